@@ -9,12 +9,12 @@ include make/flags.mk
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_SOURCES := $(filter-out server/main.c, \
-	$(wildcard $(addsuffix /*.c,server api scheduler cpu codec geometry core)))
+	$(wildcard $(addsuffix /*.c,server api formats scheduler cpu codec camera calibration fitting core)))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 TEST_SOURCES := $(SUPPORT_SOURCES) $(wildcard tests/*/*_test.c)
 
 include gpu/build.mk
-include $(wildcard cpu/build.mk api/build.mk tests/*/build.mk bench/gpu.mk)
+include $(wildcard cpu/build.mk server/build.mk tests/*/build.mk bench/gpu.mk)
 include make/test.mk make/lint.mk make/bench.mk make/install.mk
 
 # Rewritten only when its text changes, so that other flags rebuild everything.

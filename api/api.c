@@ -2,8 +2,8 @@
 #include "api/calibration_parts.h"
 #include "api/json_input.h"
 #include "api/request.h"
-#include "api/words.h"
 #include "core/match_math.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 
@@ -77,9 +77,9 @@ static bool has_slow_parts(const form *parts)
 {
     size_t calibration_bytes = 0;
     for (const form_part *part = parts->parts; part < parts->parts + parts->count; part++) {
-        if (word_is(part->name, "camera"))
+        if (text_is(part->name, "camera"))
             calibration_bytes += part->content.size;
-        else if (word_is(part->name, "points") || looks_like_json(part->content))
+        else if (text_is(part->name, "points") || looks_like_json(part->content))
             return true;
     }
     return calibration_bytes > MOST_QUICK_CALIBRATION_BYTES;
@@ -93,7 +93,7 @@ static status read_parts(request *self, form *parts, problem *why)
     if (body.size == 0)
         return problem_set(why, STATUS_BAD_REQUEST, "the body is empty; send %s", rules->usage);
     if (!self->is_multipart) {
-        parts->parts[parts->count++] = (form_part){word_of(rules->bare_part), word_of(""), body};
+        parts->parts[parts->count++] = (form_part){span_of(rules->bare_part), span_of(""), body};
         return STATUS_OK;
     }
     if (self->route == ROUTE_BATCH) {

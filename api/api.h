@@ -2,7 +2,7 @@
  * It knows no sockets. After api_create(), everything here is safe from any thread. */
 #pragma once
 
-#include "geometry/camera_cache.h"
+#include "camera/camera_cache.h"
 #include "scheduler/job.h"
 
 typedef struct api api;

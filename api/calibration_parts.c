@@ -1,7 +1,7 @@
 #include "api/calibration_parts.h"
 
-#include "api/words.h"
-#include "geometry/camera_files.h"
+#include "camera/camera_files.h"
+#include "core/text.h"
 
 #include <stdio.h>
 
@@ -35,7 +35,7 @@ status choose_camera(const request *self, const form *parts, const char *part_na
                      camera_choice *out, problem *why)
 {
     const parameters *values = &self->values;
-    out->wanted = (camera_request){
+    out->wanted = (camera_query){
         .files = out->files,
         .name = values->camera[0] ? values->camera : NULL,
         .camera_id = values->camera_id[0] ? values->camera_id : NULL,
@@ -43,7 +43,7 @@ status choose_camera(const request *self, const form *parts, const char *part_na
         .points_only = values->undistort_points,
     };
     for (int i = 0; i < parts->count; i++)
-        if (word_is(parts->parts[i].name, part_name) && add_file(out, &parts->parts[i], why))
+        if (text_is(parts->parts[i].name, part_name) && add_file(out, &parts->parts[i], why))
             return why->code;
 
     if (out->wanted.name && out->wanted.file_count)

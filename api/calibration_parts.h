@@ -9,7 +9,7 @@ enum {
 
 /* `wanted` points into it, so it must not be copied. */
 typedef struct camera_choice {
-    camera_request wanted; /* with no size yet */
+    camera_query wanted; /* with no size yet */
     calibration_file files[MAX_CALIBRATION_FILES];
     char names[MAX_CALIBRATION_FILES][FILE_NAME_BYTES];
 } camera_choice;
@@ -18,7 +18,7 @@ typedef struct camera_choice {
 status choose_camera(const request *self, const form *parts, const char *part_name,
                      camera_choice *out, problem *why);
 
-static inline bool has_camera(const camera_request *wanted)
+static inline bool has_camera(const camera_query *wanted)
 {
     return wanted->file_count || wanted->name;
 }

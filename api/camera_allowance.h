@@ -2,7 +2,7 @@
  * and borrows from the requests' budget while the maps in use need more than that. */
 #pragma once
 
-#include "geometry/camera_cache.h"
+#include "camera/camera_cache.h"
 #include "scheduler/budget.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* One image's features, as a reply holds them. */
 #pragma once
 
-#include "api/document.h"
+#include "formats/document.h"
 #include "scheduler/job.h"
 
 typedef struct feature_set {

@@ -1,11 +1,11 @@
 #include "api/form.h"
 
-#include "api/words.h"
+#include "core/text.h"
 
 const span *form_find(const form *parts, const char *name)
 {
     for (int i = 0; i < parts->count; i++)
-        if (word_is(parts->parts[i].name, name)) return &parts->parts[i].content;
+        if (text_is(parts->parts[i].name, name)) return &parts->parts[i].content;
     return NULL;
 }
 
@@ -13,7 +13,7 @@ int form_count(const form *parts, const char *name)
 {
     int count = 0;
     for (int i = 0; i < parts->count; i++)
-        count += word_is(parts->parts[i].name, name);
+        count += text_is(parts->parts[i].name, name);
     return count;
 }
 
@@ -21,7 +21,7 @@ static status check_part(const form *earlier, const form_rules *rules, span name
 {
     for (int i = 0; i < MAX_PART_KINDS && rules->kinds[i].name; i++) {
         const part_rule *rule = &rules->kinds[i];
-        if (!word_is(name, rule->name)) continue;
+        if (!text_is(name, rule->name)) continue;
         if (rule->repeats || !form_find(earlier, rule->name)) return STATUS_OK;
         return problem_set(why, STATUS_BAD_REQUEST, "part '%s' is given twice; send %s", rule->name,
                            rules->usage);

@@ -1,7 +1,7 @@
 /* A request's parts, checked against those that its route takes. */
 #pragma once
 
-#include "api/multipart.h"
+#include "formats/multipart.h"
 
 enum {
     MAX_PART_KINDS = 5

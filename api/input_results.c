@@ -1,6 +1,6 @@
 #include "api/input_results.h"
 
-#include "api/digits.h"
+#include "formats/digits.h"
 
 static status undistort_corners(input_slot slot, feature_set *set, problem *why)
 {

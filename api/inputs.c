@@ -66,7 +66,7 @@ static status make_room_for_views(request *owner, problem *why)
     return STATUS_OK;
 }
 
-static status hold_view(input_slot slot, camera_request wanted, problem *why)
+static status hold_view(input_slot slot, camera_query wanted, problem *why)
 {
     request *owner = slot.owner;
     if (make_room_for_views(owner, why)) return why->code;
@@ -93,7 +93,7 @@ static status check_mask_size(const task_input *input, problem *why)
                        mask->width, mask->height, width, height);
 }
 
-status input_fix_frame(input_slot slot, const camera_request *wanted, problem *why)
+status input_fix_frame(input_slot slot, const camera_query *wanted, problem *why)
 {
     task_input *input = slot_input(slot);
     if (has_camera(wanted)) {

@@ -31,7 +31,7 @@ status input_want_features(input_slot slot, const form *parts, problem *why);
 
 /* Attaches the camera, if `wanted` has one, and checks the size that results against the limits
  * and the mask. Building a map takes long, so check all else in the request first. */
-status input_fix_frame(input_slot slot, const camera_request *wanted, problem *why);
+status input_fix_frame(input_slot slot, const camera_query *wanted, problem *why);
 
 /* These two come after input_fix_frame(). The view is NULL with no camera. */
 const camera_view *slot_view(input_slot slot);

@@ -1,6 +1,6 @@
 #include "api/json_input.h"
 
-#include "api/words.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ void json_input_install(void)
 bool looks_like_json(span content)
 {
     content.size = min_size(content.size, SNIFFED_BYTES);
-    const span start = word_trimmed(text_without_utf8_mark(content));
+    const span start = text_trimmed(text_without_utf8_mark(content));
     return text_is_utf16(content) || text_starts_with(start, "{") || text_starts_with(start, "[");
 }
 

@@ -9,7 +9,7 @@ status pair_attach_image(input_slot slot, const form *parts, const char *name, p
     return STATUS_OK;
 }
 
-status pair_want_corners(input_slot slot, const char *name, const camera_request *wanted,
+status pair_want_corners(input_slot slot, const char *name, const camera_query *wanted,
                          bool keep_picture, problem *why)
 {
     if (input_fix_frame(slot, wanted, why))

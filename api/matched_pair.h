@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/inputs.h"
-#include "geometry/matched_views.h"
+#include "fitting/matched_views.h"
 
 typedef struct matched_pair {
     const char *const *names; /* of the two parts, and of their members in the reply */
@@ -16,7 +16,7 @@ typedef struct matched_pair {
 status pair_attach_image(input_slot slot, const form *parts, const char *name, problem *why);
 
 /* Asks for that image's corners, and with `keep_picture` for its pixels. */
-status pair_want_corners(input_slot slot, const char *name, const camera_request *wanted,
+status pair_want_corners(input_slot slot, const char *name, const camera_query *wanted,
                          bool keep_picture, problem *why);
 
 /* Call it once both inputs are set up. */

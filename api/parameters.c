@@ -1,6 +1,6 @@
 #include "api/parameters.h"
 
-#include "api/words.h"
+#include "core/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,14 +71,14 @@ static bool parse_integers(span text, const char *separators, int count, double 
     while (separator[1] && !memchr(text.data, *separator, text.size))
         separator++;
     for (int i = 0; i < count - 1; i++)
-        if (!parse_integer(word_take(&text, *separator), low, high, &out[i])) return false;
-    return parse_integer(word_trimmed(text), low, high, &out[count - 1]);
+        if (!parse_integer(text_take(&text, *separator), low, high, &out[i])) return false;
+    return parse_integer(text_trimmed(text), low, high, &out[count - 1]);
 }
 
 int find_choice(const char *const *choices, span text)
 {
     for (int i = 0; choices[i]; i++)
-        if (word_is_like(text, choices[i])) return i;
+        if (text_is_like(text, choices[i])) return i;
     return -1;
 }
 
@@ -141,7 +141,7 @@ static bool read_view(const rule *self, span text, void *field)
 static bool read_grid(const rule *self, span text, void *field)
 {
     int sides[2] = {0, 0};
-    if (!word_is_like(text, "none") && !parse_integers(text, "xX", 2, self->low, self->high, sides))
+    if (!text_is_like(text, "none") && !parse_integers(text, "xX", 2, self->low, self->high, sides))
         return false;
     options *settings = field;
     settings->grid_columns = sides[0];
@@ -151,7 +151,7 @@ static bool read_grid(const rule *self, span text, void *field)
 
 static bool read_roi(const rule *self, span text, void *field)
 {
-    if (word_is_like(text, "none")) return true;
+    if (text_is_like(text, "none")) return true;
     int box[4];
     if (!parse_integers(text, ",", 4, self->low, self->high, box) || box[2] < 1 || box[3] < 1)
         return false;
@@ -265,14 +265,14 @@ static status sort_query(const api_request *source, span *values, uint64_t *give
         if (pair->name.size == 0 && pair->value.size == 0) continue; /* a stray '&' */
         size_t i = 0;
         while (i < ARRAY_LEN(rules) &&
-               !(applies(&rules[i], route) && word_is(pair->name, rules[i].name)))
+               !(applies(&rules[i], route) && text_is(pair->name, rules[i].name)))
             i++;
         if (i == ARRAY_LEN(rules)) return refuse_name(pair->name, route, why);
         if (*given >> i & 1)
             return problem_set(why, STATUS_BAD_REQUEST, "%s is given twice; give it once",
                                rules[i].name);
         *given |= 1ULL << i;
-        values[i] = pair->value.size ? word_trimmed(pair->value) : word_of("");
+        values[i] = pair->value.size ? text_trimmed(pair->value) : span_of("");
     }
     return STATUS_OK;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/api.h"
-#include "api/document.h"
+#include "camera/camera_view.h"
 #include "codec/decode.h"
-#include "geometry/camera_view.h"
-#include "geometry/model_fit.h"
+#include "fitting/model_fit.h"
+#include "formats/document.h"
 
 enum {
     MAX_NAME_BYTES = 255

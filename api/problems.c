@@ -1,7 +1,7 @@
 #include "api/problems.h"
 
 #include "api/api.h"
-#include "api/document_writer.h"
+#include "formats/document_writer.h"
 
 static const struct {
     int http_status;
@@ -21,6 +21,7 @@ static const struct {
     [STATUS_OVERLOADED] = {503, "urn:cornerd:overloaded", "Overloaded"},
     [STATUS_UNAVAILABLE] = {503, "urn:cornerd:unavailable", "Unavailable"},
     [STATUS_DEADLINE] = {504, "urn:cornerd:deadline", "Deadline passed"},
+    [STATUS_CANCELLED] = {499, "urn:cornerd:cancelled", "Cancelled"}, /* as in nginx */
 };
 
 int api_http_status(status code)

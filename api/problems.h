@@ -1,8 +1,8 @@
 /* Errors as RFC 9457 problem details. */
 #pragma once
 
-#include "api/document.h"
 #include "core/status.h"
+#include "formats/document.h"
 
 /* Adds the members of a problem to the open object. */
 void describe_problem(document *doc, const problem *why);

@@ -2,7 +2,7 @@
 #include "api/calibration_parts.h"
 #include "api/input_results.h"
 #include "api/problems.h"
-#include "api/words.h"
+#include "core/text.h"
 
 static status check_corner_limit(const request *self, int images, problem *why)
 {
@@ -17,7 +17,7 @@ static status check_corner_limit(const request *self, int images, problem *why)
 
 /* What is wrong with one image is its own result. What is wrong with the calibration, or with the
  * server, fails the batch. */
-static status prepare_image(input_slot slot, span file, const camera_request *wanted, problem *why)
+static status prepare_image(input_slot slot, span file, const camera_query *wanted, problem *why)
 {
     problem *failure = &slot.item->failure;
     const bool is_image = input_attach_image(slot, file, false, failure) == STATUS_OK;
@@ -38,7 +38,7 @@ static status prepare(request *self, const form *parts, problem *why)
         request_add_tasks(self, images, 1, why))
         return why->code;
     for (int i = 0, next = 0; i < parts->count; i++)
-        if (word_is(parts->parts[i].name, "image") &&
+        if (text_is(parts->parts[i].name, "image") &&
             prepare_image(slot_of(self, next++, 0), parts->parts[i].content, &choice.wanted, why))
             return why->code;
     self->work->finish_on_worker = true;

@@ -1,7 +1,7 @@
 /* POST /v1/dense: the back end writes the descriptors straight into the reply. */
 #include "api/calibration_parts.h"
 #include "api/inputs.h"
-#include "api/npy.h"
+#include "formats/npy.h"
 
 static status want_dense(input_slot slot, problem *why)
 {

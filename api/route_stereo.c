@@ -1,7 +1,7 @@
 /* POST /v1/stereo */
 #include "api/calibration_parts.h"
 #include "api/matched_pair.h"
-#include "geometry/stereo_depth.h"
+#include "fitting/stereo_depth.h"
 
 #include <float.h>
 

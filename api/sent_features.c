@@ -1,7 +1,7 @@
 #include "api/sent_features.h"
 
-#include "api/digits.h"
-#include "api/words.h"
+#include "core/text.h"
+#include "formats/digits.h"
 
 #include <float.h>
 
@@ -167,7 +167,7 @@ static status read_optional(const json_t *root, const char *name, int high, int 
 static int named_choice(const json_t *root, const char *name, const char *const *choices)
 {
     const char *text = json_string_value(json_object_get(root, name));
-    return text ? find_choice(choices, word_trimmed(word_of(text))) : -1;
+    return text ? find_choice(choices, text_trimmed(span_of(text))) : -1;
 }
 
 static status read_heading(const json_t *root, feature_set *set, problem *why)

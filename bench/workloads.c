@@ -115,7 +115,7 @@ static const lens_map *barrel_map(setup *self, int index, const image *size)
     const int height = size->height;
     map_entry *entries = allocate(self, image_area(size) * sizeof(map_entry));
     const uint64_t id = (uint64_t)index << 32 | (uint64_t)width << 16 | (uint64_t)height;
-    self->maps[index] = (lens_map){id, width, height, entries, NULL};
+    self->maps[index] = (lens_map){id, width, height, entries, NULL, NULL};
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             const double u = x - width / 2.0;

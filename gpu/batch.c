@@ -23,7 +23,7 @@ void batch_begin(batch *self, int offered_tasks)
     const bool keeps_maps = !maps.spilled && maps.count <= MAX_BATCH_MAPS / 2;
     self->used = (batch_usage){.maps = keeps_maps ? maps : (map_usage){0}};
     self->offered_tasks = offered_tasks;
-    batch_record(self, NULL, MAX_BATCH_TASKS * sizeof(verdict));
+    batch_record(self, NULL, MAX_BATCH_TASKS * sizeof(task_report));
 }
 
 void batch_seal(batch *self, cudaStream_t stream)
@@ -35,7 +35,7 @@ void batch_seal(batch *self, cudaStream_t stream)
     tile_ref *next[STAGE_COUNT];
     for (int which = 0; which < STAGE_COUNT; which++) {
         next[which] = (tile_ref *)(self->host_table + self->used.table);
-        self->work[which] = (work_list){self->device_table,
+        self->work[which] = (tile_list){self->device_table,
                                         (const tile_ref *)(self->device_table + self->used.table),
                                         counts[which], stream};
         self->used.table += (size_t)counts[which] * sizeof(tile_ref);
@@ -65,9 +65,9 @@ void *batch_result(batch *self, size_t bytes)
     return self->device_table - self->used.results;
 }
 
-verdict *batch_verdict(const batch *self, int task_index)
+task_report *batch_report(const batch *self, int task_index)
 {
-    return (verdict *)self->device_table + task_index;
+    return (task_report *)self->device_table + task_index;
 }
 
 void *batch_record(batch *self, const void *contents, size_t bytes)
@@ -180,5 +180,5 @@ lens_map batch_map(batch *self, const lens_map *map)
         held->clearance = store_map_part(self, map->clearance, area * sizeof *map->clearance);
         self->used.maps.count++;
     }
-    return (lens_map){map->id, map->width, map->height, held->entries, held->clearance};
+    return (lens_map){map->id, map->width, map->height, held->entries, held->clearance, NULL};
 }

@@ -4,9 +4,9 @@
  *
  * A part of the lane's device memory has a pinned twin on the host:
  *
- *     results, growing down | verdicts | table: records, growing up, then the tile lists
+ *     results, growing down | reports | table: records, growing up, then the tile lists
  *
- * so one copy takes the verdicts and the table up, and one brings verdicts and results down. */
+ * so one copy takes the reports and the table up, and one brings reports and results down. */
 #pragma once
 
 #include "core/backend.h"
@@ -62,7 +62,7 @@ typedef struct batch {
     tile_grid grids[MAX_BATCH_GRIDS];
     transfer transfers[MAX_BATCH_COPIES];
     resident_map maps[MAX_BATCH_MAPS];
-    work_list work[STAGE_COUNT]; /* set by batch_seal() */
+    tile_list work[STAGE_COUNT]; /* set by batch_seal() */
 } batch;
 
 void batch_begin(batch *self, int offered_tasks);
@@ -73,13 +73,13 @@ void batch_seal(batch *self, cudaStream_t stream);
 /* All of these return device addresses. Scratch and results hold leftovers until written. */
 void *batch_scratch(batch *self, size_t bytes);
 void *batch_result(batch *self, size_t bytes);
-verdict *batch_verdict(const batch *self, int task_index);
+task_report *batch_report(const batch *self, int task_index);
 /* Copies `contents` into the table, or zeros if it is NULL. */
 void *batch_record(batch *self, const void *contents, size_t bytes);
 /* A pitched plane whose rows may be written in whole groups of 8 pixels, and read a little past. */
 image batch_plane(batch *self, int width, int height, int channels);
 
-/* The host's twin of a result or verdict. */
+/* The host's twin of a result or task_report. */
 const void *batch_on_host(const batch *self, const void *on_device);
 
 void batch_queue(batch *self, stage runs_in, const void *record, int columns, int rows);

@@ -23,8 +23,8 @@ using column_sums = uint32_t[2 * HALF_ROWS][PITCH];
 DEVICE_INLINE void sum_down(const image &pixels, int left, int top, column_sums &sums)
 {
     constexpr int LOADS = HALF_ROWS + BRIEF_BOX - 1;
-    const int first = lane_index() / HALF_WARP * HALF_ROWS;
-    const int quad = lane_index() % HALF_WARP;
+    const int first = warp_lane() / HALF_WARP * HALF_ROWS;
+    const int quad = warp_lane() % HALF_WARP;
     const auto stride = static_cast<int>(pixels.stride);
     const uint8_t *start = image_row(&pixels, top + first) + left + 4 * quad;
     const int last = pixels.height - 1 - top - first;
@@ -55,14 +55,14 @@ DEVICE_INLINE uint32_t box_sum(const column_sums &sums, int column, int row)
     return (both & 0xFFFF) + (both >> 16) - (column % 2 ? words[0] & 0xFFFF : words[4] >> 16);
 }
 
-__global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) brief_kernel(work_list work)
+__global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) brief_kernel(tile_list list)
 {
     __shared__ __align__(8) column_sums all_sums[CORNER_WARPS];
-    const auto [job, column, row] = my_tile<describe_record>(work);
+    const auto [record, column, row] = my_tile<describe_record>(list);
     const int index = column * CORNER_WARPS + warp_index();
-    const image pixels = job.levels[0].pixels;
-    if (index >= *job.count) return;
-    const site centre = job.sites[index];
+    const image pixels = record.levels[0].pixels;
+    if (index >= *record.count) return;
+    const site centre = record.sites[index];
     if (centre.level < 0) return;
     column_sums &sums = all_sums[warp_index()];
     const int skew = (centre.x - BRIEF_BORDER) & 3;
@@ -74,24 +74,24 @@ __global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) brief_kernel(work_list 
     const auto sample = [&](int x, int y) {
         return box_sum(sums, min(x, most_x) + BRIEF_REACH + skew, min(y, most_y) + BRIEF_REACH);
     };
-    const int words = job.descriptor_bytes / 4;
+    const int words = record.descriptor_bytes / 4;
     uint32_t mine = 0;
     for (int first = 0; first < words; first += 4) {
         UNROLL
         for (int i = 0; i < 4; i++) {
             /* A byte's first test is its highest bit. */
-            const sample_pair pair = PAIRS[(first + i) * WARP + (lane_index() ^ 7)];
+            const sample_pair pair = PAIRS[(first + i) * WARP + (warp_lane() ^ 7)];
             const uint32_t bits =
                 __ballot_sync(ALL_LANES, sample(pair.px, pair.py) < sample(pair.qx, pair.qy));
-            if (lane_index() == first + i) mine = bits;
+            if (warp_lane() == first + i) mine = bits;
         }
     }
-    if (lane_index() < words) job.descriptors[index * words + lane_index()] = mine;
+    if (warp_lane() < words) record.descriptors[index * words + warp_lane()] = mine;
 }
 
 } // namespace
 
-LAUNCHER launch_brief(work_list work)
+LAUNCHER launch_brief(tile_list list)
 {
-    launch(brief_kernel, work, CORNER_WARPS * WARP);
+    launch(brief_kernel, list, CORNER_WARPS * WARP);
 }

@@ -48,8 +48,7 @@ DEVICE_INLINE bool has_neighbours(const image &pixels, int x, int y)
 DEVICE_INLINE int raise_threshold(const level_record &level, int strongest)
 {
     strongest = warp_max(strongest);
-    if (lane_index() == 0)
-        strongest = max(strongest, atomicMax(&level.state->strongest, strongest));
+    if (warp_lane() == 0) strongest = max(strongest, atomicMax(&level.state->strongest, strongest));
     strongest = __shfl_sync(ALL_LANES, strongest, 0);
     return __float_as_int(quality_threshold(__int_as_float(strongest), level.quality));
 }
@@ -60,7 +59,7 @@ DEVICE_INLINE uint64_t *reserve_candidates(const level_record &level, uint32_t c
     const prefix_sum<uint32_t> sum = warp_prefix_sum(count);
     if (!sum.total) return nullptr;
     uint32_t first = 0;
-    if (lane_index() == 0) first = atomicAdd(&level.state->candidate_count, sum.total);
+    if (warp_lane() == 0) first = atomicAdd(&level.state->candidate_count, sum.total);
     first = __shfl_sync(ALL_LANES, first, 0);
     return first + sum.total <= level.candidate_capacity ? level.candidates + first + sum.before
                                                          : nullptr;

@@ -59,7 +59,7 @@ DEVICE_INLINE prefix_sum<T> warp_prefix_sum(T value)
     UNROLL
     for (int distance = 1; distance < WARP; distance *= 2) {
         const T earlier = __shfl_up_sync(ALL_LANES, sum, distance);
-        if (lane_index() >= distance) sum += earlier;
+        if (warp_lane() >= distance) sum += earlier;
     }
     return {sum - value, __shfl_sync(ALL_LANES, sum, WARP - 1)};
 }
@@ -69,9 +69,9 @@ template <class T>
 DEVICE_INLINE T from_each_warp(T value)
 {
     __shared__ T values[WARP];
-    if (lane_index() == 0) values[warp_index()] = value;
+    if (warp_lane() == 0) values[warp_index()] = value;
     __syncthreads();
-    const T mine = lane_index() < static_cast<int>(blockDim.x / WARP) ? values[lane_index()] : 0;
+    const T mine = warp_lane() < static_cast<int>(blockDim.x / WARP) ? values[warp_lane()] : 0;
     __syncthreads();
     return mine;
 }

@@ -45,36 +45,36 @@ DEVICE_INLINE void convert(const image from, const image to, int x, int top)
 }
 
 template <filter_kind FILTER>
-DEVICE_INLINE void filter(const plane_record &job, int x, int top)
+DEVICE_INLINE void filter(const plane_record &record, int x, int top)
 {
-    if (job.to.channels == 1)
-        convert<FILTER, 1>(job.from, job.to, x, top);
+    if (record.to.channels == 1)
+        convert<FILTER, 1>(record.from, record.to, x, top);
     else
-        convert<FILTER, 3>(job.from, job.to, x, top);
+        convert<FILTER, 3>(record.from, record.to, x, top);
 }
 
 /* Filters RGB, into RGB or grey. A thread takes four pixels of four rows. */
-__global__ void colour_kernel(work_list work)
+__global__ void colour_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<plane_record>(work);
-    const int x = column * PLANE_TILE_WIDTH + 4 * lane_index();
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    const int x = column * PLANE_TILE_WIDTH + 4 * warp_lane();
     const int top = row * PLANE_TILE_HEIGHT + warp_index();
-    if (x >= job.to.width) return;
-    switch (job.filter) {
+    if (x >= record.to.width) return;
+    switch (record.filter) {
     case FILTER_RED:
-        return filter<FILTER_RED>(job, x, top);
+        return filter<FILTER_RED>(record, x, top);
     case FILTER_GREEN:
-        return filter<FILTER_GREEN>(job, x, top);
+        return filter<FILTER_GREEN>(record, x, top);
     case FILTER_BLUE:
-        return filter<FILTER_BLUE>(job, x, top);
+        return filter<FILTER_BLUE>(record, x, top);
     case FILTER_NONE:
-        return convert<FILTER_NONE, 1>(job.from, job.to, x, top);
+        return convert<FILTER_NONE, 1>(record.from, record.to, x, top);
     }
 }
 
 } // namespace
 
-LAUNCHER launch_colour(work_list work)
+LAUNCHER launch_colour(tile_list list)
 {
-    launch(colour_kernel, work, PLANE_THREADS);
+    launch(colour_kernel, list, PLANE_THREADS);
 }

@@ -26,12 +26,12 @@ DEVICE_INLINE uint2 sum_across(const image &pixels, int x, int y)
 }
 
 /* A thread slides four columns' sums down BOX_ROWS rows. */
-__global__ void box_sums_kernel(work_list work)
+__global__ void box_sums_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<dense_record>(work);
-    const image pixels = job.pixels;
-    const image sums = job.sums;
-    const int x = column * BOX_TILE_WIDTH + 4 * lane_index();
+    const auto [record, column, row] = my_tile<dense_record>(list);
+    const image pixels = record.pixels;
+    const image sums = record.sums;
+    const int x = column * BOX_TILE_WIDTH + 4 * warp_lane();
     const int top = row * BOX_TILE_HEIGHT + warp_index() * BOX_ROWS;
     if (x >= pixels.width) return;
     uint2 rows[BOX_ROWS + BRIEF_BOX - 1];
@@ -132,10 +132,10 @@ DEVICE_INLINE void describe_pair(const uint32_t *centre, const pixel_output (&ou
     }
 }
 
-DEVICE_INLINE pixel_output output_at(const dense_record &job, int x, int y)
+DEVICE_INLINE pixel_output output_at(const dense_record &record, int x, int y)
 {
-    const int stride = job.stride;
-    int columns = job.pixels.width;
+    const int stride = record.stride;
+    int columns = record.pixels.width;
     int column = x;
     int row = y;
     if (stride > 1) {
@@ -143,47 +143,48 @@ DEVICE_INLINE pixel_output output_at(const dense_record &job, int x, int y)
         column /= stride;
         row /= stride;
     }
-    if (x >= job.pixels.width || y >= job.pixels.height || column * stride != x ||
+    if (x >= record.pixels.width || y >= record.pixels.height || column * stride != x ||
         row * stride != y)
         return {nullptr, false};
-    const size_t offset = (static_cast<size_t>(row) * columns + column) * job.descriptor_bytes;
-    return {reinterpret_cast<uint4 *>(job.descriptors + offset), region_allows(&job.allowed, x, y)};
+    const size_t offset = (static_cast<size_t>(row) * columns + column) * record.descriptor_bytes;
+    return {reinterpret_cast<uint4 *>(record.descriptors + offset),
+            region_allows(&record.allowed, x, y)};
 }
 
 /* A thread describes two pixels at a time, HALF rows apart. */
-__global__ void dense_kernel(work_list work)
+__global__ void dense_kernel(tile_list list)
 {
     __shared__ __align__(16) sum_tile tile;
-    const auto [job, tile_column, tile_row] = my_tile<dense_record>(work);
+    const auto [record, tile_column, tile_row] = my_tile<dense_record>(list);
     const int left = tile_column * DENSE_TILE_WIDTH;
     const int top = tile_row * DENSE_TILE_HEIGHT;
-    load_tile(job.sums, left - BRIEF_REACH, top - BRIEF_REACH, tile);
+    load_tile(record.sums, left - BRIEF_REACH, top - BRIEF_REACH, tile);
     __syncthreads();
 
     const int column = thread_index() % DENSE_TILE_WIDTH;
     for (int row = thread_index() / DENSE_TILE_WIDTH; row < HALF;
          row += THREADS / DENSE_TILE_WIDTH) {
-        const pixel_output outputs[] = {output_at(job, left + column, top + row),
-                                        output_at(job, left + column, top + row + HALF)};
+        const pixel_output outputs[] = {output_at(record, left + column, top + row),
+                                        output_at(record, left + column, top + row + HALF)};
         const uint32_t *centre = &tile[row + BRIEF_REACH][column + BRIEF_REACH];
-        if (job.descriptor_bytes < GROUP_BYTES) {
+        if (record.descriptor_bytes < GROUP_BYTES) {
             describe_pair<0, GROUP_BYTES / 2>(centre, outputs);
             continue;
         }
         describe_pair<0, GROUP_BYTES>(centre, outputs);
-        if (job.descriptor_bytes > GROUP_BYTES)
+        if (record.descriptor_bytes > GROUP_BYTES)
             describe_pair<GROUP_BYTES, GROUP_BYTES>(centre, outputs);
     }
 }
 
 } // namespace
 
-LAUNCHER launch_box_sums(work_list work)
+LAUNCHER launch_box_sums(tile_list list)
 {
-    launch(box_sums_kernel, work, BOX_WARPS * WARP);
+    launch(box_sums_kernel, list, BOX_WARPS * WARP);
 }
 
-LAUNCHER launch_dense(work_list work)
+LAUNCHER launch_dense(tile_list list)
 {
-    launch(dense_kernel, work, THREADS);
+    launch(dense_kernel, list, THREADS);
 }

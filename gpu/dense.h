@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/plan.h"
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 enum {
     BOX_TILE_WIDTH = 128,
@@ -19,5 +19,5 @@ typedef struct dense_record {
     uint8_t *descriptors;
 } dense_record;
 
-LAUNCHER launch_box_sums(work_list work);
-LAUNCHER launch_dense(work_list work);
+LAUNCHER launch_box_sums(tile_list list);
+LAUNCHER launch_dense(tile_list list);

@@ -32,7 +32,7 @@ typedef struct describe_record {
     uint32_t *descriptors;
 } describe_record;
 
-LAUNCHER launch_keypoints(work_list work);
-LAUNCHER launch_subpixel(work_list work);
-LAUNCHER launch_brief(work_list work);
-LAUNCHER launch_orb(work_list work);
+LAUNCHER launch_keypoints(tile_list list);
+LAUNCHER launch_subpixel(tile_list list);
+LAUNCHER launch_brief(tile_list list);
+LAUNCHER launch_orb(tile_list list);

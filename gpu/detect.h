@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/plan.h"
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 /* Tiles start at the allowed bounds' top, and at their left rounded down to a multiple of 4. */
 enum {
@@ -28,7 +28,7 @@ typedef struct level_record {
     region allowed;
     float scale;
     level_state *state;
-    verdict *outcome;
+    task_report *report;
 
     detector_kind detector;
     int block_size, fast_threshold;
@@ -55,11 +55,11 @@ SHARED_INLINE bool nears_edge(const image *pixels, const rect *area)
            min_int(pixels->width - area->right, pixels->height - area->bottom) < SCORE_HALO;
 }
 
-LAUNCHER launch_score(work_list work);
-LAUNCHER launch_score_guarded(work_list work);
-LAUNCHER launch_score_any_block(work_list work);
-LAUNCHER launch_fast(work_list work);
-LAUNCHER launch_shortlist(work_list work);
-LAUNCHER launch_rescore(work_list work);
-LAUNCHER launch_select(work_list work);
-LAUNCHER launch_grid(work_list work);
+LAUNCHER launch_score(tile_list list);
+LAUNCHER launch_score_guarded(tile_list list);
+LAUNCHER launch_score_any_block(tile_list list);
+LAUNCHER launch_fast(tile_list list);
+LAUNCHER launch_shortlist(tile_list list);
+LAUNCHER launch_rescore(tile_list list);
+LAUNCHER launch_select(tile_list list);
+LAUNCHER launch_grid(tile_list list);

@@ -131,6 +131,7 @@ static status open_lanes(gpu_backend *gpu, const gpu_config *config, problem *wh
 /* A build with no code for this device shows only when a kernel is launched. */
 static status prove_kernels(backend *self, problem *why)
 {
+    stages_load();
     uint8_t pixel = 0;
     keypoint corner;
     task probe = {.settings = options_for(DETECTOR_HARRIS), .input_count = 1};
@@ -146,8 +147,6 @@ static status prove_kernels(backend *self, problem *why)
 status gpu_open(const gpu_config *config, backend **out, problem *why)
 {
     *out = NULL;
-    /* Otherwise a kernel's first launch loads it, which allocates and stalls every lane. */
-    setenv("CUDA_MODULE_LOADING", "EAGER", 0); // NOLINT(concurrency-mt-unsafe): at start-up
     status result = find_device(config->device, why);
     if (result != STATUS_OK) return result;
 

@@ -139,12 +139,12 @@ DEVICE_INLINE uint32_t find_peaks(const contrast_tile &contrasts, int threshold,
     return peaks >> 8 << first_row;
 }
 
-__global__ void fast_kernel(work_list work)
+__global__ void fast_kernel(tile_list list)
 {
     static_assert(HALF == 16 && ROWS == 8, "a column's rows are the bits of one word");
     __shared__ __align__(16) pixel_tile tile;
     __shared__ contrast_tile contrasts;
-    const auto [level, tile_column, tile_row] = my_tile<level_record>(work);
+    const auto [level, tile_column, tile_row] = my_tile<level_record>(list);
     const image pixels = level.pixels;
     const rect bounds = level.allowed.bounds;
     const int left = tile_origin_x(level) + tile_column * FAST_TILE_WIDTH;
@@ -181,7 +181,7 @@ __global__ void fast_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_fast(work_list work)
+LAUNCHER launch_fast(tile_list list)
 {
-    launch(fast_kernel, work, THREADS);
+    launch(fast_kernel, list, THREADS);
 }

@@ -12,10 +12,10 @@ static_assert(2 * FIRST_STEP > MAX_CORNERS, "the bisection reaches any quota");
 DEVICE_INLINE void rank_slice(int *slice, int count, int *cell_sizes)
 {
     for (int first = 0; first < count; first += WARP) {
-        const int index = first + lane_index();
+        const int index = first + warp_lane();
         const int cell = index < count ? slice[index] : CELLS;
         const unsigned peers = __match_any_sync(ALL_LANES, cell);
-        const int earlier = __popc(peers & ((1U << lane_index()) - 1));
+        const int earlier = __popc(peers & ((1U << warp_lane()) - 1));
         const int size = cell_sizes[cell];
         __syncwarp();
         if (earlier == 0) cell_sizes[cell] = size + __popc(peers);
@@ -54,10 +54,10 @@ DEVICE_INLINE int taken_in_rounds(const int *cell_sizes, int rounds)
 
 /* Cuts a level's chosen corners down to its quota, round by round over the cells. Rounds that fit
  * whole are found by bisection, and the next gives its strongest. One block for each level. */
-__global__ void __launch_bounds__(THREADS, 1) grid_kernel(work_list work)
+__global__ void __launch_bounds__(THREADS, 1) grid_kernel(tile_list list)
 {
     __shared__ int cell_sizes[CELLS + 1];
-    const level_record &level = my_tile<level_record>(work).record;
+    const level_record &level = my_tile<level_record>(list).record;
     const int count = level.state->chosen_count;
     const int quota = level.quota;
     if (count <= quota) return;
@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(THREADS, 1) grid_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_grid(work_list work)
+LAUNCHER launch_grid(tile_list list)
 {
-    launch(grid_kernel, work, THREADS);
+    launch(grid_kernel, list, THREADS);
 }

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 #define DEVICE_INLINE __device__ __forceinline__
 
@@ -14,10 +14,10 @@ struct tile {
 };
 
 template <class Record>
-DEVICE_INLINE tile<Record> my_tile(const work_list &work)
+DEVICE_INLINE tile<Record> my_tile(const tile_list &list)
 {
-    const uint2 ref = __ldg(reinterpret_cast<const uint2 *>(work.tiles) + blockIdx.x);
-    return {*reinterpret_cast<const Record *>(work.table + ref.x), static_cast<int>(ref.y & 0xFFFF),
+    const uint2 ref = __ldg(reinterpret_cast<const uint2 *>(list.tiles) + blockIdx.x);
+    return {*reinterpret_cast<const Record *>(list.table + ref.x), static_cast<int>(ref.y & 0xFFFF),
             static_cast<int>(ref.y >> 16)};
 }
 
@@ -26,7 +26,7 @@ DEVICE_INLINE int thread_index()
     return static_cast<int>(threadIdx.x);
 }
 
-DEVICE_INLINE int lane_index()
+DEVICE_INLINE int warp_lane()
 {
     return static_cast<int>(threadIdx.x % WARP);
 }
@@ -37,14 +37,23 @@ DEVICE_INLINE int warp_index()
 }
 
 /* A failure shows in cudaGetLastError(). Launch bounds need their second number: given only the
- * first, the compiler sometimes spills a register or two to fit one more block. */
-inline void launch(void (*kernel)(work_list), work_list work, int threads, size_t shared_bytes = 0)
+ * first, the compiler sometimes spills a register or two to fit one more block.
+ * An empty list only loads the kernel, which would otherwise stall every lane at its first use. */
+inline void launch(void (*kernel)(tile_list), tile_list list, int threads, size_t shared_bytes = 0)
 {
-    if (shared_bytes)
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(shared_bytes));
-    void *arguments[] = {&work};
-    cudaLaunchKernel(kernel, dim3(work.count), dim3(threads), arguments, shared_bytes, work.stream);
+    /* The headers of CUDA 12.0 to 12.4 take a kernel in no other form. */
+    const void *address = reinterpret_cast<const void *>(kernel);
+    if (!list.count) {
+        cudaFuncAttributes unused;
+        cudaFuncGetAttributes(&unused, address);
+        if (shared_bytes)
+            cudaFuncSetAttribute(address, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(shared_bytes));
+        return;
+    }
+    void *arguments[] = {&list};
+    cudaLaunchKernel(address, dim3(list.count), dim3(threads), arguments, shared_bytes,
+                     list.stream);
 }
 
 /* The shared memory that launch() was asked for. */

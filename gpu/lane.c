@@ -144,7 +144,7 @@ void lane_download(lane *self)
     const batch *work = &self->work;
     const size_t results = work->used.results;
     note(self, cudaMemcpyAsync(work->host_table - results, work->device_table - results,
-                               results + (size_t)self->task_count * sizeof(verdict),
+                               results + (size_t)self->task_count * sizeof(task_report),
                                cudaMemcpyDeviceToHost, self->stream));
     start_transfers(self, cudaMemcpyDeviceToHost);
     note(self, cudaEventRecord(self->finished, self->stream));
@@ -157,7 +157,7 @@ static void copy_result(const batch *work, void *to, const void *on_device, int 
 
 static task_outcome hand_out(const batch *work, const task_results *results, task *job)
 {
-    const verdict *outcome = batch_on_host(work, results->outcome);
+    const task_report *outcome = batch_on_host(work, results->report);
     if (outcome->irregular) return TASK_NEEDS_PIXELS;
     if (outcome->crowded) return TASK_NEEDS_CPU;
     for (int i = 0; i < job->input_count; i++) {

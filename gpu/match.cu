@@ -11,13 +11,13 @@ constexpr int EACH = 2; /* corners of a, for each thread */
 constexpr int THREADS = MATCH_TILE_SIDE / EACH;
 
 /* `tag` is the corner's index, or all ones if it takes no part: an OR then spoils its keys. */
-struct entrant {
+struct tagged_corner {
     float x, y;
     uint32_t tag;
 };
 
 template <int WORDS>
-DEVICE_INLINE entrant load_entrant(const device_features &set, int index, uint32_t *descriptor)
+DEVICE_INLINE tagged_corner load_corner(const device_features &set, int index, uint32_t *descriptor)
 {
     const int row = min(index, *set.count - 1);
     UNROLL
@@ -61,32 +61,32 @@ struct two_nearest {
 
 struct b_tile {
     uint32_t descriptors[MATCH_TILE_SIDE * MAX_DESCRIPTOR_BYTES / 4];
-    entrant entrants[MATCH_TILE_SIDE];
+    tagged_corner corners[MATCH_TILE_SIDE];
 };
 
 template <int WORDS, bool BANDED>
-DEVICE_INLINE void match_tile(const match_record &job, int first_a, int first_b, b_tile &tile)
+DEVICE_INLINE void match_tile(const match_record &record, int first_a, int first_b, b_tile &tile)
 {
     uint32_t descriptors[EACH][WORDS];
-    entrant mine[EACH];
+    tagged_corner mine[EACH];
     UNROLL
     for (int k = 0; k < EACH; k++) {
         const int slot = k * THREADS + thread_index();
-        tile.entrants[slot] =
-            load_entrant<WORDS>(job.b, first_b + slot, &tile.descriptors[slot * WORDS]);
-        mine[k] = load_entrant<WORDS>(job.a, first_a + slot, descriptors[k]);
+        tile.corners[slot] =
+            load_corner<WORDS>(record.b, first_b + slot, &tile.descriptors[slot * WORDS]);
+        mine[k] = load_corner<WORDS>(record.a, first_a + slot, descriptors[k]);
     }
     __syncthreads();
 
-    const float band = BANDED ? job.band : -1;
-    const float min_disparity = job.min_disparity;
-    const int count = min(*job.b.count - first_b, MATCH_TILE_SIDE + 0);
+    const float band = BANDED ? record.band : -1;
+    const float min_disparity = record.min_disparity;
+    const int count = min(*record.b.count - first_b, MATCH_TILE_SIDE + 0);
     two_nearest found[EACH];
     for (int group = 0; group < count; group += WARP) {
         uint32_t lane_back = NO_NEIGHBOUR;
         UNROLL
         for (int i = 0; i < WARP; i++) {
-            const entrant other = tile.entrants[group + i];
+            const tagged_corner other = tile.corners[group + i];
             uint32_t back = NO_NEIGHBOUR;
             UNROLL
             for (int k = 0; k < EACH; k++) {
@@ -98,71 +98,72 @@ DEVICE_INLINE void match_tile(const match_record &job, int first_a, int first_b,
                 back = min(back, key | mine[k].tag);
             }
             back = warp_min(back);
-            if (i == lane_index()) lane_back = back;
+            if (i == warp_lane()) lane_back = back;
         }
-        if (group + lane_index() < count)
-            atomicMin(&job.nearest_back[first_b + group + lane_index()], lane_back);
+        if (group + warp_lane() < count)
+            atomicMin(&record.nearest_back[first_b + group + warp_lane()], lane_back);
     }
     UNROLL
     for (int k = 0; k < EACH; k++) {
         if (mine[k].tag == NO_NEIGHBOUR) continue;
-        const uint32_t displaced = atomicMin(&job.nearest[mine[k].tag], found[k].nearest);
-        atomicMin(&job.second[mine[k].tag], min(found[k].second, max(displaced, found[k].nearest)));
+        const uint32_t displaced = atomicMin(&record.nearest[mine[k].tag], found[k].nearest);
+        atomicMin(&record.second[mine[k].tag],
+                  min(found[k].second, max(displaced, found[k].nearest)));
     }
 }
 
 template <int WORDS>
-DEVICE_INLINE void match_words(const match_record &job, int first_a, int first_b, b_tile &tile)
+DEVICE_INLINE void match_words(const match_record &record, int first_a, int first_b, b_tile &tile)
 {
-    if (job.band < 0)
-        match_tile<WORDS, false>(job, first_a, first_b, tile);
+    if (record.band < 0)
+        match_tile<WORDS, false>(record, first_a, first_b, tile);
     else
-        match_tile<WORDS, true>(job, first_a, first_b, tile);
+        match_tile<WORDS, true>(record, first_a, first_b, tile);
 }
 
 /* A thread keeps two of a's descriptors in registers, and b's pass by in shared memory. */
-__global__ void match_kernel(work_list work)
+__global__ void match_kernel(tile_list list)
 {
     __shared__ __align__(16) b_tile tile;
-    const auto [job, column, row] = my_tile<match_record>(work);
+    const auto [record, column, row] = my_tile<match_record>(list);
     const int first_a = column * MATCH_TILE_SIDE;
     const int first_b = row * MATCH_TILE_SIDE;
-    if (first_a >= *job.a.count || first_b >= *job.b.count) return;
-    if (job.descriptor_bytes == 16) match_words<4>(job, first_a, first_b, tile);
-    if (job.descriptor_bytes == 32) match_words<8>(job, first_a, first_b, tile);
-    if (job.descriptor_bytes == 64) match_words<16>(job, first_a, first_b, tile);
+    if (first_a >= *record.a.count || first_b >= *record.b.count) return;
+    if (record.descriptor_bytes == 16) match_words<4>(record, first_a, first_b, tile);
+    if (record.descriptor_bytes == 32) match_words<8>(record, first_a, first_b, tile);
+    if (record.descriptor_bytes == 64) match_words<16>(record, first_a, first_b, tile);
 }
 
-__global__ void match_clear_kernel(work_list work)
+__global__ void match_clear_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<match_record>(work);
+    const auto [record, column, row] = my_tile<match_record>(list);
     const int index = column * MATCH_TILE_SIDE + thread_index();
-    if (index < *job.a.count) job.nearest[index] = job.second[index] = NO_NEIGHBOUR;
-    if (index < *job.b.count) job.nearest_back[index] = NO_NEIGHBOUR;
+    if (index < *record.a.count) record.nearest[index] = record.second[index] = NO_NEIGHBOUR;
+    if (index < *record.b.count) record.nearest_back[index] = NO_NEIGHBOUR;
 }
 
-__global__ void match_judge_kernel(work_list work)
+__global__ void match_judge_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<match_record>(work);
+    const auto [record, column, row] = my_tile<match_record>(list);
     const int index = column * MATCH_TILE_SIDE + thread_index();
-    if (index < *job.a.count)
-        job.matches[index] = judge_match(index, job.nearest[index], job.second[index],
-                                         job.nearest_back, job.ratio, job.cross_check);
+    if (index < *record.a.count)
+        record.matches[index] = judge_match(index, record.nearest[index], record.second[index],
+                                            record.nearest_back, record.ratio, record.cross_check);
 }
 
 } // namespace
 
-LAUNCHER launch_match_clear(work_list work)
+LAUNCHER launch_match_clear(tile_list list)
 {
-    launch(match_clear_kernel, work, MATCH_TILE_SIDE);
+    launch(match_clear_kernel, list, MATCH_TILE_SIDE);
 }
 
-LAUNCHER launch_match(work_list work)
+LAUNCHER launch_match(tile_list list)
 {
-    launch(match_kernel, work, THREADS);
+    launch(match_kernel, list, THREADS);
 }
 
-LAUNCHER launch_match_judge(work_list work)
+LAUNCHER launch_match_judge(tile_list list)
 {
-    launch(match_judge_kernel, work, MATCH_TILE_SIDE);
+    launch(match_judge_kernel, list, MATCH_TILE_SIDE);
 }

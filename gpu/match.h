@@ -1,7 +1,7 @@
 /* Brute-force Hamming matching. */
 #pragma once
 
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 enum {
     MATCH_TILE_SIDE = 256 /* corners of each set */
@@ -24,6 +24,6 @@ typedef struct match_record {
     match *matches;
 } match_record;
 
-LAUNCHER launch_match_clear(work_list work);
-LAUNCHER launch_match(work_list work);
-LAUNCHER launch_match_judge(work_list work);
+LAUNCHER launch_match_clear(tile_list list);
+LAUNCHER launch_match(tile_list list);
+LAUNCHER launch_match_judge(tile_list list);

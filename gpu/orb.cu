@@ -25,7 +25,7 @@ using half_blurred = float[ROWS][RUNS * RUN];
 /* A lane takes one column of the disc. */
 DEVICE_INLINE float measure_angle(const uint8_t *centre, int stride)
 {
-    const int u = lane_index() - ORB_DISC_RADIUS;
+    const int u = warp_lane() - ORB_DISC_RADIUS;
     int total = 0;
     int moment_y = 0;
     UNROLL
@@ -42,7 +42,7 @@ DEVICE_INLINE void blur_across(const uint8_t *centre, int stride, half_blurred &
 {
     UNROLL
     for (int first = 0; first < ROWS * RUNS; first += WARP) {
-        const int item = first + lane_index();
+        const int item = first + warp_lane();
         if (item >= ROWS * RUNS) break;
         const int row = item / RUNS;
         const int column = item % RUNS * RUN;
@@ -72,44 +72,44 @@ DEVICE_INLINE float biased_sample(const half_blurred &patch, steering turn, int 
     return orb_blur_down(samples) + PIXEL_BIAS;
 }
 
-__global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) orb_kernel(work_list work)
+__global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) orb_kernel(tile_list list)
 {
     constexpr int WORDS = ORB_BYTES / 4;
     __shared__ __align__(16) half_blurred patches[CORNER_WARPS];
-    const auto [job, column, row] = my_tile<describe_record>(work);
+    const auto [record, column, row] = my_tile<describe_record>(list);
     const int index = column * CORNER_WARPS + warp_index();
-    if (index >= *job.count) return;
-    const site place = job.sites[index];
+    if (index >= *record.count) return;
+    const site place = record.sites[index];
     if (place.level < 0) return;
-    const image pixels = job.levels[place.level].pixels;
+    const image pixels = record.levels[place.level].pixels;
     const uint8_t *centre = image_row(&pixels, place.y) + place.x;
     const auto stride = static_cast<int>(pixels.stride);
 
-    float angle = job.corners[index].angle;
+    float angle = record.corners[index].angle;
     if (isnan(angle)) angle = measure_angle(centre, stride);
-    const bool describes = job.descriptor == DESCRIPTOR_ORB;
+    const bool describes = record.descriptor == DESCRIPTOR_ORB;
     half_blurred &patch = patches[warp_index()];
     if (describes) blur_across(centre, stride, patch);
     __syncwarp();
-    if (lane_index() == 0) job.corners[index].angle = angle;
+    if (warp_lane() == 0) record.corners[index].angle = angle;
     if (!describes) return;
 
     const steering turn = orb_steering(angle);
     uint32_t mine = 0;
     UNROLL
     for (int word = 0; word < WORDS; word++) {
-        const sample_pair pair = PAIRS[word * WARP + lane_index()];
+        const sample_pair pair = PAIRS[word * WARP + warp_lane()];
         const uint32_t bits =
             __ballot_sync(ALL_LANES, biased_sample(patch, turn, pair.px, pair.py) <
                                          biased_sample(patch, turn, pair.qx, pair.qy));
-        if (lane_index() == word) mine = bits;
+        if (warp_lane() == word) mine = bits;
     }
-    if (lane_index() < WORDS) job.descriptors[index * WORDS + lane_index()] = mine;
+    if (warp_lane() < WORDS) record.descriptors[index * WORDS + warp_lane()] = mine;
 }
 
 } // namespace
 
-LAUNCHER launch_orb(work_list work)
+LAUNCHER launch_orb(tile_list list)
 {
-    launch(orb_kernel, work, CORNER_WARPS * WARP);
+    launch(orb_kernel, list, CORNER_WARPS * WARP);
 }

@@ -61,7 +61,7 @@ static void plan_levels(batch *work, const prepared_input *prepared, const plan 
             .allowed = {wanted->allowed.bounds, mask.pixels, mask.stride, wanted->allowed.fill},
             .scale = wanted->scale,
             .state = batch_record(work, NULL, sizeof(level_state)),
-            .outcome = prepared->outcome,
+            .report = prepared->report,
             .detector = settings->detector,
             .block_size = settings->block_size,
             .fast_threshold = settings->fast_threshold,

@@ -14,7 +14,7 @@ void plan_preparation(batch *work, prepared_input *prepared)
     task_input *input = &prepared->input;
     const options *settings = prepared->settings;
     image now = input->source.pixels ? batch_upload_plane(work, &input->source)
-                                     : plan_decode(work, input, prepared->outcome);
+                                     : plan_decode(work, input, prepared->report);
     const int channels = input->picture.pixels ? input->picture.channels : 1;
     if (now.channels == 3 && (channels == 1 || settings->filter != FILTER_NONE)) {
         const plane_record job = {now, batch_plane(work, now.width, now.height, channels),

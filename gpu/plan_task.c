@@ -10,13 +10,13 @@ static device_features plan_stored(batch *work, const features *stored, int desc
     };
 }
 
-static device_features plan_one_input(batch *work, const task *job, int index, verdict *outcome)
+static device_features plan_one_input(batch *work, const task *job, int index, task_report *outcome)
 {
     const task_input *input = &job->inputs[index];
     if (input->wanted == FEATURES_STORED)
         return plan_stored(work, &input->found, job->settings.descriptor_bytes);
 
-    prepared_input prepared = {.input = *input, .settings = &job->settings, .outcome = outcome};
+    prepared_input prepared = {.input = *input, .settings = &job->settings, .report = outcome};
     plan_preparation(work, &prepared);
     if (work->used.overflowed) return (device_features){0};
     if (input->picture.pixels) batch_download_plane(work, &input->picture, &prepared.pixels);
@@ -54,9 +54,9 @@ static const match *plan_matching(batch *work, const task *job, const matching *
 
 task_results plan_task(batch *work, const task *job, int index)
 {
-    task_results results = {.outcome = batch_verdict(work, index)};
+    task_results results = {.report = batch_report(work, index)};
     for (int i = 0; i < job->input_count; i++)
-        results.found[i] = plan_one_input(work, job, i, results.outcome);
+        results.found[i] = plan_one_input(work, job, i, results.report);
     for (int i = 0; i < job->matching_count; i++)
         results.matches[i] = plan_matching(work, job, &job->matchings[i], results.found);
     return results;

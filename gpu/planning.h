@@ -9,7 +9,7 @@
 
 /* Where a task's small results will lie. */
 typedef struct task_results {
-    verdict *outcome;
+    task_report *report;
     device_features found[MAX_TASK_INPUTS];
     const match *matches[MAX_TASK_MATCHINGS];
 } task_results;
@@ -20,13 +20,13 @@ typedef struct prepared_input {
     lens_map map;
     image pixels;
     const options *settings;
-    verdict *outcome;
+    task_report *report;
 } prepared_input;
 
 task_results plan_task(batch *work, const task *job, int index);
 
 bool plan_can_decode(const jpeg_layout *layout);
-image plan_decode(batch *work, const task_input *input, verdict *outcome);
+image plan_decode(batch *work, const task_input *input, task_report *outcome);
 
 void plan_preparation(batch *work, prepared_input *prepared);
 image plan_mask(batch *work, const image *given, const plan *shape);

@@ -1,7 +1,7 @@
 /* The stages that turn one plane into another. */
 #pragma once
 
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 /* Each tile has a warp for every eighth row. Upsampling's tiles lie on its source. */
 enum {
@@ -22,10 +22,10 @@ typedef struct plane_record {
     rect roi;                 /* mask */
 } plane_record;
 
-LAUNCHER launch_colour(work_list work);
-LAUNCHER launch_remap(work_list work);
-LAUNCHER launch_remap_colour(work_list work);
-LAUNCHER launch_upsample(work_list work);
-LAUNCHER launch_upsample_colour(work_list work);
-LAUNCHER launch_mask(work_list work);
-LAUNCHER launch_resize(work_list work);
+LAUNCHER launch_colour(tile_list list);
+LAUNCHER launch_remap(tile_list list);
+LAUNCHER launch_remap_colour(tile_list list);
+LAUNCHER launch_upsample(tile_list list);
+LAUNCHER launch_upsample_colour(tile_list list);
+LAUNCHER launch_mask(tile_list list);
+LAUNCHER launch_resize(tile_list list);

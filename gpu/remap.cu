@@ -34,12 +34,12 @@ DEVICE_INLINE void sample_inside(const image &from, map_entry entry, int (&out)[
 }
 
 template <int CHANNELS>
-DEVICE_INLINE void remap_tile(const plane_record &job, int left, int top)
+DEVICE_INLINE void remap_tile(const plane_record &record, int left, int top)
 {
-    image from = job.from;
+    image from = record.from;
     from.channels = CHANNELS;
-    const image to = job.to;
-    const auto *entries = reinterpret_cast<const int2 *>(job.entries);
+    const image to = record.to;
+    const auto *entries = reinterpret_cast<const int2 *>(record.entries);
     const int bottom = min(top + PLANE_TILE_HEIGHT, to.height);
     for (int y = top + warp_index(); y < bottom; y += PLANE_WARPS) {
         const int2 *row = entries + static_cast<ptrdiff_t>(y) * to.width;
@@ -76,20 +76,20 @@ DEVICE_INLINE void remap_tile(const plane_record &job, int left, int top)
 /* Resamples through a lens map. Neighbouring lanes take neighbouring pixels, so that their taps
  * share cache lines. */
 template <int CHANNELS>
-__global__ void remap_kernel(work_list work)
+__global__ void remap_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<plane_record>(work);
-    remap_tile<CHANNELS>(job, column * PLANE_TILE_WIDTH + lane_index(), row * PLANE_TILE_HEIGHT);
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    remap_tile<CHANNELS>(record, column * PLANE_TILE_WIDTH + warp_lane(), row * PLANE_TILE_HEIGHT);
 }
 
 } // namespace
 
-LAUNCHER launch_remap(work_list work)
+LAUNCHER launch_remap(tile_list list)
 {
-    launch(remap_kernel<1>, work, PLANE_THREADS);
+    launch(remap_kernel<1>, list, PLANE_THREADS);
 }
 
-LAUNCHER launch_remap_colour(work_list work)
+LAUNCHER launch_remap_colour(tile_list list)
 {
-    launch(remap_kernel<3>, work, PLANE_THREADS);
+    launch(remap_kernel<3>, list, PLANE_THREADS);
 }

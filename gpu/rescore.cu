@@ -23,11 +23,11 @@ DEVICE_INLINE int shortlist_cut(const uint64_t *keys, uint32_t count, uint32_t w
 
 /* Keeps the best 2 * quota of a level, with all that tie. One block packs the list in place: it
  * never writes past what it has read. */
-__global__ void __launch_bounds__(SHORTLIST_THREADS, 1) shortlist_kernel(work_list work)
+__global__ void __launch_bounds__(SHORTLIST_THREADS, 1) shortlist_kernel(tile_list list)
 {
     constexpr int AHEAD = 8;
     __shared__ uint32_t kept;
-    const level_record &level = my_tile<level_record>(work).record;
+    const level_record &level = my_tile<level_record>(list).record;
     if (overflowed(level)) return;
     uint64_t *keys = level.candidates;
     const uint32_t count = level.state->candidate_count;
@@ -82,9 +82,9 @@ DEVICE_INLINE tensor inner_tensor(const image &pixels, int x, int y)
 }
 
 /* Replaces each candidate's FAST score by its Harris score. One thread for each. */
-__global__ void rescore_kernel(work_list work)
+__global__ void rescore_kernel(tile_list list)
 {
-    const auto [level, column, row] = my_tile<level_record>(work);
+    const auto [level, column, row] = my_tile<level_record>(list);
     if (overflowed(level)) return;
     const image pixels = level.pixels;
     const uint32_t count = level.state->candidate_count;
@@ -98,12 +98,12 @@ __global__ void rescore_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_shortlist(work_list work)
+LAUNCHER launch_shortlist(tile_list list)
 {
-    launch(shortlist_kernel, work, SHORTLIST_THREADS);
+    launch(shortlist_kernel, list, SHORTLIST_THREADS);
 }
 
-LAUNCHER launch_rescore(work_list work)
+LAUNCHER launch_rescore(tile_list list)
 {
-    launch(rescore_kernel, work, RESCORE_THREADS);
+    launch(rescore_kernel, list, RESCORE_THREADS);
 }

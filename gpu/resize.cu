@@ -32,13 +32,13 @@ struct column_pair {
 
 /* Makes one pyramid level from the one before. The block works out its taps once, and a thread
  * then writes four pixels of eight rows. */
-__global__ void resize_kernel(work_list work)
+__global__ void resize_kernel(tile_list list)
 {
     __shared__ resize_tap taps[PLANE_TILE_WIDTH + RESIZE_TILE_HEIGHT];
-    const auto [job, column, row] = my_tile<plane_record>(work);
-    const image from = job.from;
-    const image to = job.to;
-    const bool is_mask = job.is_mask;
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    const image from = record.from;
+    const image to = record.to;
+    const bool is_mask = record.is_mask;
     const int left = column * PLANE_TILE_WIDTH;
     const int top = row * RESIZE_TILE_HEIGHT;
     const int tap = thread_index();
@@ -48,7 +48,7 @@ __global__ void resize_kernel(work_list work)
         taps[tap] = resize_tap_at(top + tap - PLANE_TILE_WIDTH, from.height, to.height);
     __syncthreads();
 
-    const int x = 4 * lane_index();
+    const int x = 4 * warp_lane();
     if (left + x >= to.width) return;
     const column_pair pairs[] = {{taps[x], taps[x + 1]}, {taps[x + 2], taps[x + 3]}};
     uint32_t words[ROWS] = {};
@@ -76,7 +76,7 @@ __global__ void resize_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_resize(work_list work)
+LAUNCHER launch_resize(tile_list list)
 {
-    launch(resize_kernel, work, PLANE_THREADS);
+    launch(resize_kernel, list, PLANE_THREADS);
 }

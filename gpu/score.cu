@@ -191,7 +191,7 @@ struct strip {
     DEVICE_INLINE bool owns(int i) const
     {
         const rect &bounds = level.allowed.bounds;
-        return lane_index() > 0 && lane_index() < WARP - 1 && x + i >= bounds.left &&
+        return warp_lane() > 0 && warp_lane() < WARP - 1 && x + i >= bounds.left &&
                x + i < bounds.right;
     }
 
@@ -249,10 +249,10 @@ DEVICE_INLINE bool needs_guard(const level_record &level, const rect &area)
 
 /* Both variants are launched on a level that has strips of both kinds, and each takes its own. */
 template <bool GUARDED>
-__global__ void score_kernel(work_list work)
+__global__ void score_kernel(tile_list list)
 {
     __shared__ int2 queues[SCORE_WARPS][QUEUE_DEPTH * WARP];
-    const auto [level, column, row] = my_tile<level_record>(work);
+    const auto [level, column, row] = my_tile<level_record>(list);
     /* The shuffle tells the compiler that a warp's rows are the same in all its lanes. */
     const int warp = __shfl_sync(ALL_LANES, warp_index(), 0);
     const int left = tile_origin_x(level) + column * SCORE_TILE_WIDTH;
@@ -260,8 +260,8 @@ __global__ void score_kernel(work_list work)
     const rect area = rect_intersection(
         level.allowed.bounds, {left, top, left + SCORE_TILE_WIDTH, top + level.strip_rows});
     if (rect_is_empty(&area) || needs_guard(level, area) != GUARDED) return;
-    const int x = left + COLUMNS * (lane_index() - 1);
-    int2 *queue = &queues[warp][lane_index()];
+    const int x = left + COLUMNS * (warp_lane() - 1);
+    int2 *queue = &queues[warp][warp_lane()];
     if (level.detector == DETECTOR_HARRIS)
         strip<true, GUARDED>{level, level.pixels, level.harris_k, x, top, area.bottom, queue}.run();
     else
@@ -270,12 +270,12 @@ __global__ void score_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_score(work_list work)
+LAUNCHER launch_score(tile_list list)
 {
-    launch(score_kernel<false>, work, THREADS);
+    launch(score_kernel<false>, list, THREADS);
 }
 
-LAUNCHER launch_score_guarded(work_list work)
+LAUNCHER launch_score_guarded(tile_list list)
 {
-    launch(score_kernel<true>, work, THREADS);
+    launch(score_kernel<true>, list, THREADS);
 }

@@ -31,23 +31,23 @@ DEVICE_INLINE void score_tile(const level_record &level, int left, int top, floa
     const bool mirrors = nears_edge(&pixels, &read);
     tensor *row = products[warp_index()];
     for (int y = warp_index(); y < side; y += WARPS) {
-        for (int x = lane_index(); x < side; x += WARP)
+        for (int x = warp_lane(); x < side; x += WARP)
             row[x] = products_at(pixels, mirrors, read.left + x, read.top + y);
         __syncwarp();
         tensor sum = {};
         for (int i = 0; i < size; i++)
-            sum = tensor_sum(sum, row[lane_index() + i]);
-        across[y][lane_index()] = sum;
+            sum = tensor_sum(sum, row[warp_lane() + i]);
+        across[y][warp_lane()] = sum;
         __syncwarp();
     }
     __syncthreads();
     for (int y = warp_index(); y < SCORED; y += WARPS) {
         tensor sum = {};
         for (int i = 0; i < size; i++)
-            sum = tensor_sum(sum, across[y + i][lane_index()]);
-        scores[y][lane_index()] = level.detector == DETECTOR_HARRIS
-                                      ? harris_score(sum, level.harris_k)
-                                      : shi_tomasi_score(sum);
+            sum = tensor_sum(sum, across[y + i][warp_lane()]);
+        scores[y][warp_lane()] = level.detector == DETECTOR_HARRIS
+                                     ? harris_score(sum, level.harris_k)
+                                     : shi_tomasi_score(sum);
     }
     __syncthreads();
 }
@@ -62,15 +62,15 @@ DEVICE_INLINE bool is_peak(const float (*scores)[SCORED], int x, int y)
 }
 
 /* Shi-Tomasi and Harris candidates for any block size, by the plain C's own arithmetic. */
-__global__ void score_any_block_kernel(work_list work)
+__global__ void score_any_block_kernel(tile_list list)
 {
     __shared__ float scores[SCORED][SCORED];
-    const auto [level, column, row] = my_tile<level_record>(work);
+    const auto [level, column, row] = my_tile<level_record>(list);
     const int left = tile_origin_x(level) + column * ANY_BLOCK_TILE_SIDE - 1;
     const int top = level.allowed.bounds.top + row * ANY_BLOCK_TILE_SIDE - 1;
     score_tile(level, left, top, scores);
 
-    const int x = lane_index();
+    const int x = warp_lane();
     int strongest = 0;
     uint32_t peak_rows = 0;
     for (int y = 1 + warp_index(); y < SCORED - 1; y += WARPS) {
@@ -92,7 +92,7 @@ __global__ void score_any_block_kernel(work_list work)
 
 } // namespace
 
-LAUNCHER launch_score_any_block(work_list work)
+LAUNCHER launch_score_any_block(tile_list list)
 {
-    launch(score_any_block_kernel, work, THREADS);
+    launch(score_any_block_kernel, list, THREADS);
 }

@@ -50,10 +50,10 @@ DEVICE_INLINE int choose_from_chunk(const level_record &level, ranking_memory &m
 }
 
 /* Applies the quality threshold, the ranking and the minimum distance. One block for each level. */
-__global__ void __launch_bounds__(RANKING_THREADS, 1) select_kernel(work_list work)
+__global__ void __launch_bounds__(RANKING_THREADS, 1) select_kernel(tile_list list)
 {
     __shared__ ranking_memory memory;
-    const level_record &level = my_tile<level_record>(work).record;
+    const level_record &level = my_tile<level_record>(list).record;
     ranking ranked = {level.candidates, level.state->candidate_count, eligible_keys(level)};
     ranked.finished = ranked.unread.low > ranked.unread.high;
     for (uint32_t i = threadIdx.x; level.spacing && i <= level.bucket_mask; i += RANKING_THREADS)
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) select_kernel(work_list wo
     int chosen = 0;
     while (!ranked.finished && chosen < level.chosen_capacity) {
         if (overflowed(level) || uint64_t{ranked.passes} * ranked.count > MAX_KEY_READS) {
-            level.outcome->crowded = 1;
+            level.report->crowded = 1;
             return;
         }
         const int wanted = level.spacing ? CHUNK_KEYS : level.chosen_capacity - chosen;
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) select_kernel(work_list wo
 
 } // namespace
 
-LAUNCHER launch_select(work_list work)
+LAUNCHER launch_select(tile_list list)
 {
-    launch(select_kernel, work, RANKING_THREADS);
+    launch(select_kernel, list, RANKING_THREADS);
 }

@@ -123,7 +123,7 @@ struct rivals {
             meet(rest % RANKING_THREADS, slice.fates[rest % RANKING_THREADS + 1]);
     }
 
-    DEVICE_INLINE fate verdict() const
+    DEVICE_INLINE fate task_report() const
     {
         if (any_accepted) return REJECTED;
         return count ? UNDECIDED : ACCEPTED;
@@ -152,7 +152,7 @@ DEVICE_INLINE bool survives_slice(ranking_memory &memory, const uint64_t *keys,
                 found.search(memory.bins, slice, keys, place);
             else
                 found.review(slice);
-            mine = found.verdict();
+            mine = found.task_report();
         }
         __syncthreads();
         slice.fates[own] = mine;

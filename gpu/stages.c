@@ -11,7 +11,7 @@
 
 typedef struct stage_entry {
     const char *name;
-    void (*launch)(work_list work);
+    void (*launch)(tile_list work);
 } stage_entry;
 
 static const stage_entry STAGES[STAGE_COUNT] = {
@@ -59,10 +59,16 @@ const char *stage_name(stage which)
     return entry_of(which)->name;
 }
 
-void stage_launch(stage which, work_list work)
+void stage_launch(stage which, tile_list work)
 {
     if (!work.count) return;
     nvtxRangePushA(stage_name(which));
     entry_of(which)->launch(work);
     nvtxRangePop();
+}
+
+void stages_load(void)
+{
+    for (stage which = 0; which < STAGE_COUNT; which++)
+        entry_of(which)->launch((tile_list){0});
 }

@@ -1,7 +1,7 @@
 /* The kernels that a batch may launch, in the order in which they run. */
 #pragma once
 
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 typedef enum stage {
     STAGE_JPEG_TABLES,
@@ -42,4 +42,7 @@ typedef enum stage {
 const char *stage_name(stage which);
 
 /* Launches the stage inside an NVTX range of its name. Does nothing for an empty list. */
-void stage_launch(stage which, work_list work);
+void stage_launch(stage which, tile_list list);
+
+/* Loads every kernel on the current device. A failure shows in cudaGetLastError(). */
+void stages_load(void);

@@ -61,26 +61,26 @@ DEVICE_INLINE void upsample_rows(const image from, const image to, int x, int to
 
 /* Doubles a plane. A thread turns 4 by 4 source pixels into 8 by 8. */
 template <int CHANNELS>
-__global__ void upsample_kernel(work_list work)
+__global__ void upsample_kernel(tile_list list)
 {
-    const auto [job, column, row] = my_tile<plane_record>(work);
-    const int x = column * PLANE_TILE_WIDTH + 4 * lane_index();
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    const int x = column * PLANE_TILE_WIDTH + 4 * warp_lane();
     const int top = row * PLANE_TILE_HEIGHT + ROWS * warp_index();
-    if (x >= job.from.width) return;
-    if (job.nearest)
-        upsample_rows<CHANNELS, true>(job.from, job.to, x, top);
+    if (x >= record.from.width) return;
+    if (record.nearest)
+        upsample_rows<CHANNELS, true>(record.from, record.to, x, top);
     else
-        upsample_rows<CHANNELS, false>(job.from, job.to, x, top);
+        upsample_rows<CHANNELS, false>(record.from, record.to, x, top);
 }
 
 } // namespace
 
-LAUNCHER launch_upsample(work_list work)
+LAUNCHER launch_upsample(tile_list list)
 {
-    launch(upsample_kernel<1>, work, PLANE_THREADS);
+    launch(upsample_kernel<1>, list, PLANE_THREADS);
 }
 
-LAUNCHER launch_upsample_colour(work_list work)
+LAUNCHER launch_upsample_colour(tile_list list)
 {
-    launch(upsample_kernel<3>, work, PLANE_THREADS);
+    launch(upsample_kernel<3>, list, PLANE_THREADS);
 }

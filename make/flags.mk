@@ -1,5 +1,6 @@
 # How everything is compiled and linked. CFLAGS, CPPFLAGS and LDFLAGS are left to the user.
-SOURCE_FOLDERS := server api scheduler gpu cpu codec geometry core bench tests
+SOURCE_FOLDERS := include library server api engine formats scheduler gpu cpu codec camera \
+	calibration fitting core bench tests examples
 PACKAGES := libmicrohttpd jansson libjpeg libexif libpng yaml-0.1 zlib
 PKG_CONFIG ?= pkg-config
 package_flags = $(shell $(PKG_CONFIG) --silence-errors $(1) 2>/dev/null)

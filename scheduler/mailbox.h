@@ -2,7 +2,7 @@
  * lock; one thread collects. */
 #pragma once
 
-#include "scheduler/clock.h"
+#include "core/clock.h"
 #include "scheduler/job.h"
 
 #include <poll.h>

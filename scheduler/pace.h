@@ -1,7 +1,7 @@
 /* How fast a queue that stays backed up is moving, and so how long a newcomer would wait. */
 #pragma once
 
-#include "scheduler/clock.h"
+#include "core/clock.h"
 
 /* A shorter backlog is a burst, and says little. */
 #define PACE_LEAST_SPAN (2 * SECOND)

@@ -3,7 +3,7 @@
  * probes waiting in the backlog. One thread serves it. */
 #pragma once
 
-#include "scheduler/clock.h"
+#include "core/clock.h"
 
 #include <stdbool.h>
 

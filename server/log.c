@@ -1,6 +1,6 @@
 #include "server/log.h"
 
-#include "api/document.h"
+#include "formats/document.h"
 
 #include <stdio.h>
 #include <time.h>

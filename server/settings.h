@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "scheduler/clock.h"
+#include "core/clock.h"
 
 #include <stdio.h>
 

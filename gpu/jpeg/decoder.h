@@ -3,7 +3,7 @@
 
 #include "gpu/jpeg/block.h"
 #include "gpu/jpeg/markers.h"
-#include "gpu/work_list.h"
+#include "gpu/tile_list.h"
 
 enum {
     MAX_SCAN_BYTES = 256 << 20, /* so that bit positions fit 32 bits */
@@ -34,7 +34,7 @@ typedef struct jpeg_record {
     int table_count;
     const huffman_spec *specs;
     scan_state *state;
-    verdict *outcome;
+    task_report *report;
 
     huffman_table *tables;
     uint64_t *chunk_counts;   /* data bytes below, and restarts above */
@@ -50,11 +50,11 @@ typedef struct jpeg_record {
     zigzag_entry zigzag[BLOCK_COEFFICIENTS];
 } jpeg_record;
 
-LAUNCHER launch_jpeg_tables(work_list work);
-LAUNCHER launch_jpeg_count(work_list work);
-LAUNCHER launch_jpeg_unstuff(work_list work);
-LAUNCHER launch_jpeg_synchronise(work_list work);
-LAUNCHER launch_jpeg_repair(work_list work);
-LAUNCHER launch_jpeg_tally(work_list work);
-LAUNCHER launch_jpeg_index(work_list work);
-LAUNCHER launch_jpeg_pixels(work_list work);
+LAUNCHER launch_jpeg_tables(tile_list list);
+LAUNCHER launch_jpeg_count(tile_list list);
+LAUNCHER launch_jpeg_unstuff(tile_list list);
+LAUNCHER launch_jpeg_synchronise(tile_list list);
+LAUNCHER launch_jpeg_repair(tile_list list);
+LAUNCHER launch_jpeg_tally(tile_list list);
+LAUNCHER launch_jpeg_index(tile_list list);
+LAUNCHER launch_jpeg_pixels(tile_list list);

@@ -12,15 +12,15 @@ struct group_memory {
     uint16_t starts[GROUP_THREADS + 1]; /* bytes into `data` */
 
     /* Loads pieces `first` up to `end`, and returns where `data` begins in the scan, in bits. */
-    DEVICE_INLINE uint32_t load(const jpeg_record &job, uint32_t first, uint32_t end)
+    DEVICE_INLINE uint32_t load(const jpeg_record &record, uint32_t first, uint32_t end)
     {
-        const uint32_t origin = job.cuts[first].offset & ~15U;
-        const uint32_t bytes = job.cuts[end].offset + OVERRUN_BYTES - origin;
-        block_copy(tables, job.tables, job.table_count);
-        block_copy(data, reinterpret_cast<const uint4 *>(job.words) + origin / 16,
+        const uint32_t origin = record.cuts[first].offset & ~15U;
+        const uint32_t bytes = record.cuts[end].offset + OVERRUN_BYTES - origin;
+        block_copy(tables, record.tables, record.table_count);
+        block_copy(data, reinterpret_cast<const uint4 *>(record.words) + origin / 16,
                    divide_up(static_cast<int>(bytes), 16));
         for (uint32_t i = threadIdx.x; i <= end - first; i += GROUP_THREADS)
-            starts[i] = static_cast<uint16_t>(job.cuts[first + i].offset - origin);
+            starts[i] = static_cast<uint16_t>(record.cuts[first + i].offset - origin);
         __syncthreads();
         return 8 * origin;
     }
@@ -32,12 +32,12 @@ struct group_memory {
     }
 };
 
-DEVICE_INLINE bool starts_segment(const jpeg_record &job, uint32_t index)
+DEVICE_INLINE bool starts_segment(const jpeg_record &record, uint32_t index)
 {
-    return index == 0 || job.cuts[index].segment != job.cuts[index - 1].segment;
+    return index == 0 || record.cuts[index].segment != record.cuts[index - 1].segment;
 }
 
-DEVICE_INLINE handover entry_of(const jpeg_record &job, uint32_t index)
+DEVICE_INLINE handover entry_of(const jpeg_record &record, uint32_t index)
 {
-    return starts_segment(job, index) ? 0 : job.pieces[index - 1].result.exit;
+    return starts_segment(record, index) ? 0 : record.pieces[index - 1].result.exit;
 }

@@ -57,46 +57,47 @@ DEVICE_INLINE void write_upright(const image luma, int orientation, block_place 
     }
 }
 
-__global__ void jpeg_pixels_kernel(work_list work)
+__global__ void jpeg_pixels_kernel(tile_list list)
 {
     __shared__ huffman_table table;
     __shared__ zigzag_entry zigzag[BLOCK_COEFFICIENTS];
     __shared__ __align__(4) int16_t coefficients[PAIRS][PIXEL_THREADS][2];
-    const auto [job, column, row] = my_tile<jpeg_record>(work);
+    const auto [record, column, row] = my_tile<jpeg_record>(list);
     const uint32_t index = column * PIXEL_THREADS + threadIdx.x;
     /* Entries can be trusted only if every piece was regular. */
     const bool decodes =
-        index < job.shape.mcu_count * job.shape.luma_blocks && !job.outcome->irregular;
-    const block_entry entry = decodes ? job.entries[index] : block_entry{};
-    block_copy(&table, &job.tables[job.shape.ac_tables & 3], 1);
-    if (thread_index() < BLOCK_COEFFICIENTS) zigzag[thread_index()] = job.zigzag[thread_index()];
+        index < record.shape.mcu_count * record.shape.luma_blocks && !record.report->irregular;
+    const block_entry entry = decodes ? record.entries[index] : block_entry{};
+    block_copy(&table, &record.tables[record.shape.ac_tables & 3], 1);
+    if (thread_index() < BLOCK_COEFFICIENTS) zigzag[thread_index()] = record.zigzag[thread_index()];
     UNROLL
     for (auto &pairs : coefficients)
         memset(pairs[thread_index()], 0, sizeof pairs[0]);
     __syncthreads();
     if (!decodes) return;
 
-    if (!read_block(job.words, &table, zigzag, entry, coefficients[0][thread_index()])) {
-        job.outcome->irregular = 1;
+    if (!read_block(record.words, &table, zigzag, entry, coefficients[0][thread_index()])) {
+        record.report->irregular = 1;
         return;
     }
     int block[BLOCK_COEFFICIENTS];
     UNROLL
     for (int i = 0; i < BLOCK_COEFFICIENTS; i++)
         block[i] = coefficients[i / 2][thread_index()][i % 2];
-    if (!inverse_dct(block)) job.outcome->irregular = 1;
+    if (!inverse_dct(block)) record.report->irregular = 1;
 
     pixel_block rows = {};
     UNROLL
     for (int i = 0; i < BLOCK_COEFFICIENTS; i++)
         put_byte(rows[i / 8], i % 8, block[i]);
-    write_upright(job.luma, job.orientation,
-                  locate_block(index, job.luma_across, job.luma_down, job.mcu_columns), rows);
+    write_upright(record.luma, record.orientation,
+                  locate_block(index, record.luma_across, record.luma_down, record.mcu_columns),
+                  rows);
 }
 
 } // namespace
 
-LAUNCHER launch_jpeg_pixels(work_list work)
+LAUNCHER launch_jpeg_pixels(tile_list list)
 {
-    launch(jpeg_pixels_kernel, work, PIXEL_THREADS);
+    launch(jpeg_pixels_kernel, list, PIXEL_THREADS);
 }

@@ -14,7 +14,7 @@ bool plan_can_decode(const jpeg_layout *layout)
            (size_t)shape.mcu_count * (size_t)shape.mcu_blocks <= 4 * layout->scan.size;
 }
 
-image plan_decode(batch *work, const task_input *input, verdict *outcome)
+image plan_decode(batch *work, const task_input *input, task_report *outcome)
 {
     const jpeg_layout *layout = input->jpeg;
     const scan_shape shape = shape_of_scan(layout);
@@ -29,7 +29,7 @@ image plan_decode(batch *work, const task_input *input, verdict *outcome)
         .table_count = layout->table_count,
         .specs = batch_record(work, layout->tables, tables * sizeof(huffman_spec)),
         .state = batch_record(work, NULL, sizeof(scan_state)),
-        .outcome = outcome,
+        .report = outcome,
         .tables = batch_scratch(work, tables * sizeof(huffman_table)),
         .chunk_counts = batch_scratch(work, chunks * sizeof(uint64_t)),
         .words = batch_scratch(work, bytes + OVERRUN_BYTES + RUN_BYTES),

@@ -26,10 +26,10 @@ DEVICE_INLINE void settle(survey_memory &memory, const scan_shape shape, bool st
         uint32_t &queued = memory.queued[round % 2];
         const uint32_t stale_lanes = __ballot_sync(ALL_LANES, stale);
         uint32_t first = 0;
-        if (lane_index() == 0 && stale_lanes) first = atomicAdd(&queued, __popc(stale_lanes) + 0U);
+        if (warp_lane() == 0 && stale_lanes) first = atomicAdd(&queued, __popc(stale_lanes) + 0U);
         first = __shfl_sync(ALL_LANES, first, 0);
         if (stale)
-            memory.queue[first + __popc(stale_lanes & bits_below(lane_index()))] =
+            memory.queue[first + __popc(stale_lanes & bits_below(warp_lane()))] =
                 static_cast<uint16_t>(own);
         __syncthreads();
         const uint32_t count = queued;
@@ -47,12 +47,12 @@ DEVICE_INLINE void settle(survey_memory &memory, const scan_shape shape, bool st
 }
 
 template <bool REPAIRS>
-__global__ void jpeg_synchronise_kernel(work_list work)
+__global__ void jpeg_synchronise_kernel(tile_list list)
 {
     auto &memory = *reinterpret_cast<survey_memory *>(launch_shared_memory);
-    const auto [job, group, row] = my_tile<jpeg_record>(work);
+    const auto [record, group, row] = my_tile<jpeg_record>(list);
     const uint32_t first_owned = group * GROUP_PIECES;
-    const uint32_t end = min(first_owned + GROUP_PIECES, job.state->piece_count);
+    const uint32_t end = min(first_owned + GROUP_PIECES, record.state->piece_count);
     if (first_owned >= end) return;
     const uint32_t first = REPAIRS || !group ? first_owned : first_owned - WARM_UP_PIECES;
     const uint32_t index = first + threadIdx.x;
@@ -61,9 +61,9 @@ __global__ void jpeg_synchronise_kernel(work_list work)
     stored_piece known = {};
     bool stale = present;
     if (REPAIRS) {
-        if (present) known = job.pieces[index];
+        if (present) known = record.pieces[index];
         /* The group before may be changing its exit. Indexing catches an entry read too soon. */
-        const handover entry = threadIdx.x == 0 ? entry_of(job, index) : known.entry;
+        const handover entry = threadIdx.x == 0 ? entry_of(record, index) : known.entry;
         stale = entry != known.entry;
         known.entry = entry;
         if (!__syncthreads_or(stale)) return;
@@ -71,21 +71,21 @@ __global__ void jpeg_synchronise_kernel(work_list work)
     memory.entries[threadIdx.x] = known.entry;
     memory.results[threadIdx.x] = known.result;
     if (threadIdx.x == 0) memory.queued[0] = 0;
-    const bool follows = present && threadIdx.x > 0 && !starts_segment(job, index);
-    memory.group.load(job, first, end);
-    settle(memory, job.shape, stale, follows);
+    const bool follows = present && threadIdx.x > 0 && !starts_segment(record, index);
+    memory.group.load(record, first, end);
+    settle(memory, record.shape, stale, follows);
     if (present && index >= first_owned)
-        job.pieces[index] = {memory.entries[threadIdx.x], memory.results[threadIdx.x]};
+        record.pieces[index] = {memory.entries[threadIdx.x], memory.results[threadIdx.x]};
 }
 
 } // namespace
 
-LAUNCHER launch_jpeg_synchronise(work_list work)
+LAUNCHER launch_jpeg_synchronise(tile_list list)
 {
-    launch(jpeg_synchronise_kernel<false>, work, GROUP_THREADS, sizeof(survey_memory));
+    launch(jpeg_synchronise_kernel<false>, list, GROUP_THREADS, sizeof(survey_memory));
 }
 
-LAUNCHER launch_jpeg_repair(work_list work)
+LAUNCHER launch_jpeg_repair(tile_list list)
 {
-    launch(jpeg_synchronise_kernel<true>, work, GROUP_THREADS, sizeof(survey_memory));
+    launch(jpeg_synchronise_kernel<true>, list, GROUP_THREADS, sizeof(survey_memory));
 }

@@ -7,23 +7,23 @@ namespace
 constexpr int THREADS = 256;
 
 /* Builds one Huffman table with each block. */
-__global__ void jpeg_tables_kernel(work_list work)
+__global__ void jpeg_tables_kernel(tile_list list)
 {
     __shared__ huffman_table table;
-    const auto [job, index, row] = my_tile<jpeg_record>(work);
-    const huffman_spec *spec = &job.specs[index];
+    const auto [record, index, row] = my_tile<jpeg_record>(list);
+    const huffman_spec *spec = &record.specs[index];
     if (thread_index() < MAX_CODE_BITS) table_set_length(&table, spec, thread_index() + 1);
     table_set_step(&table, spec, thread_index());
     __syncthreads();
     for (int prefix = thread_index(); prefix < LOOKUP_SIZE; prefix += THREADS)
         table_set_lookup(&table, spec->is_dc, prefix);
     __syncthreads();
-    block_copy(&job.tables[index], &table, 1);
+    block_copy(&record.tables[index], &table, 1);
 }
 
 } // namespace
 
-LAUNCHER launch_jpeg_tables(work_list work)
+LAUNCHER launch_jpeg_tables(tile_list list)
 {
-    launch(jpeg_tables_kernel, work, THREADS);
+    launch(jpeg_tables_kernel, list, THREADS);
 }

@@ -38,10 +38,10 @@ DEVICE_INLINE uint64_t widen(uint32_t counts)
     return static_cast<uint64_t>(counts >> 16) << 32 | (counts & 0xFFFF);
 }
 
-__global__ void jpeg_count_kernel(work_list work)
+__global__ void jpeg_count_kernel(tile_list list)
 {
-    const auto [job, chunk, row] = my_tile<jpeg_record>(work);
-    const span scan = job.scan;
+    const auto [record, chunk, row] = my_tile<jpeg_record>(list);
+    const span scan = record.scan;
     loaded_run runs[CHUNK_RUNS];
     uint32_t counts = 0;
     UNROLL
@@ -52,39 +52,40 @@ __global__ void jpeg_count_kernel(work_list work)
     UNROLL
     for (const loaded_run &run : runs)
         if (run.kinds.end < RUN_BYTES)
-            atomicMax(&job.state->inverse_end, ~(run.offset + run.kinds.end));
+            atomicMax(&record.state->inverse_end, ~(run.offset + run.kinds.end));
     counts = block_sum(counts);
-    if (thread_index() == 0) job.chunk_counts[chunk] = widen(counts);
+    if (thread_index() == 0) record.chunk_counts[chunk] = widen(counts);
 }
 
 /* A cut's index is the number of cuts before it: one for each PIECE_BYTES and each restart. */
-DEVICE_INLINE void start_segment(const jpeg_record &job, uint32_t file_offset, cut start)
+DEVICE_INLINE void start_segment(const jpeg_record &record, uint32_t file_offset, cut start)
 {
     const uint32_t index = file_offset / PIECE_BYTES + start.segment;
-    job.cuts[index] = start;
-    job.segment_pieces[start.segment] = index;
+    record.cuts[index] = start;
+    record.segment_pieces[start.segment] = index;
 }
 
 /* `at` counts the data bytes and restarts before the run. */
-DEVICE_INLINE void write_cuts(const jpeg_record &job, const loaded_run &run, cut at, uint32_t end)
+DEVICE_INLINE void write_cuts(const jpeg_record &record, const loaded_run &run, cut at,
+                              uint32_t end)
 {
-    const uint32_t segments = job.shape.segment_count;
+    const uint32_t segments = record.shape.segment_count;
     if (run.offset > end || at.segment >= segments) return;
-    if (run.offset == 0) job.segment_pieces[0] = 0;
-    if (run.offset % PIECE_BYTES == 0) job.cuts[run.offset / PIECE_BYTES + at.segment] = at;
+    if (run.offset == 0) record.segment_pieces[0] = 0;
+    if (run.offset % PIECE_BYTES == 0) record.cuts[run.offset / PIECE_BYTES + at.segment] = at;
     for (uint32_t rest = run.kinds.restarts; rest; rest &= rest - 1) {
         const int byte = lowest_bit(rest);
-        if (job.scan.data[run.offset + byte + 1] != MARKER_RESTART + at.segment % 8)
-            job.outcome->irregular = 1;
+        if (record.scan.data[run.offset + byte + 1] != MARKER_RESTART + at.segment % 8)
+            record.report->irregular = 1;
         if (++at.segment >= segments) return;
-        start_segment(job, run.offset,
+        start_segment(record, run.offset,
                       {at.offset + __popc(run.kinds.data & bits_below(byte)), at.segment});
     }
     if (end - run.offset >= RUN_BYTES || at.segment + 1 != segments ||
-        job.scan.data[end + 1] != MARKER_END_OF_IMAGE)
+        record.scan.data[end + 1] != MARKER_END_OF_IMAGE)
         return;
-    start_segment(job, end, {at.offset + __popc(run.kinds.data), segments});
-    job.state->piece_count = end / PIECE_BYTES + segments;
+    start_segment(record, end, {at.offset + __popc(run.kinds.data), segments});
+    record.state->piece_count = end / PIECE_BYTES + segments;
 }
 
 /* Copies bytes `first` up to `end` of big-endian words. The words at both ends may be shared with
@@ -100,12 +101,12 @@ DEVICE_INLINE void write_data(uint32_t *to, const uint32_t *from, uint32_t first
             reinterpret_cast<const uint8_t *>(from)[byte ^ 3];
 }
 
-__global__ void jpeg_unstuff_kernel(work_list work)
+__global__ void jpeg_unstuff_kernel(tile_list list)
 {
     __shared__ uint32_t packed[CHUNK_BYTES / 4 + 2];
-    const auto [job, chunk, row] = my_tile<jpeg_record>(work);
-    const span scan = job.scan;
-    const uint32_t end = ~job.state->inverse_end;
+    const auto [record, chunk, row] = my_tile<jpeg_record>(list);
+    const span scan = record.scan;
+    const uint32_t end = ~record.state->inverse_end;
     if (end == UINT32_MAX || end / CHUNK_BYTES < static_cast<uint32_t>(chunk)) return;
 
     loaded_run runs[CHUNK_RUNS];
@@ -117,7 +118,7 @@ __global__ void jpeg_unstuff_kernel(work_list work)
     }
     uint64_t earlier = 0;
     for (int other = thread_index(); other < chunk; other += CHUNK_THREADS)
-        earlier += job.chunk_counts[other];
+        earlier += record.chunk_counts[other];
     earlier = block_sum(earlier);
     const prefix_sum<uint32_t> sum = block_prefix_sum(counts);
 
@@ -127,7 +128,7 @@ __global__ void jpeg_unstuff_kernel(work_list work)
     UNROLL
     for (const loaded_run &run : runs) {
         const uint64_t at = earlier + widen(before);
-        write_cuts(job, run, {static_cast<uint32_t>(at), static_cast<uint32_t>(at >> 32)}, end);
+        write_cuts(record, run, {static_cast<uint32_t>(at), static_cast<uint32_t>(at >> 32)}, end);
         uint32_t next = skew + (before & 0xFFFF);
         UNROLL
         for (int i = 0; i < RUN_BYTES; i++)
@@ -137,17 +138,17 @@ __global__ void jpeg_unstuff_kernel(work_list work)
         before += run.counts();
     }
     __syncthreads();
-    write_data(job.words + chunk_start / 4, packed, skew, skew + (sum.total & 0xFFFF));
+    write_data(record.words + chunk_start / 4, packed, skew, skew + (sum.total & 0xFFFF));
 }
 
 } // namespace
 
-LAUNCHER launch_jpeg_count(work_list work)
+LAUNCHER launch_jpeg_count(tile_list list)
 {
-    launch(jpeg_count_kernel, work, CHUNK_THREADS);
+    launch(jpeg_count_kernel, list, CHUNK_THREADS);
 }
 
-LAUNCHER launch_jpeg_unstuff(work_list work)
+LAUNCHER launch_jpeg_unstuff(tile_list list)
 {
-    launch(jpeg_unstuff_kernel, work, CHUNK_THREADS);
+    launch(jpeg_unstuff_kernel, list, CHUNK_THREADS);
 }

@@ -1,6 +1,6 @@
 /* Ranges and defaults are checked against openapi.yaml in test_specification.py. */
 #include "api/parameters.h"
-#include "api/words.h"
+#include "core/text.h"
 #include "tests/support/api_client.h"
 #include "tests/support/suite.h"
 
@@ -16,7 +16,7 @@ static status read_query(api_route route, span query, parameters *out)
 static parameters accepted(api_route route, const char *query)
 {
     parameters values;
-    ck_assert_msg(read_query(route, word_of(query), &values) == STATUS_OK, "%s", why.detail);
+    ck_assert_msg(read_query(route, span_of(query), &values) == STATUS_OK, "%s", why.detail);
     return values;
 }
 
@@ -84,7 +84,7 @@ static const struct {
 START_TEST(refusals_say_what_would_do)
 {
     parameters values;
-    ck_assert_int_eq(read_query(refusals[_i].route, word_of(refusals[_i].query), &values),
+    ck_assert_int_eq(read_query(refusals[_i].route, span_of(refusals[_i].query), &values),
                      STATUS_BAD_REQUEST);
     ck_assert_msg(strstr(why.detail, refusals[_i].detail), "%s", why.detail);
 }

@@ -1,6 +1,6 @@
 /* Every route, in this process, so that the sanitizers see it. The Python tests check
  * the values. */
-#include "api/words.h"
+#include "core/text.h"
 #include "tests/support/api_client.h"
 #include "tests/support/jpeg_maker.h"
 #include "tests/support/suite.h"
@@ -189,7 +189,7 @@ static status send_example(api_client *client, const example *sent)
     sent_part parts[MOST_PARTS + 1] = {0};
     for (int i = 0; sent->parts[2 * i]; i++) {
         const char *content = sent->parts[2 * i + 1];
-        parts[i] = (sent_part){sent->parts[2 * i], word_of(content)};
+        parts[i] = (sent_part){sent->parts[2 * i], span_of(content)};
         if (content == photo) parts[i].content = file_span(large);
         if (content == cut_photo) parts[i].content = (span){large.data, large.size / 2};
         if (content == small_photo) parts[i].content = file_span(small);
@@ -205,7 +205,7 @@ static void check_example(api_config config, const example *sent)
     api_client client = api_client_open(config, BUDGET_BYTES);
     const status result = send_example(&client, sent);
     ck_assert_msg(result == sent->wanted, "status %d: %s", result, client.why.detail);
-    const span answer = result ? word_of(client.why.detail) : client.last->reply;
+    const span answer = result ? span_of(client.why.detail) : client.last->reply;
     ck_assert_msg(memmem(answer.data, answer.size, sent->text, strlen(sent->text)), "%.*s",
                   (int)min_size(answer.size, 500), (const char *)answer.data);
     ck_assert_uint_eq(api_client_close(&client), 0);

@@ -1,8 +1,8 @@
 /* The plain C against the rules followed naively. */
 #include "tests/cpu/naive.h"
-#include "tests/support/stage_cases.h"
+#include "tests/support/scenario_cases.h"
 
-static void run_naively(trial *self, const void *context)
+static void run_naively(fixture *self, const void *context)
 {
     (void)context;
     naive_run(&self->work);
@@ -10,11 +10,11 @@ static void run_naively(trial *self, const void *context)
 
 START_TEST(plain_c_follows_the_rules)
 {
-    assert_stage_equal("cpu_definition", &stages[_i], run_naively, NULL);
+    assert_scenario_equal("cpu_definition", &scenarios[_i], run_naively, NULL);
 }
 END_TEST
 
 SUITE(cpu_definition)
 {
-    add_stage_cases(suite, plain_c_follows_the_rules);
+    add_scenario_cases(suite, plain_c_follows_the_rules);
 }

@@ -1,6 +1,6 @@
 /* The plan's margin around a lens map's fill: what lies in the fill must change no result. */
+#include "tests/support/fixture_parts.h"
 #include "tests/support/suite.h"
-#include "tests/support/task_parts.h"
 
 enum {
     WIDTH = 300,
@@ -8,7 +8,7 @@ enum {
     SEEDS = 48
 };
 
-static void draw_options(trial *self)
+static void draw_options(fixture *self)
 {
     options *settings = &self->work.settings;
     set_descriptor(self, DESCRIPTOR_NONE);
@@ -22,37 +22,37 @@ static void draw_options(trial *self)
 }
 
 /* A map that moves nothing, but whose clearance calls a patch of `filling` its fill. */
-static trial *run_with_fill(int seed, picture_kind filling)
+static fixture *run_with_fill(int seed, picture_kind filling)
 {
-    trial *self = trial_create((detector_kind)(seed % (DETECTOR_ORB + 1)), (uint64_t)seed);
+    fixture *self = fixture_create((detector_kind)(seed % (DETECTOR_ORB + 1)), (uint64_t)seed);
     draw_options(self);
-    task_input *input = trial_add_image(self, PICTURE_NOISE, WIDTH, HEIGHT, 1);
+    task_input *input = fixture_add_image(self, PICTURE_NOISE, WIDTH, HEIGHT, 1);
     const int left = draw(self, 0, 100);
     const int top = draw(self, 0, 80);
     const rect fill = {left, top, left + 30, top + 20};
-    map_entry *entries = trial_add_map(self, input, WIDTH, HEIGHT);
+    map_entry *entries = fixture_add_map(self, input, WIDTH, HEIGHT);
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         entries[i].x = rect_holds(&fill, i % WIDTH, i / WIDTH) ? MAP_NOWHERE : 0;
-    trial_finish_map(self, input);
+    fixture_finish_map(self, input);
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         entries[i] = (map_entry){i % WIDTH * MAP_ONE, i / WIDTH * MAP_ONE};
 
     const image patch = {image_row(&input->source, top) + left, input->source.stride,
                          fill.right - left, fill.bottom - top, 1};
     picture_paint(&patch, filling, 0);
-    trial_want_corners(self, input);
-    trial_run_at(self, SIMD_NONE);
+    fixture_want_corners(self, input);
+    fixture_run_at(self, SIMD_NONE);
     return self;
 }
 
 START_TEST(no_result_depends_on_the_fill)
 {
-    trial *plain = run_with_fill(_i, PICTURE_FLAT);
-    trial *harsh = run_with_fill(_i, PICTURE_EXTREMES);
+    fixture *plain = run_with_fill(_i, PICTURE_FLAT);
+    fixture *harsh = run_with_fill(_i, PICTURE_EXTREMES);
     ck_assert_int_gt(plain->work.inputs[0].found.count, 100);
-    ck_assert_uint_eq(trial_digest(plain, 0), trial_digest(harsh, 0));
-    trial_destroy(plain);
-    trial_destroy(harsh);
+    ck_assert_uint_eq(fixture_digest(plain, 0), fixture_digest(harsh, 0));
+    fixture_destroy(plain);
+    fixture_destroy(harsh);
 }
 END_TEST
 

@@ -1,6 +1,6 @@
 /* The CPU back end against OpenCV's answers, which opencv/record.py wrote down. */
+#include "tests/support/fixture_parts.h"
 #include "tests/support/suite.h"
-#include "tests/support/task_parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,19 +16,19 @@ enum {
 
 static const rect roi = {50, 40, 290, 200};
 
-static trial *start(detector_kind detector, int channels)
+static fixture *start(detector_kind detector, int channels)
 {
-    trial *self = trial_create(detector, 0);
-    const task_input *input = trial_add_image(self, PICTURE_FLAT, WIDTH, HEIGHT, channels);
+    fixture *self = fixture_create(detector, 0);
+    const task_input *input = fixture_add_image(self, PICTURE_FLAT, WIDTH, HEIGHT, channels);
     picture_paint(&input->source, PICTURE_SCENE, SEED);
     self->work.settings.max_corners = 60;
     return self;
 }
 
-/* Runs the trial, and opens its answers past their heading. */
-static FILE *run_and_open(trial *self, const char *name)
+/* Runs the fixture, and opens its answers past their heading. */
+static FILE *run_and_open(fixture *self, const char *name)
 {
-    trial_run_at(self, SIMD_NONE);
+    fixture_run_at(self, SIMD_NONE);
     char line[LINE_BYTES];
     snprintf(line, sizeof line, "tests/cpu/opencv/%s.txt", name);
     FILE *answers = fopen(line, "r");
@@ -57,11 +57,11 @@ static const char *check_corner(const keypoint *got, const options *settings, ch
     return rest + 1;
 }
 
-static void check_features(trial *self, const char *name)
+static void check_features(fixture *self, const char *name)
 {
     const options *settings = &self->work.settings;
     task_input *input = &self->work.inputs[0];
-    if (input->wanted == FEATURES_NONE) trial_want_corners(self, input);
+    if (input->wanted == FEATURES_NONE) fixture_want_corners(self, input);
     FILE *answers = run_and_open(self, name);
     const int bytes = settings->descriptor_bytes;
     char line[LINE_BYTES];
@@ -77,12 +77,12 @@ static void check_features(trial *self, const char *name)
     ck_assert_int_ge(count, POINTS);
     ck_assert_int_eq(count, input->found.count);
     fclose(answers);
-    trial_destroy(self);
+    fixture_destroy(self);
 }
 
-static void check_picture(trial *self, int channels, const char *name)
+static void check_picture(fixture *self, int channels, const char *name)
 {
-    trial_want_picture(self, &self->work.inputs[0], channels);
+    fixture_want_picture(self, &self->work.inputs[0], channels);
     FILE *answers = run_and_open(self, name);
     const image *picture = &self->work.inputs[0].picture;
     uLong sum = 0;
@@ -92,24 +92,24 @@ static void check_picture(trial *self, int channels, const char *name)
     ck_assert_ptr_nonnull(fgets(line, sizeof line, answers));
     ck_assert_uint_eq(sum, strtoul(line, NULL, 10));
     fclose(answers);
-    trial_destroy(self);
+    fixture_destroy(self);
 }
 
-static trial *start_undescribed(detector_kind detector, bool in_roi)
+static fixture *start_undescribed(detector_kind detector, bool in_roi)
 {
-    trial *self = start(detector, 1);
+    fixture *self = start(detector, 1);
     set_descriptor(self, DESCRIPTOR_NONE);
     self->work.settings.has_roi = in_roi;
     self->work.settings.roi = roi;
     return self;
 }
 
-static trial *start_at_points(descriptor_kind descriptor, int bytes)
+static fixture *start_at_points(descriptor_kind descriptor, int bytes)
 {
-    trial *self = start(DETECTOR_SHI_TOMASI, 1);
+    fixture *self = start(DETECTOR_SHI_TOMASI, 1);
     self->work.settings.descriptor = descriptor;
     self->work.settings.descriptor_bytes = bytes;
-    keypoint *points = trial_add_points(self, &self->work.inputs[0], POINTS);
+    keypoint *points = fixture_add_points(self, &self->work.inputs[0], POINTS);
     for (int i = 0; i < POINTS; i++)
         points[i] = (keypoint){.x = 40 + 10.25F * i, .y = 200 - 6.5F * i, .angle = 15.5F * i};
     return self;
@@ -119,7 +119,7 @@ START_TEST(good_features_to_track)
 {
     check_features(start(DETECTOR_SHI_TOMASI, 1), "shi_tomasi_brief");
     check_features(start_undescribed(DETECTOR_HARRIS, false), "harris");
-    trial *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
+    fixture *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
     self->work.settings.block_size = 6;
     self->work.settings.min_distance = 4.5;
     check_features(self, "even_block_in_roi");
@@ -128,7 +128,7 @@ END_TEST
 
 START_TEST(corner_sub_pix)
 {
-    trial *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
+    fixture *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
     self->work.settings.subpixel = true;
     check_features(self, "subpixel");
 }
@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(fast)
 {
-    trial *self = start_undescribed(DETECTOR_FAST, false);
+    fixture *self = start_undescribed(DETECTOR_FAST, false);
     self->work.settings.max_corners = 100;
     check_features(self, "fast");
 }
@@ -144,7 +144,7 @@ END_TEST
 
 START_TEST(orb)
 {
-    trial *self = start(DETECTOR_ORB, 1);
+    fixture *self = start(DETECTOR_ORB, 1);
     self->work.settings.max_corners = 120;
     check_features(self, "orb");
     self = start_undescribed(DETECTOR_ORB, true);
@@ -167,7 +167,7 @@ START_TEST(grey_and_upsampling)
 {
     check_picture(start(DETECTOR_SHI_TOMASI, 3), 1, "grey");
     for (int channels = 1; channels <= 3; channels += 2) {
-        trial *self = start(DETECTOR_SHI_TOMASI, channels);
+        fixture *self = start(DETECTOR_SHI_TOMASI, channels);
         self->work.settings.upsample = 2;
         self->work.settings.nearest = channels == 3;
         check_picture(self, channels, channels == 3 ? "upsample_nearest" : "upsample");
@@ -177,12 +177,12 @@ END_TEST
 
 START_TEST(remap)
 {
-    trial *self = start(DETECTOR_SHI_TOMASI, 1);
-    map_entry *entries = trial_add_map(self, &self->work.inputs[0], WIDTH, HEIGHT);
+    fixture *self = start(DETECTOR_SHI_TOMASI, 1);
+    map_entry *entries = fixture_add_map(self, &self->work.inputs[0], WIDTH, HEIGHT);
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < WIDTH; x++)
             *entries++ = (map_entry){35 * x + 3 * y - 700, 33 * y - 2 * x + 100};
-    trial_finish_map(self, &self->work.inputs[0]);
+    fixture_finish_map(self, &self->work.inputs[0]);
     check_picture(self, 1, "remap");
 }
 END_TEST

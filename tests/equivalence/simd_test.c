@@ -1,16 +1,17 @@
 /* Every SIMD level against the plain C. */
-#include "tests/support/stage_cases.h"
+#include "tests/support/scenario_cases.h"
 
 #define LEVEL_SUITE(name, level)                                                                   \
     START_TEST(name##_equals_plain_c)                                                              \
     {                                                                                              \
-        assert_stage_equal("equivalence_" #name, &stages[_i], run_at_level, &(simd_level){level}); \
+        assert_scenario_equal("equivalence_" #name, &scenarios[_i], run_at_level,                  \
+                              &(simd_level){level});                                               \
     }                                                                                              \
     END_TEST                                                                                       \
     SUITE(equivalence_##name)                                                                      \
     {                                                                                              \
         if (simd_level_available(level))                                                           \
-            add_stage_cases(suite, name##_equals_plain_c);                                         \
+            add_scenario_cases(suite, name##_equals_plain_c);                                      \
         else                                                                                       \
             suite_skip("equivalence_" #name, "this processor lacks the instructions");             \
     }

@@ -1,6 +1,6 @@
 /* The harness without Check, for builds that have only a C library. It compares the best SIMD
  * level with the plain C, and prints digests that must be the same on every architecture. */
-#include "tests/support/tasks.h"
+#include "tests/support/scenarios.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,14 +15,14 @@ int main(void)
         return EXIT_FAILURE;
     }
     int failed = 0;
-    for (int i = 0; i < stage_count; i++) {
-        const verdict result = stage_compare(&stages[i], run_at_level, &level);
-        printf("%s %016" PRIx64 "\n", stages[i].name, result.digest);
+    for (int i = 0; i < scenario_count; i++) {
+        const comparison result = scenario_compare(&scenarios[i], run_at_level, &level);
+        printf("%s %016" PRIx64 "\n", scenarios[i].name, result.digest);
         if (result.equal) continue;
-        fprintf(stderr, "%s, CORNERD_SEED=%d: %s\n", stages[i].name, result.seed, result.report);
+        fprintf(stderr, "%s, CORNERD_SEED=%d: %s\n", scenarios[i].name, result.seed, result.report);
         failed++;
     }
-    fprintf(stderr, "SIMD %s: %d stages passed, %d failed\n", simd_level_name(level),
-            stage_count - failed, failed);
+    fprintf(stderr, "SIMD %s: %d scenarios passed, %d failed\n", simd_level_name(level),
+            scenario_count - failed, failed);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /* Calibration files and lookup maps, through to maps and points. A form feed starts
  * another file. */
-#include "geometry/camera_cache.h"
+#include "camera/camera_cache.h"
 
 #include <stdlib.h>
 
@@ -29,14 +29,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const size_t first = cut ? (size_t)(cut - data) : size;
     calibration_file files[2] = {{NULL, {data, first}}};
     if (cut) files[1].content = (span){cut + 1, size - first - 1};
-    const camera_request choices[] = {
-        {.side = RIG_NEITHER}, {.side = RIG_RIGHT}, {.camera_id = "1"}};
+    const camera_query choices[] = {{.side = RIG_NEITHER}, {.side = RIG_RIGHT}, {.camera_id = "1"}};
 
     camera_cache *cache = NULL;
     problem why;
     require(!camera_cache_create(&(camera_cache_config){0}, &cache, &why));
     for (size_t i = 0; i < ARRAY_LEN(choices); i++) {
-        camera_request request = choices[i];
+        camera_query request = choices[i];
         request.files = files;
         request.file_count = cut ? 2 : 1;
         request.width = 8;

@@ -1,8 +1,8 @@
 /* The first line is the Content-Type and the rest is the body. Parts must lie inside the body, and
  * a problem must be valid JSON, whatever it quotes. */
 #include "api/api.h"
-#include "api/multipart.h"
-#include "api/words.h"
+#include "core/text.h"
+#include "formats/multipart.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static status read_all(const char *content_type, span body, problem *why)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     span body = {data, size};
-    const span header = word_take(&body, '\n');
+    const span header = text_take(&body, '\n');
     char *content_type = strndup((const char *)header.data, header.size);
     problem why;
     if (is_multipart(content_type) && read_all(content_type, body, &why)) {

@@ -1,5 +1,5 @@
 /* The input goes through whole requests, as points and as stored features. A reply must be JSON. */
-#include "api/words.h"
+#include "core/text.h"
 #include "tests/support/api_client.h"
 
 #include <jansson.h>

@@ -6,8 +6,8 @@
 #include "tests/support/decoded.h"
 #include "tests/support/gpu_device.h"
 #include "tests/support/jpeg_damage.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
-#include "tests/support/tasks.h"
 
 enum {
     BATCH_FILES = 24

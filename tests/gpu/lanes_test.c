@@ -2,13 +2,13 @@
 #include <pthread.h>
 
 #include "gpu/gpu.h"
+#include "tests/support/fixture.h"
 #include "tests/support/gpu_device.h"
 #include "tests/support/suite.h"
-#include "tests/support/trial.h"
 
 enum {
     LANES = 2,
-    TRIALS = 24
+    FIXTURES = 24
 };
 
 static backend *open_small_gpu(void)
@@ -23,45 +23,45 @@ static backend *open_small_gpu(void)
 }
 
 /* Equal seeds share a map. Together the maps are larger than a small lane's store for them. */
-static trial *mapped_trial(int seed, int side)
+static fixture *mapped_fixture(int seed, int side)
 {
-    trial *self = trial_create(DETECTOR_FAST, (uint64_t)seed);
+    fixture *self = fixture_create(DETECTOR_FAST, (uint64_t)seed);
     self->work.settings.max_corners = 3000;
-    task_input *input = trial_add_image(self, PICTURE_SCENE, side, side, 1);
-    map_entry *entries = trial_add_map(self, input, side, side);
+    task_input *input = fixture_add_image(self, PICTURE_SCENE, side, side, 1);
+    map_entry *entries = fixture_add_map(self, input, side, side);
     for (int i = 0; i < side * side; i++)
         entries[i] = (map_entry){MAP_ONE * (i % side) + seed, MAP_ONE * (i / side) - seed};
-    trial_finish_map(self, input);
-    trial_want_corners(self, input);
+    fixture_finish_map(self, input);
+    fixture_want_corners(self, input);
     return self;
 }
 
-static void assert_as_on_cpu(trial *got, int seed, int side)
+static void assert_as_on_cpu(fixture *got, int seed, int side)
 {
     char report[REPORT_BYTES];
-    trial *want = mapped_trial(seed, side);
-    trial_run_at(want, SIMD_NONE);
+    fixture *want = mapped_fixture(seed, side);
+    fixture_run_at(want, SIMD_NONE);
     ck_assert_int_eq(got->work.outcome, TASK_DONE);
-    ck_assert_msg(!trial_differs(want, got, report), "%s", report);
-    trial_destroy(want);
-    trial_destroy(got);
+    ck_assert_msg(!fixture_differs(want, got, report), "%s", report);
+    fixture_destroy(want);
+    fixture_destroy(got);
 }
 
 typedef struct lane_load {
     backend *gpu;
     int lane, batches;
-    trial *trials[TRIALS];
+    fixture *fixtures[FIXTURES];
 } lane_load;
 
 static void *run_load(void *argument)
 {
     lane_load *load = argument;
-    task *tasks[TRIALS];
-    for (int i = 0; i < TRIALS; i++)
-        tasks[i] = &load->trials[i]->work;
+    task *tasks[FIXTURES];
+    for (int i = 0; i < FIXTURES; i++)
+        tasks[i] = &load->fixtures[i]->work;
     problem why;
-    for (int done = 0, taken = 1; done < TRIALS && taken; done += taken, load->batches++)
-        taken = load->gpu->run(load->gpu, load->lane, tasks + done, TRIALS - done, &why);
+    for (int done = 0, taken = 1; done < FIXTURES && taken; done += taken, load->batches++)
+        taken = load->gpu->run(load->gpu, load->lane, tasks + done, FIXTURES - done, &why);
     return NULL;
 }
 
@@ -76,15 +76,15 @@ START_TEST(small_lanes_split_batches_and_evict_maps)
     pthread_t threads[LANES];
     for (int lane = 0; lane < LANES; lane++) {
         loads[lane] = (lane_load){.gpu = gpu, .lane = lane};
-        for (int i = 0; i < TRIALS; i++)
-            loads[lane].trials[i] = mapped_trial((i + lane) % MAPS, SIDE);
+        for (int i = 0; i < FIXTURES; i++)
+            loads[lane].fixtures[i] = mapped_fixture((i + lane) % MAPS, SIDE);
         ck_assert_int_eq(pthread_create(&threads[lane], NULL, run_load, &loads[lane]), 0);
     }
     for (int lane = 0; lane < LANES; lane++) {
         ck_assert_int_eq(pthread_join(threads[lane], NULL), 0);
         ck_assert_int_gt(loads[lane].batches, 1);
-        for (int i = 0; i < TRIALS; i++)
-            assert_as_on_cpu(loads[lane].trials[i], (i + lane) % MAPS, SIDE);
+        for (int i = 0; i < FIXTURES; i++)
+            assert_as_on_cpu(loads[lane].fixtures[i], (i + lane) % MAPS, SIDE);
     }
     gpu->destroy(gpu);
 }
@@ -93,13 +93,13 @@ END_TEST
 START_TEST(a_task_too_large_for_a_lane_harms_no_other)
 {
     backend *gpu = open_small_gpu();
-    trial *large = mapped_trial(1, 1800);
-    trial *small = mapped_trial(2, 100);
+    fixture *large = mapped_fixture(1, 1800);
+    fixture *small = mapped_fixture(2, 100);
     problem why;
     ck_assert_int_eq(gpu->run(gpu, 0, (task *[]){&large->work, &small->work}, 2, &why), 2);
     ck_assert_int_eq(large->work.outcome, TASK_NEEDS_CPU);
     assert_as_on_cpu(small, 2, 100);
-    trial_destroy(large);
+    fixture_destroy(large);
     gpu->destroy(gpu);
 }
 END_TEST

@@ -1,6 +1,6 @@
 #include "tests/support/api_client.h"
 
-#include "api/words.h"
+#include "core/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,8 +44,8 @@ int split_query(span query, api_parameter out[MOST_TEST_PARAMETERS])
 {
     int count = 0;
     while (query.size && count < MOST_TEST_PARAMETERS) {
-        span pair = word_take(&query, '&');
-        const span name = word_take(&pair, '=');
+        span pair = text_take(&query, '&');
+        const span name = text_take(&pair, '=');
         out[count++] = (api_parameter){name, pair};
     }
     return count;
@@ -81,7 +81,7 @@ status api_client_send_form(api_client *client, api_route route, const char *que
     fputs("--" BOUNDARY "--\r\n", stream);
     fclose(stream);
     const status result =
-        api_client_send(client, route, word_of(query), "multipart/form-data; boundary=" BOUNDARY,
+        api_client_send(client, route, span_of(query), "multipart/form-data; boundary=" BOUNDARY,
                         (span){(const uint8_t *)body, size});
     free(body);
     return result;

@@ -9,9 +9,9 @@ calibration_file text_file(const char *name, const char *text)
     return (calibration_file){name, {(const uint8_t *)text, strlen(text)}};
 }
 
-camera_request request_for(const calibration_file *files, int count)
+camera_query request_for(const calibration_file *files, int count)
 {
-    return (camera_request){
+    return (camera_query){
         .files = files, .file_count = count, .width = LENS_WIDTH, .height = LENS_HEIGHT};
 }
 
@@ -74,7 +74,7 @@ TCase *camera_case(Suite *suite, const char *name)
     return tests;
 }
 
-const camera_view *view_of(const camera_request *request)
+const camera_view *view_of(const camera_query *request)
 {
     const camera_view *view = NULL;
     problem why;
@@ -83,7 +83,7 @@ const camera_view *view_of(const camera_request *request)
     return view;
 }
 
-void expect_camera_refusal(const camera_request *request, status code, const char *words)
+void expect_camera_refusal(const camera_query *request, status code, const char *words)
 {
     const camera_view *view = NULL;
     problem why = {0};

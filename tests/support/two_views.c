@@ -3,7 +3,7 @@
 #include <check.h>
 #include <stdlib.h>
 
-#include "geometry/model_family.h"
+#include "fitting/model_family.h"
 #include "tests/support/random.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Pairs of views whose true geometry is known. */
 #pragma once
 
-#include "geometry/point_pairs.h"
+#include "fitting/point_pairs.h"
 
 enum {
     VIEW_WIDTH = 320,

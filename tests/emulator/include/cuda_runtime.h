@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cuda_runtime_api.h"
+#include "gpu/tile_list.h"
 #include "tests/emulator/threads.hpp"
 
 #define __global__
@@ -36,17 +37,24 @@ enum cudaFuncAttribute {
     cudaFuncAttributeMaxDynamicSharedMemorySize
 };
 
-template <class Kernel>
-void cudaFuncSetAttribute(Kernel, cudaFuncAttribute, int bytes)
+struct cudaFuncAttributes {
+};
+
+inline void cudaFuncGetAttributes(cudaFuncAttributes * /*out*/, const void * /*kernel*/)
+{
+}
+
+inline void cudaFuncSetAttribute(const void * /*kernel*/, cudaFuncAttribute /*which*/, int bytes)
 {
     if (bytes > 65536) abort();
 }
 
-template <class Argument>
-void cudaLaunchKernel(void (*kernel)(Argument), dim3 grid, dim3 block, void **arguments, size_t,
-                      cudaStream_t)
+/* Every kernel takes one tile_list. */
+inline void cudaLaunchKernel(const void *address, dim3 grid, dim3 block, void **arguments,
+                             size_t /*shared_bytes*/, cudaStream_t /*stream*/)
 {
-    emulator::run_grid(grid, block, [=] { kernel(*static_cast<Argument *>(arguments[0])); });
+    const auto kernel = reinterpret_cast<void (*)(tile_list)>(const_cast<void *>(address));
+    emulator::run_grid(grid, block, [=] { kernel(*static_cast<tile_list *>(arguments[0])); });
 }
 
 using std::isnan;

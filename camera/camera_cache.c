@@ -1,0 +1,373 @@
+#include "camera/camera_cache.h"
+
+#include "camera/camera_files.h"
+#include "camera/camera_folder.h"
+#include "camera/camera_key.h"
+#include "camera/camera_memory.h"
+#include "camera/view_build.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <time.h>
+
+enum {
+    BUCKETS = 1024,
+    MAX_IDLE_VIEWS = 1024,
+    NAME_TRUST_MS = 1000 /* after which a name's files are read again */
+};
+
+typedef struct entry {
+    camera_view view; /* first, so that a view leads to its entry */
+    camera_cache *cache;
+    camera_query *key;
+    uint32_t digest;
+    problem failure; /* this and `view` belong to the builder until `built` */
+
+    /* Under the cache's lock. */
+    bool built, listed;
+    int holders;
+    int64_t read_at_ms;
+    LIST_ENTRY(entry) in_bucket; /* while listed */
+    TAILQ_ENTRY(entry) in_queue; /* with no holders: in `idle`, or about to be freed */
+} entry;
+
+typedef TAILQ_HEAD(entry_queue, entry) entry_queue;
+
+struct camera_cache {
+    char *folder;
+    size_t keep_bytes, max_text_bytes;
+    camera_budget host;    /* the service's */
+    camera_budget counted; /* wraps it */
+    atomic_size_t bytes;
+    atomic_uint_fast64_t hits;
+
+    pthread_mutex_t lock;
+    pthread_cond_t build_ended;
+    LIST_HEAD(bucket, entry) buckets[BUCKETS]; /* at most one entry for each digest and slot */
+    entry_queue idle;                          /* stalest first */
+    size_t listed_count, idle_count, idle_bytes;
+    uint64_t builds;
+};
+
+static status reserve_counted(void *context, size_t bytes, problem *why)
+{
+    camera_cache *cache = context;
+    const camera_budget *host = &cache->host;
+    status outcome = host->reserve ? host->reserve(host->context, bytes, why) : STATUS_OK;
+    if (outcome == STATUS_OVERLOADED && host->reserve && camera_cache_trim(cache))
+        outcome = host->reserve(host->context, bytes, why);
+    if (!outcome) cache->bytes += bytes;
+    return outcome;
+}
+
+static void release_counted(void *context, size_t bytes)
+{
+    camera_cache *cache = context;
+    cache->bytes -= bytes;
+    if (cache->host.release) cache->host.release(cache->host.context, bytes);
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static size_t entry_bytes(const entry *item)
+{
+    return camera_allocation_size(item) + camera_allocation_size(item->key) +
+           camera_allocation_size(item->view.map_memory);
+}
+
+static void entry_destroy(entry *item)
+{
+    const camera_budget *budget = &item->cache->counted;
+    camera_free(budget, item->view.map_memory);
+    camera_free(budget, item->key);
+    camera_free(budget, item);
+}
+
+/* The caller holds it. */
+static entry *entry_create(camera_cache *cache, const camera_query *request, uint32_t digest,
+                           problem *why)
+{
+    entry *item = camera_allocate(&cache->counted, sizeof *item, why);
+    if (!item) return NULL;
+    *item = (entry){.cache = cache, .digest = digest, .holders = 1};
+    item->key = camera_key_copy(request, &cache->counted, why);
+    if (item->key) return item;
+    entry_destroy(item);
+    return NULL;
+}
+
+static entry *look_up_locked(camera_cache *cache, const camera_query *request, uint32_t digest)
+{
+    entry *item = LIST_FIRST(&cache->buckets[digest % BUCKETS]);
+    while (item && !(item->digest == digest && camera_same_slot(item->key, request)))
+        item = LIST_NEXT(item, in_bucket);
+    return item;
+}
+
+static entry *hold_locked(entry *item)
+{
+    if (item && item->holders++ == 0) {
+        TAILQ_REMOVE(&item->cache->idle, item, in_queue);
+        item->cache->idle_count--;
+        item->cache->idle_bytes -= entry_bytes(item);
+    }
+    return item;
+}
+
+static void unlist_locked(entry *item)
+{
+    if (!item->listed) return;
+    LIST_REMOVE(item, in_bucket);
+    item->listed = false;
+    item->cache->listed_count--;
+}
+
+/* Unlocks, and frees the stalest idle views until at most `keep_bytes` are left. */
+static bool evict_and_unlock(camera_cache *cache, size_t keep_bytes)
+{
+    entry_queue evicted = TAILQ_HEAD_INITIALIZER(evicted);
+    while (cache->idle_bytes > keep_bytes || cache->idle_count > MAX_IDLE_VIEWS) {
+        entry *stalest = hold_locked(TAILQ_FIRST(&cache->idle));
+        unlist_locked(stalest);
+        TAILQ_INSERT_TAIL(&evicted, stalest, in_queue);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    const bool any = !TAILQ_EMPTY(&evicted);
+    for (entry *item = TAILQ_FIRST(&evicted), *next = NULL; item; item = next) {
+        next = TAILQ_NEXT(item, in_queue);
+        entry_destroy(item);
+    }
+    return any;
+}
+
+static void release(entry *item)
+{
+    if (!item) return;
+    camera_cache *cache = item->cache;
+    pthread_mutex_lock(&cache->lock);
+    const bool unheld = --item->holders == 0;
+    /* A view too large to keep must not push out all the others on its way. */
+    if (unheld && entry_bytes(item) > cache->keep_bytes) unlist_locked(item);
+    const bool kept = item->listed;
+    if (unheld && kept) {
+        TAILQ_INSERT_TAIL(&cache->idle, item, in_queue);
+        cache->idle_count++;
+        cache->idle_bytes += entry_bytes(item);
+    }
+    evict_and_unlock(cache, cache->keep_bytes);
+    if (unheld && !kept) entry_destroy(item);
+}
+
+/* Lookup maps are megabytes, so files are compared with the entry held and the lock free. */
+static entry *keep_if_same(entry *held, const camera_query *request)
+{
+    if (held && camera_same_files(held->key, request)) return held;
+    release(held);
+    return NULL;
+}
+
+const camera_view *camera_cache_find(camera_cache *cache, const camera_query *request)
+{
+    problem unused;
+    if (camera_files_check(request, cache->max_text_bytes, &unused)) return NULL;
+    if (request->name && request->file_count) return NULL;
+    const uint32_t digest = camera_key_digest(request);
+    const int64_t trusted_since_ms = request->name ? now_ms() - NAME_TRUST_MS : INT64_MIN;
+    pthread_mutex_lock(&cache->lock);
+    entry *item = look_up_locked(cache, request, digest);
+    item = item && item->built && item->read_at_ms > trusted_since_ms ? hold_locked(item) : NULL;
+    pthread_mutex_unlock(&cache->lock);
+    if (!request->name) item = keep_if_same(item, request);
+    if (!item) return NULL;
+    cache->hits++;
+    return &item->view;
+}
+
+/* Lists `fresh` and returns it, unless an entry with the same files is there: then holds that.
+ * With `fresh` NULL it only looks. */
+static entry *join_or_list(camera_cache *cache, const camera_query *request, uint32_t digest,
+                           entry *fresh)
+{
+    pthread_mutex_lock(&cache->lock);
+    entry *rival = hold_locked(look_up_locked(cache, request, digest));
+    if (rival) {
+        pthread_mutex_unlock(&cache->lock);
+        if (keep_if_same(rival, request)) return rival;
+        pthread_mutex_lock(&cache->lock);
+    }
+    entry *outdated = fresh ? hold_locked(look_up_locked(cache, request, digest)) : NULL;
+    if (outdated) unlist_locked(outdated);
+    if (fresh) {
+        LIST_INSERT_HEAD(&cache->buckets[digest % BUCKETS], fresh, in_bucket);
+        fresh->listed = true;
+        cache->listed_count++;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    release(outdated);
+    return fresh;
+}
+
+static void build(entry *item)
+{
+    camera_cache *cache = item->cache;
+    item->failure.code = camera_view_build(&item->view, item->key, &cache->counted, &item->failure);
+    pthread_mutex_lock(&cache->lock);
+    item->built = true;
+    cache->builds++;
+    if (item->failure.code) unlist_locked(item);
+    pthread_cond_broadcast(&cache->build_ended);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+/* Waits for the build, and notes that the entry's files were still current at `read_at_ms`. */
+static void await(entry *item, int64_t read_at_ms)
+{
+    camera_cache *cache = item->cache;
+    pthread_mutex_lock(&cache->lock);
+    while (!item->built)
+        pthread_cond_wait(&cache->build_ended, &cache->lock);
+    if (read_at_ms > item->read_at_ms) item->read_at_ms = read_at_ms;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static status get_with_files(camera_cache *cache, const camera_query *request, int64_t read_at_ms,
+                             const camera_view **out, problem *why)
+{
+    const uint32_t digest = camera_key_digest(request);
+    entry *fresh = NULL;
+    entry *item = join_or_list(cache, request, digest, NULL);
+    if (!item) {
+        fresh = entry_create(cache, request, digest, why);
+        if (!fresh) return why->code;
+        item = join_or_list(cache, request, digest, fresh);
+    }
+    const bool ours = item == fresh;
+    if (ours) build(item);
+    if (fresh && !ours) entry_destroy(fresh);
+    await(item, read_at_ms);
+    if (item->failure.code) {
+        *why = item->failure;
+        release(item);
+        return why->code;
+    }
+    cache->hits += !ours;
+    *out = &item->view;
+    return STATUS_OK;
+}
+
+/* Gives a request by name its files, which stay in `read`, and checks the files of any request. */
+static status gather_files(camera_cache *cache, camera_query *request, named_files *read,
+                           problem *why)
+{
+    if (request->name && request->file_count)
+        return problem_set(why, STATUS_BAD_REQUEST, "send camera as a part or as a name, not both");
+    if (request->name) {
+        const camera_folder folder = {cache->folder, cache->max_text_bytes, &cache->counted};
+        if (camera_folder_read(&folder, request->name, read, why)) return why->code;
+        request->files = read->files;
+        request->file_count = read->count;
+    }
+    return camera_files_check(request, cache->max_text_bytes, why);
+}
+
+status camera_cache_get(camera_cache *cache, const camera_query *request, const camera_view **out,
+                        problem *why)
+{
+    *out = camera_cache_find(cache, request);
+    if (*out) return STATUS_OK;
+
+    const int64_t read_at_ms = now_ms();
+    named_files read = {0};
+    camera_query with_files = *request;
+    status outcome = gather_files(cache, &with_files, &read, why);
+    if (!outcome) outcome = camera_files_admit(&with_files, why);
+    if (!outcome) outcome = get_with_files(cache, &with_files, read_at_ms, out, why);
+    named_files_free(&read, &cache->counted);
+    return outcome;
+}
+
+status camera_cache_describe(camera_cache *cache, const camera_query *request, camera *out,
+                             problem *why)
+{
+    named_files read = {0};
+    camera_query unsized = {.files = request->files,
+                            .file_count = request->file_count,
+                            .name = request->name,
+                            .camera_id = request->camera_id};
+    status outcome = gather_files(cache, &unsized, &read, why);
+    if (!outcome) outcome = camera_files_choose(&unsized, &cache->counted, out, NULL, why);
+    named_files_free(&read, &cache->counted);
+    return outcome;
+}
+
+void camera_view_release(const camera_view *view)
+{
+    release((entry *)view);
+}
+
+bool camera_cache_trim(camera_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    return evict_and_unlock(cache, 0);
+}
+
+camera_cache_counts camera_cache_count(camera_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    const camera_cache_counts counts = {cache->hits, cache->builds, cache->listed_count,
+                                        cache->bytes};
+    pthread_mutex_unlock(&cache->lock);
+    return counts;
+}
+
+void camera_cache_list(camera_cache *cache, void (*visit)(void *context, const char *name),
+                       void *context)
+{
+    camera_folder_list(cache->folder, visit, context);
+}
+
+status camera_cache_create(const camera_cache_config *config, camera_cache **out, problem *why)
+{
+    *out = NULL;
+    if (config->folder) {
+        DIR *folder = opendir(config->folder);
+        if (!folder) {
+            return problem_set(why, STATUS_NOT_FOUND, "cannot open the --cameras folder %s: %m",
+                               config->folder);
+        }
+        closedir(folder);
+    }
+    camera_cache *cache = calloc(1, sizeof *cache);
+    if (cache && config->folder) cache->folder = strdup(config->folder);
+    if (!cache || (config->folder && !cache->folder)) {
+        free(cache);
+        return problem_set(why, STATUS_OVERLOADED, "there is no memory for the camera cache");
+    }
+    cache->keep_bytes = config->keep_bytes;
+    cache->max_text_bytes = config->max_text_bytes ? config->max_text_bytes : MAX_CALIBRATION_TEXT;
+    cache->host = config->budget;
+    cache->counted = (camera_budget){reserve_counted, release_counted, cache};
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->build_ended, NULL);
+    TAILQ_INIT(&cache->idle);
+    *out = cache;
+    return STATUS_OK;
+}
+
+void camera_cache_destroy(camera_cache *cache)
+{
+    if (!cache) return;
+    camera_cache_trim(cache);
+    pthread_cond_destroy(&cache->build_ended);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache->folder);
+    free(cache);
+}

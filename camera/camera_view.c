@@ -1,0 +1,82 @@
+#include "camera/camera_view.h"
+
+#include "camera/camera_files.h"
+#include "camera/camera_memory.h"
+#include "camera/map_build.h"
+#include "camera/view_build.h"
+
+static status read_files(camera_view *view, const camera_query *request,
+                         const camera_budget *budget, problem *why)
+{
+    if (camera_files_are_maps(request)) return camera_files_chain(request, &view->lookups, why);
+    camera chosen;
+    if (camera_files_choose(request, budget, &chosen, &view->rig, why)) return why->code;
+    view->lens = chosen.lens;
+    view->reach = request->points_only ? lens_reach(&chosen.lens) : 0;
+    view->output = chosen.output;
+    view->turn_back = mat3_inverse(chosen.output.rotation);
+    view->rectified = request->side != RIG_NEITHER;
+    return STATUS_OK;
+}
+
+static vec2 source_through_lens(const void *context, vec2 pixel)
+{
+    const camera_view *view = context;
+    const vec2 plane = pinhole_plane(&view->output.sensor, pixel);
+    return lens_project(&view->lens, turn_on_plane(&view->turn_back, plane));
+}
+
+static vec2 source_through_lookups(const void *context, vec2 pixel)
+{
+    const camera_view *view = context;
+    return lookup_chain_source(&view->lookups, pixel);
+}
+
+static const lookup_map *last_lookup(const camera_view *view)
+{
+    return view->lookups.count ? &view->lookups.maps[view->lookups.count - 1] : NULL;
+}
+
+status camera_view_build(camera_view *view, const camera_query *request,
+                         const camera_budget *budget, problem *why)
+{
+    *view = (camera_view){0};
+    if (read_files(view, request, budget, why)) return why->code;
+    if (request->points_only) return STATUS_OK;
+
+    const lookup_map *last = last_lookup(view);
+    const map_recipe recipe = {.source_of = last ? source_through_lookups : source_through_lens,
+                               .context = view,
+                               .width = last ? last->width : request->width,
+                               .height = last ? last->height : request->height,
+                               .source_width = request->width,
+                               .source_height = request->height};
+    view->map_memory = camera_allocate(budget, lens_map_bytes(&recipe), why);
+    if (!view->map_memory) return why->code;
+    view->map = lens_map_build(&recipe, view->map_memory);
+    return STATUS_OK;
+}
+
+const lens_map *camera_view_map(const camera_view *view)
+{
+    return view->map_memory ? &view->map : NULL;
+}
+
+const rectification *camera_view_rectification(const camera_view *view)
+{
+    return view->rectified ? &view->rig : NULL;
+}
+
+bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
+{
+    const double farthest = 1e9; /* a pixel beyond this is of no use, and may not fit a float */
+    const lookup_map *last = last_lookup(view);
+    if (last) {
+        const vec2 middle = {(last->width - 1) / 2.0, (last->height - 1) / 2.0};
+        *out = warp_invert(source_through_lookups, view, middle, raw);
+    } else {
+        const vec2 plane = lens_unproject(&view->lens, view->reach, raw);
+        *out = pinhole_pixel(&view->output.sensor, turn_on_plane(&view->output.rotation, plane));
+    }
+    return fabs(out->x) < farthest && fabs(out->y) < farthest;
+}

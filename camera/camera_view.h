@@ -1,0 +1,61 @@
+/* One camera's undistorted or rectified view, and the request that asks for it.
+ * camera/camera_cache.h turns the one into the other. */
+#pragma once
+
+#include "core/image.h"
+#include "core/lens_map.h"
+#include "core/matrix.h"
+#include "core/status.h"
+
+enum {
+    MAX_CALIBRATION_TEXT = 1 << 20, /* bytes in one file, by default */
+    MAX_CALIBRATION_FILES = 64
+};
+
+typedef struct calibration_file {
+    const char *name; /* for messages alone, such as a part's file name; may be NULL */
+    span content;
+} calibration_file;
+
+typedef enum rig_side {
+    RIG_NEITHER,
+    RIG_LEFT,
+    RIG_RIGHT
+} rig_side;
+
+/* Nothing that it points to is kept beyond a call. Every field may come straight from a client. */
+typedef struct camera_query {
+    const calibration_file *files; /* calibration files or lookup maps, in the order sent; */
+    int file_count;
+    const char *name;      /* or, with no files, a file or folder in the cameras folder */
+    const char *camera_id; /* or NULL */
+    rig_side side;
+    int width, height; /* of the upright image, which has passed the pixel limit */
+    bool points_only;  /* for camera_view_undistort_point(), in place of a map */
+
+    /* May refuse the size of a map that is not in the cache, before it is built. Or NULL. */
+    status (*admit)(const void *context, int map_width, int map_height, problem *why);
+    const void *context;
+} camera_query;
+
+/* As OpenCV's stereoRectify gives them. */
+typedef struct rectification {
+    mat3 rotation[2];           /* R1 and R2 */
+    double projection[2][3][4]; /* P1 and P2 */
+    double reprojection[4][4];  /* Q */
+    bool vertical;              /* one camera is above the other, so columns correspond, not rows */
+    bool size_assumed;          /* the calibration states no size, so the image's was taken */
+} rectification;
+
+/* Immutable, so any number of threads may use it. */
+typedef struct camera_view camera_view;
+
+/* NULL with `points_only`. A lookup map's size need not be the image's. */
+const lens_map *camera_view_map(const camera_view *view);
+
+/* NULL unless the request had a `side`. All its numbers are finite. */
+const rectification *camera_view_rectification(const camera_view *view);
+
+/* Where the raw image's point lies in the output camera; false where the lens cannot be inverted.
+ * Only for a view made with `points_only`. */
+bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out);

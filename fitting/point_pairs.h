@@ -1,0 +1,41 @@
+/* Matched points, as the fitting code sees them. */
+#pragma once
+
+#include "core/matrix.h"
+#include "fitting/matched_views.h"
+
+typedef struct point_pair {
+    vec2 a, b;
+} point_pair;
+
+typedef struct pair_list {
+    point_pair *pairs;
+    int count;
+} pair_list;
+
+static inline double squared_distance(vec2 from, vec2 to)
+{
+    return (to.x - from.x) * (to.x - from.x) + (to.y - from.y) * (to.y - from.y);
+}
+
+/* Rounded as replies print it, so that stored features give the same model as fresh ones. */
+static inline vec2 printed_position(const keypoint *corner)
+{
+    return (vec2){rint(corner->x * 1000.0) / 1000, rint(corner->y * 1000.0) / 1000};
+}
+
+/* Corner `index` of the first view, which has a partner, and that partner. */
+static inline point_pair matched_pair(const matched_views *views, int index)
+{
+    return (point_pair){printed_position(&views->a->corners[index]),
+                        printed_position(&views->b->corners[views->matches[index].partner])};
+}
+
+/* Which of `side` x `side` cells over the first picture holds `spot`, counted by rows. */
+static inline int cell_in_a(const matched_views *views, vec2 spot, int side)
+{
+    const double scale = (double)side * views->upsample;
+    const int column = (int)fmin(fmax(spot.x * scale / views->picture_a.width, 0), side - 1);
+    const int row = (int)fmin(fmax(spot.y * scale / views->picture_a.height, 0), side - 1);
+    return row * side + column;
+}

@@ -1,0 +1,2 @@
+# The assembler reads these, so the compiler's dependency lists miss them.
+$(BUILD)/server/embedded.o: openapi.yaml $(wildcard server/playground/*)

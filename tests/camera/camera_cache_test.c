@@ -1,0 +1,230 @@
+#include "camera/camera_key.h"
+#include "tests/support/cameras.h"
+#include "tests/support/random.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    MAP_BYTES = 10 * LENS_WIDTH * LENS_HEIGHT,
+    THREADS = 8
+};
+
+static const calibration_file sizeless = {
+    NULL, {(const uint8_t *)OPENCV_CAMERA, sizeof OPENCV_CAMERA - 1}};
+
+/* Each number asks for another view, of about MAP_BYTES. */
+static camera_query numbered(int number)
+{
+    camera_query request = request_for(&sizeless, 1);
+    request.width += number;
+    return request;
+}
+
+static const camera_view *get_numbered(int number)
+{
+    const camera_query request = numbered(number);
+    return view_of(&request);
+}
+
+static bool is_ready(camera_query request)
+{
+    const camera_view *view = camera_cache_find(test_cameras, &request);
+    camera_view_release(view);
+    return view != NULL;
+}
+
+START_TEST(the_same_content_is_found_and_nothing_else)
+{
+    ck_assert(!is_ready(numbered(0)));
+    camera_view_release(get_numbered(0));
+    char text[] = OPENCV_CAMERA;
+    const calibration_file copy = text_file("another name", text);
+    const camera_query same = request_for(&copy, 1);
+    ck_assert(is_ready(same));
+
+    camera_query others[] = {same, same, same, same};
+    others[0].height++;
+    others[1].points_only = true;
+    others[2].camera_id = "cam0";
+    others[3].side = RIG_LEFT;
+    for (size_t i = 0; i < ARRAY_LEN(others); i++)
+        ck_assert(!is_ready(others[i]));
+    *strchr(text, '5') = '6';
+    ck_assert(!is_ready(same));
+    const camera_cache_counts counts = camera_cache_count(test_cameras);
+    ck_assert(counts.hits == 1 && counts.builds == 1 && counts.views == 1);
+}
+END_TEST
+
+START_TEST(equal_digests_are_no_hit)
+{
+    const calibration_file file = shifting_map(LENS_WIDTH, LENS_HEIGHT, (vec2){0, 0});
+    const camera_query request = request_for(&file, 1);
+    const uint32_t digest = camera_key_digest(&request);
+    const camera_view *before = view_of(&request);
+    const float changed = 7;
+    memcpy((uint8_t *)file.content.data + file.content.size - sizeof changed, &changed,
+           sizeof changed);
+    ck_assert_uint_eq(camera_key_digest(&request), digest);
+    ck_assert(!is_ready(request));
+
+    const camera_view *after = view_of(&request);
+    const int last = LENS_WIDTH * LENS_HEIGHT - 1;
+    ck_assert_int_eq(camera_view_map(after)->entries[last].y, 7 * MAP_ONE);
+    ck_assert_int_eq(camera_view_map(before)->entries[last].y, (LENS_HEIGHT - 1) * MAP_ONE);
+    ck_assert_uint_ne(camera_view_map(before)->id, camera_view_map(after)->id);
+    camera_view_release(before);
+    camera_view_release(after);
+    free((void *)file.content.data);
+}
+END_TEST
+
+START_TEST(the_stalest_goes_first_and_a_held_view_stays)
+{
+    configure_test_cameras(&(camera_cache_config){.keep_bytes = 5 * MAP_BYTES / 2});
+    const camera_view *held = get_numbered(0);
+    camera_view_release(get_numbered(1));
+    camera_view_release(get_numbered(2));
+    ck_assert(is_ready(numbered(1)));
+    camera_view_release(get_numbered(3));
+    camera_view_release(get_numbered(3 * LENS_WIDTH)); /* too large to keep */
+    ck_assert(is_ready(numbered(0)) && is_ready(numbered(1)) && is_ready(numbered(3)));
+    ck_assert(!is_ready(numbered(2)) && !is_ready(numbered(3 * LENS_WIDTH)));
+
+    ck_assert(camera_cache_trim(test_cameras));
+    ck_assert(!camera_cache_trim(test_cameras));
+    ck_assert_uint_eq(camera_cache_count(test_cameras).views, 1);
+    camera_view_release(held);
+}
+END_TEST
+
+static struct {
+    size_t used, limit;
+    int calls_until_refusal;
+} ledger;
+
+static status reserve(void *context, size_t bytes, problem *why)
+{
+    (void)context;
+    if (--ledger.calls_until_refusal == 0 || ledger.used + bytes > ledger.limit)
+        return problem_set(why, STATUS_OVERLOADED, "the budget is spent");
+    ledger.used += bytes;
+    return STATUS_OK;
+}
+
+static void release(void *context, size_t bytes)
+{
+    (void)context;
+    ledger.used -= bytes;
+}
+
+static void use_budget(size_t limit, int calls_until_refusal)
+{
+    ledger.limit = limit;
+    ledger.calls_until_refusal = calls_until_refusal;
+    configure_test_cameras(
+        &(camera_cache_config){.keep_bytes = SIZE_MAX, .budget = {reserve, release, NULL}});
+}
+
+START_TEST(idle_views_make_way_and_held_ones_do_not)
+{
+    use_budget(3 * MAP_BYTES / 2, 0);
+    const camera_view *held = get_numbered(0);
+    ck_assert_uint_gt(ledger.used, MAP_BYTES);
+    ck_assert_uint_eq(ledger.used, camera_cache_count(test_cameras).bytes);
+    const camera_query other = numbered(1);
+    expect_camera_refusal(&other, STATUS_OVERLOADED, "spent");
+    camera_view_release(held);
+    camera_view_release(view_of(&other));
+    ck_assert(!is_ready(numbered(0)));
+}
+END_TEST
+
+START_TEST(a_refused_reservation_leaves_nothing_behind)
+{
+    use_budget(SIZE_MAX, _i);
+    const camera_query request = numbered(0);
+    expect_camera_refusal(&request, STATUS_OVERLOADED, "spent");
+    ck_assert_uint_eq(ledger.used, 0);
+    camera_view_release(view_of(&request));
+}
+END_TEST
+
+static pthread_barrier_t start_line;
+static atomic_int wrong_answers;
+
+static void run_together(void *(*work)(void *))
+{
+    pthread_t threads[THREADS];
+    rng seeds[THREADS];
+    pthread_barrier_init(&start_line, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++) {
+        seeds[i].state = (uint64_t)i;
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, work, &seeds[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    pthread_barrier_destroy(&start_line);
+    ck_assert_int_eq(wrong_answers, 0);
+}
+
+static void ask(camera_query request, status wanted)
+{
+    problem why;
+    const camera_view *view = camera_cache_find(test_cameras, &request);
+    const status got = view ? STATUS_OK : camera_cache_get(test_cameras, &request, &view, &why);
+    wrong_answers += got != wanted || (view && camera_view_map(view)->width != request.width);
+    camera_view_release(view);
+}
+
+static void *ask_for_one_view(void *seed)
+{
+    pthread_barrier_wait(&start_line);
+    ask(numbered(4000), STATUS_OK);
+    return seed;
+}
+
+START_TEST(many_askers_share_one_build)
+{
+    run_together(ask_for_one_view);
+    const camera_cache_counts counts = camera_cache_count(test_cameras);
+    ck_assert_uint_eq(counts.builds, 1);
+    ck_assert_uint_eq(counts.hits, THREADS - 1);
+}
+END_TEST
+
+static void *ask_at_random(void *seed)
+{
+    pthread_barrier_wait(&start_line);
+    for (int i = 0; i < 300; i++) {
+        camera_query request = numbered(rng_between(seed, 0, 5));
+        request.height = 8;
+        if (i % 7 == 0) request.camera_id = "absent";
+        ask(request, request.camera_id ? STATUS_BAD_REQUEST : STATUS_OK);
+        if (i % 50 == 0) camera_cache_trim(test_cameras);
+    }
+    return seed;
+}
+
+START_TEST(threads_survive_eviction_and_failure)
+{
+    const size_t keep_bytes = MAP_BYTES / 4;
+    configure_test_cameras(&(camera_cache_config){.keep_bytes = keep_bytes});
+    run_together(ask_at_random);
+    ck_assert_uint_le(camera_cache_count(test_cameras).bytes, keep_bytes);
+}
+END_TEST
+
+SUITE(camera_cache)
+{
+    TCase *tests = camera_case(suite, "cache");
+    tcase_add_test(tests, the_same_content_is_found_and_nothing_else);
+    tcase_add_test(tests, equal_digests_are_no_hit);
+    tcase_add_test(tests, the_stalest_goes_first_and_a_held_view_stays);
+    tcase_add_test(tests, idle_views_make_way_and_held_ones_do_not);
+    tcase_add_loop_test(tests, a_refused_reservation_leaves_nothing_behind, 1, 5);
+    tcase_add_test(tests, many_askers_share_one_build);
+    tcase_add_test(tests, threads_survive_eviction_and_failure);
+}

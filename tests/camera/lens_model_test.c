@@ -1,0 +1,181 @@
+/* Properties of lenses, rectification and map building, on seeded inputs. */
+#include "camera/map_build.h"
+#include "camera/rectify.h"
+#include "tests/support/random.h"
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+static double spread(rng *random, double limit)
+{
+    return (2 * rng_unit(random) - 1) * limit;
+}
+
+static lens_model random_lens(rng *random, lens_kind kind)
+{
+    lens_model lens = {
+        kind,
+        {400 + spread(random, 50), 400 + spread(random, 50), 320, 240, spread(random, 1)},
+        {0}};
+    lens.terms[0] = spread(random, kind == LENS_FISHEYE ? 0.05 : 0.5);
+    lens.terms[1] = spread(random, kind == LENS_FISHEYE ? 0.02 : 0.1);
+    lens.terms[2] = spread(random, 0.001);
+    lens.terms[3] = spread(random, 0.001);
+    return lens;
+}
+
+START_TEST(unproject_undoes_project_within_reach)
+{
+    rng random = {_i};
+    const lens_model lens = random_lens(&random, _i % 2 ? LENS_FISHEYE : LENS_RADIAL_TANGENTIAL);
+    const double reach = lens_reach(&lens);
+    for (int i = 0; i < 200; i++) {
+        const double radius =
+            rng_unit(&random) * fmin(0.9 * reach, lens.kind == LENS_FISHEYE ? 20 : 1.2);
+        const double angle = spread(&random, M_PI);
+        const vec2 point = {radius * cos(angle), radius * sin(angle)};
+        const vec2 back = lens_unproject(&lens, reach, lens_project(&lens, point));
+        ck_assert_msg(hypot(back.x - point.x, back.y - point.y) < 1e-6 * (1 + radius * radius),
+                      "seed %d, point %d", _i, i);
+    }
+}
+END_TEST
+
+START_TEST(a_pixel_past_the_fold_has_no_inverse)
+{
+    /* r (1 - r^2 / 3) peaks at r = 1, with 2/3. On the far side it comes back to every value. */
+    const lens_model lens = {LENS_RADIAL_TANGENTIAL, {300, 300, 0, 0, 0}, {-1.0 / 3}};
+    const double reach = lens_reach(&lens);
+    ck_assert_double_eq_tol(reach, 1, 0.002);
+    ck_assert_double_lt(lens_unproject(&lens, reach, (vec2){199, 0}).x, 1);
+    ck_assert_double_nan(lens_unproject(&lens, reach, (vec2){201, 0}).x);
+    ck_assert_double_nan(lens_unproject(&lens, reach, (vec2){NAN, 0}).x);
+}
+END_TEST
+
+START_TEST(a_plain_fisheye_maps_angle_to_radius)
+{
+    const lens_model lens = {LENS_FISHEYE, {1, 1, 0, 0, 0}, {0}};
+    for (int i = 0; i < 157; i++)
+        ck_assert_double_eq_tol(lens_project(&lens, (vec2){tan(i / 100.0), 0}).x, i / 100.0, 2e-15);
+    ck_assert_double_nan(lens_unproject(&lens, lens_reach(&lens), (vec2){1.6, 0}).x);
+}
+END_TEST
+
+static vec2 rectified_pixel(const camera *eye, vec3 point)
+{
+    const vec2 plane = {point.x / point.z, point.y / point.z};
+    return pinhole_pixel(&eye->output.sensor, turn_on_plane(&eye->output.rotation, plane));
+}
+
+START_TEST(rectified_rows_agree_and_q_gives_the_point)
+{
+    rng random = {_i};
+    camera pair[2];
+    for (int i = 0; i < 2; i++) {
+        const lens_kind kind = _i >> i & 1 ? LENS_FISHEYE : LENS_RADIAL_TANGENTIAL;
+        pair[i] = (camera){.lens = random_lens(&random, kind), .width = 640, .height = 480};
+    }
+    const vec3 turn = {spread(&random, 0.2), spread(&random, 0.2), spread(&random, 0.2)};
+    const pose between = {rotation_from_vector(turn),
+                          {-0.2, spread(&random, 0.05), spread(&random, 0.05)}};
+    rectify_pair(pair, between);
+    rectification rig;
+    ck_assert(rectification_describe(pair, &rig));
+
+    const vec3 point = {spread(&random, 1), spread(&random, 1), 4};
+    const vec2 left = rectified_pixel(&pair[0], point);
+    const vec2 right =
+        rectified_pixel(&pair[1], vec3_add(mat3_apply(between.rotation, point), between.shift));
+    ck_assert_double_eq_tol(left.y, right.y, 1e-9);
+    const vec3 wanted = mat3_apply(rig.rotation[0], point);
+    const double scale = rig.reprojection[3][2] * (left.x - right.x) + rig.reprojection[3][3];
+    ck_assert_double_eq_tol((left.x + rig.reprojection[0][3]) / scale, wanted.x, 1e-9);
+    ck_assert_double_eq_tol(rig.reprojection[2][3] / scale, wanted.z, 1e-9);
+}
+END_TEST
+
+START_TEST(fisheyes_that_see_behind_keep_their_focal_length)
+{
+    const camera eye = {
+        .lens = {LENS_FISHEYE, {180, 180, 320, 240, 0}, {0}}, .width = 640, .height = 480};
+    camera pair[2] = {eye, eye};
+    rectify_pair(pair, (pose){mat3_identity(), {-0.1, 0, 0}});
+    ck_assert_double_eq(pair[1].output.sensor.fx, 180);
+    ck_assert_double_eq(pair[1].output.sensor.cx, 320);
+}
+END_TEST
+
+typedef struct source_table {
+    vec2 sources[40][40];
+} source_table;
+
+static vec2 source_from_table(const void *context, vec2 pixel)
+{
+    return ((const source_table *)context)->sources[(int)pixel.y][(int)pixel.x];
+}
+
+static int distance_to_nearest(const rect *spots, int count, int x, int y)
+{
+    int nearest = UINT16_MAX;
+    for (int i = 0; i < count; i++)
+        nearest = min_int(nearest, max_int(abs(spots[i].left - x), abs(spots[i].top - y)));
+    return nearest;
+}
+
+START_TEST(clearance_is_the_distance_to_the_nearest_fill)
+{
+    static const vec2 inside[] = {{0, 0}, {9, 7}, {-0.01, 7.01}, {4.5, 3.25}};
+    static const vec2 fill[] = {{-0.04, 1}, {9.04, 1},     {1, 7.04},
+                                {NAN, 1},   {1, INFINITY}, {-1e300, 1}};
+    rng random = {_i};
+    source_table table;
+    const map_recipe recipe = {source_from_table,           &table, rng_between(&random, 1, 40),
+                               rng_between(&random, 1, 40), 10,     8};
+    for (int i = 0; i < 40 * 40; i++)
+        table.sources[i / 40][i % 40] = inside[i % ARRAY_LEN(inside)];
+    rect spots[5];
+    const int count = _i % 6;
+    for (int i = 0; i < count; i++) {
+        spots[i].left = rng_between(&random, 0, recipe.width - 1);
+        spots[i].top = rng_between(&random, 0, recipe.height - 1);
+        table.sources[spots[i].top][spots[i].left] = fill[rng_next(&random) % ARRAY_LEN(fill)];
+    }
+    void *memory = malloc(lens_map_bytes(&recipe));
+    const lens_map map = lens_map_build(&recipe, memory);
+    ck_assert_int_eq(map.clearance != NULL, count > 0);
+    for (int i = 0; map.clearance && i < map.width * map.height; i++)
+        ck_assert_int_eq(map.clearance[i],
+                         distance_to_nearest(spots, count, i % map.width, i / map.width));
+    free(memory);
+}
+END_TEST
+
+static vec2 fill_at_the_start(const void *context, vec2 pixel)
+{
+    (void)context;
+    return (vec2){pixel.x == 0 ? -5 : 0, 0};
+}
+
+START_TEST(clearance_saturates)
+{
+    const map_recipe recipe = {fill_at_the_start, NULL, 70000, 1, 1, 1};
+    void *memory = malloc(lens_map_bytes(&recipe));
+    const lens_map map = lens_map_build(&recipe, memory);
+    ck_assert_int_eq(map.clearance[65534], 65534);
+    ck_assert_int_eq(map.clearance[69999], UINT16_MAX);
+    free(memory);
+}
+END_TEST
+
+SUITE(lens_model)
+{
+    TCase *tests = suite_case(suite, "properties");
+    tcase_add_loop_test(tests, unproject_undoes_project_within_reach, 0, 40);
+    tcase_add_test(tests, a_pixel_past_the_fold_has_no_inverse);
+    tcase_add_test(tests, a_plain_fisheye_maps_angle_to_radius);
+    tcase_add_loop_test(tests, rectified_rows_agree_and_q_gives_the_point, 0, 16);
+    tcase_add_test(tests, fisheyes_that_see_behind_keep_their_focal_length);
+    tcase_add_loop_test(tests, clearance_is_the_distance_to_the_nearest_fill, 0, 24);
+    tcase_add_test(tests, clearance_saturates);
+}
