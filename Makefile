@@ -1,4 +1,4 @@
-# `make` builds build/cornerd and installs nothing. `make help` lists the rest.
+# `make` builds the command and both libraries, and installs nothing. `make help` lists the rest.
 VERSION := 1.0.0
 BUILD ?= build
 JOBS ?= $(shell nproc)
@@ -8,14 +8,17 @@ all: $(BUILD)/cornerd
 include make/flags.mk
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-LIBRARY_SOURCES := $(filter-out server/main.c, \
-	$(wildcard $(addsuffix /*.c,server api formats scheduler cpu codec camera calibration fitting core)))
+sources_in = $(wildcard $(addsuffix /*.c,$(1)))
+LIBRARY_SOURCES := $(call sources_in,library engine formats scheduler cpu codec camera calibration \
+	fitting core)
+SERVER_SOURCES := $(filter-out server/main.c,$(call sources_in,server api))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 TEST_SOURCES := $(SUPPORT_SOURCES) $(wildcard tests/*/*_test.c)
 
 include gpu/build.mk
 include $(wildcard cpu/build.mk server/build.mk tests/*/build.mk bench/gpu.mk)
-include make/test.mk make/lint.mk make/bench.mk make/install.mk
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(CPU_OBJECTS) $(GPU_OBJECTS)
+include make/library.mk make/test.mk make/lint.mk make/bench.mk make/install.mk
 
 # Rewritten only when its text changes, so that other flags rebuild everything.
 RECORDED_FLAGS := $(RECORDED_FLAGS)
@@ -36,10 +39,11 @@ $(RM) $@
 $(AR) qcs $@ $^
 endef
 
-$(BUILD)/libcornerd.a: $(call objects,$(LIBRARY_SOURCES)) $(CPU_OBJECTS) $(GPU_OBJECTS)
+# Every object with its own names, for the command, the tests, the benchmarks and the fuzzers.
+$(BUILD)/libinternal.a: $(call objects,$(SERVER_SOURCES)) $(LIBRARY_OBJECTS)
 	$(archive)
 
-$(BUILD)/cornerd: $(BUILD)/server/main.o $(BUILD)/libcornerd.a
+$(BUILD)/cornerd: $(BUILD)/server/main.o $(BUILD)/libinternal.a
 	$(LINK) $^ $(LIBS) -o $@
 
 setup: ## install the compiler and libraries, if they are missing

@@ -8,7 +8,7 @@ $(BUILD)/bench/gpu/%.o: ALL_CFLAGS += $(CUDA_CFLAGS)
 $(BUILD)/gpu_nvjpeg_bench: GPU_LIBS += -lnvjpeg
 
 $(BUILD)/gpu_%_bench: $(BUILD)/bench/gpu/%_bench.o $(GPU_BENCH_OBJECTS) $(BUILD)/libbench.a \
-		$(BUILD)/libcornerd.a
+		$(BUILD)/libinternal.a
 	$(LINK) $^ $(LIBS) -o $@
 
 # The linter's packages bring nvJPEG's header, which a toolkit may lack.

@@ -4,7 +4,9 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 GPU_HOST_SOURCES := $(filter-out gpu/absent.c,$(wildcard gpu/*.c gpu/jpeg/*.c))
 GPU_KERNEL_SOURCES := $(wildcard gpu/*.cu gpu/jpeg/*.cu)
 GPU_OBJECTS := $(call objects,$(GPU_HOST_SOURCES)) $(GPU_KERNEL_SOURCES:%.cu=$(BUILD)/%.o)
-GPU_LIBS :=
+CUDA_RUNTIME :=
+GPU_SYSTEM_LIBS :=
+GPU_LIBS = $(CUDA_RUNTIME) $(GPU_SYSTEM_LIBS)
 
 ifeq ($(CUDA),emulated)
 else ifeq ($(CUDA),0)
@@ -18,12 +20,14 @@ HAS_CUDA := 1
 CUDA_FOLDERS := $(subst ",,$(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | \
 	sed -n 's/^.\$$ \(INCLUDES\|LIBRARIES\)=//p'))
 CUDA_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(CUDA_FOLDERS)))
-GPU_LIBS := $(filter-out %/stubs,$(filter -L%,$(CUDA_FOLDERS))) -lcudart_static -ldl -lrt -lstdc++
+CUDA_RUNTIME := $(filter-out %/stubs,$(filter -L%,$(CUDA_FOLDERS))) -lcudart_static
+GPU_SYSTEM_LIBS := -ldl -lrt -lstdc++
 
 # Each runs on later devices of its generation too, except Orin's 87. Newer ones compile the PTX.
 CUDA_ARCHS ?= $(filter 75 80 86 87 90 100 120,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
 NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
-NVCC_FLAGS := -std=c++17 -I. --fmad=false -Xcompiler -fPIE,-Wall,-Wextra $(CPPFLAGS) \
+NVCC_FLAGS := -std=c++17 -I. --fmad=false $(CPPFLAGS) \
+	$(addprefix -Xcompiler ,$(POSITION_INDEPENDENT) -Wall -Wextra) \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
 ifeq ($(DEBUG),1)

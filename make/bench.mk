@@ -11,7 +11,7 @@ $(BUILD)/libbench.a: $(call objects,$(filter-out $(BENCH_SOURCES),$(wildcard ben
 	@mkdir -p $(@D)
 	$(archive)
 
-$(BUILD)/%_bench: $(BUILD)/bench/%_bench.o $(BUILD)/libbench.a $(BUILD)/libcornerd.a
+$(BUILD)/%_bench: $(BUILD)/bench/%_bench.o $(BUILD)/libbench.a $(BUILD)/libinternal.a
 	$(LINK) $^ $(LIBS) -o $@
 
 $(BUILD)/http_alone: $(BUILD)/bench/baselines/http_alone.o

@@ -1,13 +1,18 @@
 # How everything is compiled and linked. CFLAGS, CPPFLAGS and LDFLAGS are left to the user.
 SOURCE_FOLDERS := include library server api engine formats scheduler gpu cpu codec camera \
 	calibration fitting core bench tests examples
-PACKAGES := libmicrohttpd jansson libjpeg libexif libpng yaml-0.1 zlib
+LIBRARY_PACKAGES := jansson libjpeg libexif libpng yaml-0.1 zlib
+PACKAGES := libmicrohttpd $(LIBRARY_PACKAGES)
 PKG_CONFIG ?= pkg-config
 package_flags = $(shell $(PKG_CONFIG) --silence-errors $(1) 2>/dev/null)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(call package_flags,--cflags $(PACKAGES)))
 PACKAGE_LIBS := $(call package_flags,--libs $(PACKAGES))
 
-HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+# One set of objects serves the command and the libraries. No internal name is exported, so the
+# compiler may inline and call directly, as it would in a program.
+POSITION_INDEPENDENT := -fPIC -fno-semantic-interposition
+
+HARDENING := -fstack-protector-strong -fstack-clash-protection
 ifeq ($(DEBUG),1)
 CFLAGS ?= -O0 -g3
 else ifdef SANITIZE
@@ -24,16 +29,18 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wformat-security $(if $(filter 0,$(WERROR)),,-Werror)
 
 # Contraction would fuse float operations, and the back ends would stop agreeing.
-LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DCORNERD_VERSION='"$(VERSION)"' -I. -pthread \
+LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DCORNERD_VERSION='"$(VERSION)"' -I. -Iinclude -pthread \
 	-ffp-contract=off -fno-math-errno $(PACKAGE_CFLAGS) $(CPPFLAGS)
-ALL_CFLAGS = $(LANGUAGE_FLAGS) $(WARNINGS) $(HARDENING) $(SANITIZER_FLAGS) -MMD -MP $(CFLAGS)
-LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed \
-	$(LDFLAGS)
+ALL_CFLAGS = $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING) $(SANITIZER_FLAGS) \
+	-MMD -MP $(CFLAGS)
+LINK_FLAGS = $(CFLAGS) $(SANITIZER_FLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+LINK = $(CC) -pie $(LINK_FLAGS)
 LIBS = $(PACKAGE_LIBS) $(GPU_LIBS) -lm -pthread
 
 # An object that depends on FLAGS_STAMP is rebuilt when RECORDED_FLAGS changes.
 FLAGS_STAMP := $(BUILD)/flags
-RECORDED_FLAGS = $(LINK) $(LANGUAGE_FLAGS) $(WARNINGS) $(HARDENING) $(GPU_LIBS)
+RECORDED_FLAGS = $(LINK) $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING) \
+	$(GPU_LIBS)
 
 quoted = '$(subst ','\'',$(1))'
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))

@@ -1,9 +1,10 @@
 # The tests, the sanitizer builds and the fuzzers.
 VENV ?= $(BUILD)/venv
 TEST_LIBS = $(LIBS) $(call package_flags,--libs check libcurl)
-TEST_ENVIRONMENT = CORNERD_BINARY=$(abspath $(BUILD)/cornerd)
+TEST_ENVIRONMENT = CORNERD_BINARY=$(abspath $(BUILD)/cornerd) \
+	CORNERD_LIBRARY=$(abspath $(BUILD)/$(SONAME))
 
-$(BUILD)/cornerd-tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libcornerd.a
+$(BUILD)/cornerd-tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libinternal.a
 	$(LINK) $(TEST_LDFLAGS) $^ $(TEST_LIBS) -o $@
 
 test: ## install what is missing, build, and run the C and Python tests
@@ -15,7 +16,7 @@ test: ## install what is missing, build, and run the C and Python tests
 test-c: $(BUILD)/cornerd $(BUILD)/cornerd-tests ## the C tests; CK_RUN_SUITE=name picks one suite
 	$(TEST_ENVIRONMENT) $(BUILD)/cornerd-tests
 
-test-python: $(BUILD)/cornerd ## the Python tests; ARGS goes to pytest
+test-python: all ## the Python tests; ARGS goes to pytest
 	$(TEST_ENVIRONMENT) $(VENV)/bin/python -m pytest $(ARGS)
 
 test-asan: ## the C tests under AddressSanitizer and UBSan
@@ -34,7 +35,7 @@ FUZZ_CC ?= clang
 $(BUILD)/libsupport.a: $(call objects,$(filter-out %/suite.c,$(SUPPORT_SOURCES)))
 	$(archive)
 
-$(BUILD)/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/libsupport.a $(BUILD)/libcornerd.a
+$(BUILD)/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/libsupport.a $(BUILD)/libinternal.a
 	$(LINK) -fsanitize=fuzzer $^ $(TEST_LIBS) -o $@
 
 fuzz: ## a seeded run of each fuzzer; FUZZ_TARGETS=name and FUZZ_SECONDS=10 choose

@@ -8,12 +8,13 @@ EMULATED_SUITES ?= equivalence_gpu gpu_jpeg gpu_lanes
 
 ifeq ($(CUDA),emulated)
 GPU_OBJECTS += $(EMULATOR_SOURCES:%.cpp=$(BUILD)/%.o)
-GPU_LIBS := -lboost_context -lstdc++
+GPU_SYSTEM_LIBS := -lboost_context -lstdc++
 $(BUILD)/gpu/%.o: ALL_CFLAGS += $(EMULATOR_INCLUDES)
 
 define compile_emulated
 @mkdir -p $(@D)
-$(CXX) $(EMULATOR_CXXFLAGS) -fPIE $(SANITIZER_FLAGS) -MMD -MP $(CFLAGS) -c $< -o $@
+$(CXX) $(EMULATOR_CXXFLAGS) $(POSITION_INDEPENDENT) $(SANITIZER_FLAGS) -MMD -MP $(CFLAGS) \
+	-c $< -o $@
 endef
 
 $(BUILD)/%.o: %.cu $(FLAGS_STAMP)
