@@ -36,8 +36,9 @@ status api_create(const api_config *config, api **out, problem *why)
     self->limits.max_points = min_size(config->limits.max_points, 1U << NEIGHBOUR_INDEX_BITS);
     const camera_cache_config cameras = {
         .folder = config->camera_folder,
+        .folder_name = "--cameras",
         .keep_bytes = config->map_cache_bytes,
-        .max_text_bytes = config->limits.max_calibration_bytes,
+        .max_text = {config->limits.max_calibration_bytes, "--max-calibration-bytes"},
         .budget =
             camera_allowance_begin(&self->camera_memory, config->map_cache_bytes, config->memory),
     };

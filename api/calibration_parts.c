@@ -55,5 +55,7 @@ status choose_camera(const request *self, const form *parts, const char *part_na
         return problem_set(
             why, STATUS_BAD_REQUEST,
             "%s needs a calibration; send a 'camera' part, or name one with camera=NAME", orphan);
-    return camera_files_check(&out->wanted, self->service->limits.max_calibration_bytes, why);
+    const named_limit max_text = {self->service->limits.max_calibration_bytes,
+                                  "--max-calibration-bytes"};
+    return camera_files_check(&out->wanted, max_text, why);
 }

@@ -40,8 +40,8 @@ static status probe(span file, int channels, image_header *header, jpeg_layout *
 {
     const decode_settings settings = {.channels = channels,
                                       .upright = true,
-                                      .max_pixels = UINT32_MAX / 16,
-                                      .max_jpeg_scans = DEFAULT_MAX_JPEG_SCANS};
+                                      .max_pixels = {UINT32_MAX / 16, "max_pixels"},
+                                      .max_jpeg_scans = {DEFAULT_MAX_JPEG_SCANS, "max_jpeg_scans"}};
     return image_probe(file, &settings, header, layout, why);
 }
 

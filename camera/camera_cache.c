@@ -24,21 +24,26 @@ typedef struct entry {
     camera_cache *cache;
     camera_query *key;
     uint32_t digest;
-    problem failure; /* this and `view` belong to the builder until `built` */
+    camera_budget map_budget; /* wraps the cache's, and makes room first */
+    size_t bytes;
+    problem failure; /* this, `bytes` and `view` belong to the builder until `built` */
 
     /* Under the cache's lock. */
     bool built, listed;
     int holders;
+    size_t charged; /* against keep_bytes: `bytes`, or 0 if it is too large to keep */
     int64_t read_at_ms;
     LIST_ENTRY(entry) in_bucket; /* while listed */
-    TAILQ_ENTRY(entry) in_queue; /* with no holders: in `idle`, or about to be freed */
+    TAILQ_ENTRY(entry) in_queue; /* while idle, which is with no holders */
 } entry;
 
 typedef TAILQ_HEAD(entry_queue, entry) entry_queue;
 
 struct camera_cache {
     char *folder;
-    size_t keep_bytes, max_text_bytes;
+    const char *folder_name;
+    size_t keep_bytes;
+    named_limit max_text;
     camera_budget host;    /* the service's */
     camera_budget counted; /* wraps it */
     atomic_size_t bytes;
@@ -48,27 +53,10 @@ struct camera_cache {
     pthread_cond_t build_ended;
     LIST_HEAD(bucket, entry) buckets[BUCKETS]; /* at most one entry for each digest and slot */
     entry_queue idle;                          /* stalest first */
-    size_t listed_count, idle_count, idle_bytes;
+    size_t listed_count, idle_count;
+    size_t charged; /* for all views: being built, held and idle */
     uint64_t builds;
 };
-
-static status reserve_counted(void *context, size_t bytes, problem *why)
-{
-    camera_cache *cache = context;
-    const camera_budget *host = &cache->host;
-    status outcome = host->reserve ? host->reserve(host->context, bytes, why) : STATUS_OK;
-    if (outcome == STATUS_OVERLOADED && host->reserve && camera_cache_trim(cache))
-        outcome = host->reserve(host->context, bytes, why);
-    if (!outcome) cache->bytes += bytes;
-    return outcome;
-}
-
-static void release_counted(void *context, size_t bytes)
-{
-    camera_cache *cache = context;
-    cache->bytes -= bytes;
-    if (cache->host.release) cache->host.release(cache->host.context, bytes);
-}
 
 static int64_t now_ms(void)
 {
@@ -77,31 +65,12 @@ static int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static size_t entry_bytes(const entry *item)
-{
-    return camera_allocation_size(item) + camera_allocation_size(item->key) +
-           camera_allocation_size(item->view.map_memory);
-}
-
 static void entry_destroy(entry *item)
 {
     const camera_budget *budget = &item->cache->counted;
     camera_free(budget, item->view.map_memory);
     camera_free(budget, item->key);
     camera_free(budget, item);
-}
-
-/* The caller holds it. */
-static entry *entry_create(camera_cache *cache, const camera_query *request, uint32_t digest,
-                           problem *why)
-{
-    entry *item = camera_allocate(&cache->counted, sizeof *item, why);
-    if (!item) return NULL;
-    *item = (entry){.cache = cache, .digest = digest, .holders = 1};
-    item->key = camera_key_copy(request, &cache->counted, why);
-    if (item->key) return item;
-    entry_destroy(item);
-    return NULL;
 }
 
 static entry *look_up_locked(camera_cache *cache, const camera_query *request, uint32_t digest)
@@ -117,7 +86,6 @@ static entry *hold_locked(entry *item)
     if (item && item->holders++ == 0) {
         TAILQ_REMOVE(&item->cache->idle, item, in_queue);
         item->cache->idle_count--;
-        item->cache->idle_bytes -= entry_bytes(item);
     }
     return item;
 }
@@ -130,22 +98,93 @@ static void unlist_locked(entry *item)
     item->cache->listed_count--;
 }
 
-/* Unlocks, and frees the stalest idle views until at most `keep_bytes` are left. */
-static bool evict_and_unlock(camera_cache *cache, size_t keep_bytes)
+static void charge_locked(entry *item, size_t bytes)
 {
-    entry_queue evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    while (cache->idle_bytes > keep_bytes || cache->idle_count > MAX_IDLE_VIEWS) {
-        entry *stalest = hold_locked(TAILQ_FIRST(&cache->idle));
+    item->cache->charged -= item->charged;
+    item->charged = bytes <= item->cache->keep_bytes ? bytes : 0;
+    item->cache->charged += item->charged;
+}
+
+/* Frees the stalest idle view, if there is one and the views take more than `most_bytes`. */
+static bool evict_stalest(camera_cache *cache, size_t most_bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    const bool over = cache->charged > most_bytes || cache->idle_count > MAX_IDLE_VIEWS;
+    entry *stalest = over ? hold_locked(TAILQ_FIRST(&cache->idle)) : NULL;
+    if (stalest) {
         unlist_locked(stalest);
-        TAILQ_INSERT_TAIL(&evicted, stalest, in_queue);
+        charge_locked(stalest, 0);
     }
     pthread_mutex_unlock(&cache->lock);
-    const bool any = !TAILQ_EMPTY(&evicted);
-    for (entry *item = TAILQ_FIRST(&evicted), *next = NULL; item; item = next) {
-        next = TAILQ_NEXT(item, in_queue);
-        entry_destroy(item);
-    }
-    return any;
+    if (!stalest) return false;
+    entry_destroy(stalest);
+    return true;
+}
+
+static void evict_excess(camera_cache *cache)
+{
+    while (evict_stalest(cache, cache->keep_bytes))
+        continue;
+}
+
+/* Evicts what must go for `item` to be kept at a size of `bytes`. */
+static void make_room(entry *item, size_t bytes)
+{
+    pthread_mutex_lock(&item->cache->lock);
+    charge_locked(item, bytes);
+    pthread_mutex_unlock(&item->cache->lock);
+    evict_excess(item->cache);
+}
+
+static status reserve_counted(void *context, size_t bytes, problem *why)
+{
+    camera_cache *cache = context;
+    const camera_budget *host = &cache->host;
+    status outcome = host->reserve ? host->reserve(host->context, bytes, why) : STATUS_OK;
+    while (outcome == STATUS_OVERLOADED && host->reserve && evict_stalest(cache, 0))
+        outcome = host->reserve(host->context, bytes, why);
+    if (!outcome) cache->bytes += bytes;
+    return outcome;
+}
+
+static void release_counted(void *context, size_t bytes)
+{
+    camera_cache *cache = context;
+    cache->bytes -= bytes;
+    if (cache->host.release) cache->host.release(cache->host.context, bytes);
+}
+
+static status reserve_for_map(void *context, size_t bytes, problem *why)
+{
+    entry *item = context;
+    make_room(item, item->bytes + bytes);
+    if (reserve_counted(item->cache, bytes, why)) return why->code;
+    item->bytes += bytes;
+    return STATUS_OK;
+}
+
+static void release_for_map(void *context, size_t bytes)
+{
+    entry *item = context;
+    item->bytes -= bytes;
+    release_counted(item->cache, bytes);
+}
+
+/* The caller holds it. */
+static entry *entry_create(camera_cache *cache, const camera_query *request, uint32_t digest,
+                           problem *why)
+{
+    entry *item = camera_allocate(&cache->counted, sizeof *item, why);
+    if (!item) return NULL;
+    *item = (entry){.cache = cache,
+                    .digest = digest,
+                    .map_budget = {reserve_for_map, release_for_map, item},
+                    .holders = 1};
+    item->key = camera_key_copy(request, &cache->counted, why);
+    item->bytes = camera_allocation_size(item) + camera_allocation_size(item->key);
+    if (item->key) return item;
+    entry_destroy(item);
+    return NULL;
 }
 
 static void release(entry *item)
@@ -154,16 +193,19 @@ static void release(entry *item)
     camera_cache *cache = item->cache;
     pthread_mutex_lock(&cache->lock);
     const bool unheld = --item->holders == 0;
-    /* A view too large to keep must not push out all the others on its way. */
-    if (unheld && entry_bytes(item) > cache->keep_bytes) unlist_locked(item);
-    const bool kept = item->listed;
-    if (unheld && kept) {
+    const bool kept = unheld && item->listed && item->charged;
+    if (kept) {
         TAILQ_INSERT_TAIL(&cache->idle, item, in_queue);
         cache->idle_count++;
-        cache->idle_bytes += entry_bytes(item);
+    } else if (unheld) {
+        unlist_locked(item);
+        charge_locked(item, 0);
     }
-    evict_and_unlock(cache, cache->keep_bytes);
-    if (unheld && !kept) entry_destroy(item);
+    pthread_mutex_unlock(&cache->lock);
+    if (kept)
+        evict_excess(cache);
+    else if (unheld)
+        entry_destroy(item);
 }
 
 /* Lookup maps are megabytes, so files are compared with the entry held and the lock free. */
@@ -177,7 +219,7 @@ static entry *keep_if_same(entry *held, const camera_query *request)
 const camera_view *camera_cache_find(camera_cache *cache, const camera_query *request)
 {
     problem unused;
-    if (camera_files_check(request, cache->max_text_bytes, &unused)) return NULL;
+    if (camera_files_check(request, cache->max_text, &unused)) return NULL;
     if (request->name && request->file_count) return NULL;
     const uint32_t digest = camera_key_digest(request);
     const int64_t trusted_since_ms = request->name ? now_ms() - NAME_TRUST_MS : INT64_MIN;
@@ -218,7 +260,9 @@ static entry *join_or_list(camera_cache *cache, const camera_query *request, uin
 static void build(entry *item)
 {
     camera_cache *cache = item->cache;
-    item->failure.code = camera_view_build(&item->view, item->key, &cache->counted, &item->failure);
+    item->failure.code = camera_view_build(&item->view, item->key, &cache->counted,
+                                           &item->map_budget, &item->failure);
+    if (!item->failure.code) make_room(item, item->bytes);
     pthread_mutex_lock(&cache->lock);
     item->built = true;
     cache->builds++;
@@ -270,12 +314,13 @@ static status gather_files(camera_cache *cache, camera_query *request, named_fil
     if (request->name && request->file_count)
         return problem_set(why, STATUS_BAD_REQUEST, "send camera as a part or as a name, not both");
     if (request->name) {
-        const camera_folder folder = {cache->folder, cache->max_text_bytes, &cache->counted};
+        const camera_folder folder = {cache->folder, cache->folder_name, cache->max_text,
+                                      &cache->counted};
         if (camera_folder_read(&folder, request->name, read, why)) return why->code;
         request->files = read->files;
         request->file_count = read->count;
     }
-    return camera_files_check(request, cache->max_text_bytes, why);
+    return camera_files_check(request, cache->max_text, why);
 }
 
 status camera_cache_get(camera_cache *cache, const camera_query *request, const camera_view **out,
@@ -308,6 +353,11 @@ status camera_cache_describe(camera_cache *cache, const camera_query *request, c
     return outcome;
 }
 
+size_t camera_view_bytes(const camera_view *view)
+{
+    return ((const entry *)view)->bytes;
+}
+
 void camera_view_release(const camera_view *view)
 {
     release((entry *)view);
@@ -315,8 +365,10 @@ void camera_view_release(const camera_view *view)
 
 bool camera_cache_trim(camera_cache *cache)
 {
-    pthread_mutex_lock(&cache->lock);
-    return evict_and_unlock(cache, 0);
+    bool any = false;
+    while (evict_stalest(cache, 0))
+        any = true;
+    return any;
 }
 
 camera_cache_counts camera_cache_count(camera_cache *cache)
@@ -340,8 +392,8 @@ status camera_cache_create(const camera_cache_config *config, camera_cache **out
     if (config->folder) {
         DIR *folder = opendir(config->folder);
         if (!folder) {
-            return problem_set(why, STATUS_NOT_FOUND, "cannot open the --cameras folder %s: %m",
-                               config->folder);
+            return problem_set(why, STATUS_NOT_FOUND, "cannot open the %s folder %s: %m",
+                               config->folder_name, config->folder);
         }
         closedir(folder);
     }
@@ -352,7 +404,9 @@ status camera_cache_create(const camera_cache_config *config, camera_cache **out
         return problem_set(why, STATUS_OVERLOADED, "there is no memory for the camera cache");
     }
     cache->keep_bytes = config->keep_bytes;
-    cache->max_text_bytes = config->max_text_bytes ? config->max_text_bytes : MAX_CALIBRATION_TEXT;
+    cache->folder_name = config->folder_name;
+    cache->max_text = config->max_text;
+    if (!cache->max_text.most) cache->max_text.most = MAX_CALIBRATION_TEXT;
     cache->host = config->budget;
     cache->counted = (camera_budget){reserve_counted, release_counted, cache};
     pthread_mutex_init(&cache->lock, NULL);

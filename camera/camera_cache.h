@@ -15,11 +15,15 @@ typedef struct camera_budget {
     void *context;
 } camera_budget;
 
+/* The names in it must outlive the cache. */
 typedef struct camera_cache_config {
-    const char *folder; /* where names are looked up, or NULL; copied */
-    size_t keep_bytes;  /* the most to keep of views that nobody holds; the stalest go first */
+    const char *folder;      /* where names are looked up, or NULL; copied */
+    const char *folder_name; /* what messages call the setting that gave `folder` */
+    /* Idle views go, stalest first, while held and idle ones together take more than this. A view
+     * that is larger on its own displaces none, and goes as soon as nobody holds it. */
+    size_t keep_bytes;
     camera_budget budget;
-    size_t max_text_bytes; /* of one file that is no lookup map; 0 for MAX_CALIBRATION_TEXT */
+    named_limit max_text; /* bytes of one file that is no lookup map; 0 for MAX_CALIBRATION_TEXT */
 } camera_cache_config;
 
 typedef struct camera_cache_counts {

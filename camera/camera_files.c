@@ -29,7 +29,7 @@ static size_t text_bytes(const calibration_file *file)
     return is_lookup_map(file->content) ? 0 : file->content.size;
 }
 
-status camera_files_check(const camera_query *request, size_t max_text_bytes, problem *why)
+status camera_files_check(const camera_query *request, named_limit max_text, problem *why)
 {
     if (request->file_count > MAX_CALIBRATION_FILES) {
         return problem_set(why, STATUS_TOO_LARGE, "a calibration may have at most %d files",
@@ -39,12 +39,12 @@ status camera_files_check(const camera_query *request, size_t max_text_bytes, pr
     for (int i = 0; i < request->file_count; i++) {
         const size_t size = text_bytes(&request->files[i]);
         total += size;
-        if (size <= max_text_bytes && total / MAX_FULL_TEXTS <= max_text_bytes) continue;
+        if (size <= max_text.most && total / MAX_FULL_TEXTS <= max_text.most) continue;
         const file_label label = label_of(request, i);
         return problem_set(why, STATUS_TOO_LARGE,
                            "%s has %zu bytes; a text calibration may have %zu in a file "
-                           "(--max-calibration-bytes), and %d times that in all",
-                           label.text, size, max_text_bytes, MAX_FULL_TEXTS);
+                           "(%s), and %d times that in all",
+                           label.text, size, max_text.most, max_text.name, MAX_FULL_TEXTS);
     }
     return STATUS_OK;
 }

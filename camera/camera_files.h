@@ -5,7 +5,7 @@
 #include "camera/lookup_map.h"
 
 /* Refuses files past the limits, whatever their size, at once. Call it before the others. */
-status camera_files_check(const camera_query *request, size_t max_text_bytes, problem *why);
+status camera_files_check(const camera_query *request, named_limit max_text, problem *why);
 
 bool camera_files_are_maps(const camera_query *request);
 

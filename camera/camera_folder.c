@@ -73,12 +73,12 @@ static void free_entries(struct dirent **entries, int count)
     free((void *)entries);
 }
 
-static status unreadable(const char *name, problem *why)
+static status unreadable(const camera_folder *folder, const char *name, problem *why)
 {
     char buffer[128];
     const bool passing = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     return problem_set(why, passing ? STATUS_OVERLOADED : STATUS_BAD_REQUEST,
-                       "the server cannot read %.200s in its --cameras folder: %s", name,
+                       "the server cannot read %.200s in its %s folder: %s", name, folder->setting,
                        strerror_r(errno, buffer, sizeof buffer));
 }
 
@@ -87,13 +87,12 @@ static status read_open_file(const camera_folder *folder, int file, const char *
                              named_files *out, problem *why)
 {
     struct stat about;
-    if (fstat(file, &about) != 0) return unreadable(name, why);
+    if (fstat(file, &about) != 0) return unreadable(folder, name, why);
     const size_t size = (size_t)about.st_size;
-    if (size > folder->max_text_bytes && !has_extension(name, ".npy")) {
-        return problem_set(
-            why, STATUS_TOO_LARGE,
-            "%.200s has %zu bytes; a text calibration may have %zu (--max-calibration-bytes)", name,
-            size, folder->max_text_bytes);
+    if (size > folder->max_text.most && !has_extension(name, ".npy")) {
+        return problem_set(why, STATUS_TOO_LARGE,
+                           "%.200s has %zu bytes; a text calibration may have %zu (%s)", name, size,
+                           folder->max_text.most, folder->max_text.name);
     }
     uint8_t *bytes = camera_allocate(folder->budget, size + strlen(name) + 1, why);
     if (!bytes) return why->code;
@@ -102,7 +101,7 @@ static status read_open_file(const camera_folder *folder, int file, const char *
     while (added->content.size < size) {
         const ssize_t got = read(file, bytes + added->content.size, size - added->content.size);
         if (got == 0) break;
-        if (got < 0 && errno != EINTR) return unreadable(name, why);
+        if (got < 0 && errno != EINTR) return unreadable(folder, name, why);
         if (got > 0) added->content.size += (size_t)got;
     }
     return STATUS_OK;
@@ -112,17 +111,17 @@ static status read_file(const camera_folder *folder, const char *path, const cha
                         named_files *out, problem *why)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (file < 0) return unreadable(name, why);
+    if (file < 0) return unreadable(folder, name, why);
     const status outcome = read_open_file(folder, file, name, out, why);
     close(file);
     return outcome;
 }
 
-static status not_found(const char *name, problem *why)
+static status not_found(const camera_folder *folder, const char *name, problem *why)
 {
-    return problem_set(
-        why, STATUS_NOT_FOUND,
-        "there is no camera '%.200s' inside the --cameras folder; /v1/info lists the names", name);
+    return problem_set(why, STATUS_NOT_FOUND,
+                       "there is no camera '%.200s' inside the %s folder; /v1/info lists the names",
+                       name, folder->setting);
 }
 
 static status read_members(const camera_folder *folder, const char *path, const char *name,
@@ -130,7 +129,7 @@ static status read_members(const camera_folder *folder, const char *path, const 
 {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_folder_member, by_bytes);
-    if (count < 0) return unreadable(name, why);
+    if (count < 0) return unreadable(folder, name, why);
     status outcome = STATUS_OK;
     if (count == 0 || count > MAX_CALIBRATION_FILES) {
         outcome = problem_set(
@@ -146,7 +145,7 @@ static status read_members(const camera_folder *folder, const char *path, const 
         (void)snprintf(member, sizeof member, "%s%s%s", name, separator, entries[i]->d_name);
         outcome = locate(folder->path, member, member_path) == PLACE_FILE
                       ? read_file(folder, member_path, member, out, why)
-                      : not_found(member, why);
+                      : not_found(folder, member, why);
     }
     free_entries(entries, count);
     return outcome;
@@ -156,17 +155,16 @@ status camera_folder_read(const camera_folder *folder, const char *name, named_f
                           problem *why)
 {
     if (!folder->path) {
-        return problem_set(
-            why, STATUS_NOT_FOUND,
-            "there is no camera '%.200s', because the server has no --cameras folder; "
-            "send the calibration as a camera part",
-            name);
+        return problem_set(why, STATUS_NOT_FOUND,
+                           "there is no camera '%.200s', because the server has no %s folder; "
+                           "send the calibration as a camera part",
+                           name, folder->setting);
     }
     char path[PATH_MAX];
     const place_kind kind = locate(folder->path, name, path);
     if (kind == PLACE_FILE && can_be_named(name)) return read_file(folder, path, name, out, why);
     if (kind == PLACE_FOLDER) return read_members(folder, path, name, out, why);
-    return not_found(name, why);
+    return not_found(folder, name, why);
 }
 
 void named_files_free(named_files *read, const camera_budget *budget)

@@ -1,11 +1,12 @@
-/* The calibrations that an operator keeps under --cameras. */
+/* The calibrations that an operator keeps in a folder. */
 #pragma once
 
 #include "camera/camera_cache.h"
 
 typedef struct camera_folder {
-    const char *path; /* or NULL */
-    size_t max_text_bytes;
+    const char *path;    /* or NULL */
+    const char *setting; /* what messages call the setting that gave `path` */
+    named_limit max_text;
     const camera_budget *budget; /* for what is read */
 } camera_folder;
 

@@ -38,10 +38,10 @@ static const lookup_map *last_lookup(const camera_view *view)
 }
 
 status camera_view_build(camera_view *view, const camera_query *request,
-                         const camera_budget *budget, problem *why)
+                         const camera_budget *scratch, const camera_budget *budget, problem *why)
 {
     *view = (camera_view){0};
-    if (read_files(view, request, budget, why)) return why->code;
+    if (read_files(view, request, scratch, why)) return why->code;
     if (request->points_only) return STATUS_OK;
 
     const lookup_map *last = last_lookup(view);
@@ -55,6 +55,11 @@ status camera_view_build(camera_view *view, const camera_query *request,
     if (!view->map_memory) return why->code;
     view->map = lens_map_build(&recipe, view->map_memory);
     return STATUS_OK;
+}
+
+size_t camera_map_least_bytes(int width, int height)
+{
+    return lens_map_bytes(&(map_recipe){.width = width, .height = height});
 }
 
 const lens_map *camera_view_map(const camera_view *view)

@@ -50,6 +50,12 @@ typedef struct rectification {
 /* Immutable, so any number of threads may use it. */
 typedef struct camera_view camera_view;
 
+/* All that the cache holds for `view`: its map and a copy of its files. */
+size_t camera_view_bytes(const camera_view *view);
+
+/* The least that a map of this size takes, whatever the lens. */
+size_t camera_map_least_bytes(int width, int height);
+
 /* NULL with `points_only`. A lookup map's size need not be the image's. */
 const lens_map *camera_view_map(const camera_view *view);
 

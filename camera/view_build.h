@@ -20,4 +20,4 @@ struct camera_view {
 
 /* `request` has its files, which have passed camera_files_check() and must outlive `view`. */
 status camera_view_build(camera_view *view, const camera_query *request,
-                         const camera_budget *budget, problem *why);
+                         const camera_budget *scratch, const camera_budget *budget, problem *why);

@@ -4,8 +4,6 @@
 #include "codec/refusals.h"
 #include "codec/signature.h"
 
-#include <inttypes.h>
-
 static int applied_orientation(const image_header *header)
 {
     return header->settings.upright ? header->exif_orientation : 1;
@@ -26,11 +24,12 @@ static status decode_format(const image_header *header, const row_sink *sink, pr
 
 static status check_size(const image_header *header, problem *why)
 {
-    if ((uint64_t)header->width * (uint64_t)header->height > header->settings.max_pixels)
+    const named_limit limit = header->settings.max_pixels;
+    if ((uint64_t)header->width * (uint64_t)header->height > limit.most)
         return problem_set(why, STATUS_TOO_LARGE,
-                           "the image has %dx%d pixels, past the limit of %" PRIu64
-                           " pixels; scale it down, or raise --max-pixels",
-                           header->width, header->height, header->settings.max_pixels);
+                           "the image has %dx%d pixels, past the limit of %zu pixels; scale it "
+                           "down, or raise %s",
+                           header->width, header->height, limit.most, limit.name);
     if (max_int(header->width, header->height) > MAX_IMAGE_SIDE) return refuse_long_side(why);
     return STATUS_OK;
 }

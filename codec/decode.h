@@ -16,11 +16,10 @@ typedef enum image_format {
 } image_format;
 
 typedef struct decode_settings {
-    int channels;        /* 1 for grey or 3 for RGB, whatever the file holds */
-    bool upright;        /* apply the EXIF orientation */
-    bool as_mask;        /* grey that is 0 only where all of a PNG's or PNM's samples are */
-    uint64_t max_pixels; /* the most that an image may have */
-    int max_jpeg_scans;
+    int channels; /* 1 for grey or 3 for RGB, whatever the file holds */
+    bool upright; /* apply the EXIF orientation */
+    bool as_mask; /* grey that is 0 only where all of a PNG's or PNM's samples are */
+    named_limit max_pixels, max_jpeg_scans;
 } decode_settings;
 
 /* What a file's header says. It points into the file, which must outlive it. */

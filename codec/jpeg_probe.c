@@ -23,16 +23,16 @@ static status find_orientation(image_header *header, problem *why)
 /* Each scan costs a pass over the whole image, so they are counted before any is decoded. */
 static status check_scan_count(const image_header *header, problem *why)
 {
-    const int limit = header->settings.max_jpeg_scans;
+    const named_limit limit = header->settings.max_jpeg_scans;
     span rest = header->file;
     jpeg_segment segment;
-    int scans = 0;
+    size_t scans = 0;
     while (next_jpeg_segment(&rest, &segment))
-        if (segment.marker == MARKER_SOS && scans++ == limit)
+        if (segment.marker == MARKER_SOS && scans++ == limit.most)
             return problem_set(why, STATUS_TOO_LARGE,
-                               "the JPEG is past the limit of %d scans; save it again as an "
-                               "ordinary baseline or progressive JPEG, or raise --max-jpeg-scans",
-                               limit);
+                               "the JPEG is past the limit of %zu scans; save it again as an "
+                               "ordinary baseline or progressive JPEG, or raise %s",
+                               limit.most, limit.name);
     return STATUS_OK;
 }
 

@@ -17,8 +17,8 @@ static status probe(const job *self, span file, decode_settings settings, image_
                     jpeg_layout *layout, image *size, problem *why)
 {
     const scheduler_config *config = &self->run->owner->config;
-    settings.max_pixels = config->max_pixels;
-    settings.max_jpeg_scans = config->max_scans;
+    settings.max_pixels = (named_limit){config->max_pixels, "--max-pixels"};
+    settings.max_jpeg_scans = (named_limit){(size_t)config->max_scans, "--max-jpeg-scans"};
     if (image_probe(file, &settings, header, layout, why) != STATUS_OK) {
         *header = (image_header){0};
         return why->code;

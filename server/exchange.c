@@ -122,8 +122,8 @@ static status probe_early(const connection *self, problem *why)
 {
     const settings *chosen = connection_settings(self);
     const decode_settings wanted = {.channels = 1,
-                                    .max_pixels = chosen->limits.max_pixels,
-                                    .max_jpeg_scans = chosen->max_jpeg_scans};
+                                    .max_pixels = {chosen->limits.max_pixels, "--max-pixels"},
+                                    .max_jpeg_scans = {chosen->max_jpeg_scans, "--max-jpeg-scans"}};
     image_header header;
     const status result = image_probe(self->current.work->body, &wanted, &header, NULL, why);
     return result == STATUS_TOO_LARGE ? result : STATUS_OK;

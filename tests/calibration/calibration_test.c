@@ -194,8 +194,8 @@ START_TEST(a_flood_meets_a_limit)
         end = stpcpy(end, floods[_i].repeated);
     calibration_file file = text_file(NULL, text);
     const camera_query request = request_for(&file, 1);
-    expect_camera_refusal(&request, STATUS_TOO_LARGE, "may have 1048576");
-    configure_test_cameras(&(camera_cache_config){.max_text_bytes = file.content.size});
+    expect_camera_refusal(&request, STATUS_TOO_LARGE, "may have 1048576 in a file (max_text)");
+    configure_test_cameras(&(camera_cache_config){.max_text.most = file.content.size});
     expect_camera_refusal(&request, STATUS_BAD_REQUEST, floods[_i].words);
     free(text);
 }

@@ -83,7 +83,7 @@ END_TEST
 
 START_TEST(the_stalest_goes_first_and_a_held_view_stays)
 {
-    configure_test_cameras(&(camera_cache_config){.keep_bytes = 5 * MAP_BYTES / 2});
+    configure_test_cameras(&(camera_cache_config){.keep_bytes = 7 * MAP_BYTES / 2});
     const camera_view *held = get_numbered(0);
     camera_view_release(get_numbered(1));
     camera_view_release(get_numbered(2));
@@ -101,7 +101,7 @@ START_TEST(the_stalest_goes_first_and_a_held_view_stays)
 END_TEST
 
 static struct {
-    size_t used, limit;
+    size_t used, peak, limit;
     int calls_until_refusal;
 } ledger;
 
@@ -111,6 +111,7 @@ static status reserve(void *context, size_t bytes, problem *why)
     if (--ledger.calls_until_refusal == 0 || ledger.used + bytes > ledger.limit)
         return problem_set(why, STATUS_OVERLOADED, "the budget is spent");
     ledger.used += bytes;
+    ledger.peak = max_size(ledger.peak, ledger.used);
     return STATUS_OK;
 }
 
@@ -139,6 +140,33 @@ START_TEST(idle_views_make_way_and_held_ones_do_not)
     camera_view_release(held);
     camera_view_release(view_of(&other));
     ck_assert(!is_ready(numbered(0)));
+}
+END_TEST
+
+START_TEST(a_short_budget_evicts_no_more_than_it_must)
+{
+    use_budget(7 * MAP_BYTES / 2, 0);
+    for (int i = 0; i < 4; i++)
+        camera_view_release(get_numbered(i));
+    ck_assert(!is_ready(numbered(0)) && is_ready(numbered(1)) && is_ready(numbered(2)));
+}
+END_TEST
+
+START_TEST(room_is_made_before_a_map_is_built)
+{
+    const int wide = 9 * LENS_WIDTH; /* so that a map outweighs the memory for parsing */
+    const size_t keep_bytes = 25 * MAP_BYTES;
+    ledger.limit = SIZE_MAX;
+    configure_test_cameras(
+        &(camera_cache_config){.keep_bytes = keep_bytes, .budget = {reserve, release, NULL}});
+    const camera_view *held = get_numbered(wide);
+    ck_assert_uint_eq(camera_view_bytes(held), ledger.used);
+    ck_assert_uint_gt(ledger.used, camera_map_least_bytes(LENS_WIDTH + wide, LENS_HEIGHT));
+    for (int i = 1; i < 4; i++)
+        camera_view_release(get_numbered(wide + i));
+    ck_assert_uint_le(ledger.peak, keep_bytes);
+    ck_assert_uint_eq(camera_cache_count(test_cameras).views, 2);
+    camera_view_release(held);
 }
 END_TEST
 
@@ -224,6 +252,8 @@ SUITE(camera_cache)
     tcase_add_test(tests, equal_digests_are_no_hit);
     tcase_add_test(tests, the_stalest_goes_first_and_a_held_view_stays);
     tcase_add_test(tests, idle_views_make_way_and_held_ones_do_not);
+    tcase_add_test(tests, a_short_budget_evicts_no_more_than_it_must);
+    tcase_add_test(tests, room_is_made_before_a_map_is_built);
     tcase_add_loop_test(tests, a_refused_reservation_leaves_nothing_behind, 1, 5);
     tcase_add_test(tests, many_askers_share_one_build);
     tcase_add_test(tests, threads_survive_eviction_and_failure);

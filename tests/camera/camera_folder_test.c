@@ -158,11 +158,11 @@ START_TEST(names_need_a_folder_that_exists)
 {
     camera_cache *cache = NULL;
     problem why;
-    const camera_cache_config absent = {.folder = in_scratch("absent")};
+    const camera_cache_config absent = {.folder = in_scratch("absent"), .folder_name = "cameras"};
     ck_assert_int_eq(camera_cache_create(&absent, &cache, &why), STATUS_NOT_FOUND);
     configure_test_cameras(&(camera_cache_config){0});
     const camera_query request = named("front.yml");
-    expect_camera_refusal(&request, STATUS_NOT_FOUND, "no --cameras folder");
+    expect_camera_refusal(&request, STATUS_NOT_FOUND, "no cameras folder");
 }
 END_TEST
 

@@ -69,8 +69,10 @@ END_TEST
 
 static status probe_status(made_file file, uint64_t max_pixels, int max_scans)
 {
-    const decode_settings settings = {
-        .channels = 1, .upright = true, .max_pixels = max_pixels, .max_jpeg_scans = max_scans};
+    const decode_settings settings = {.channels = 1,
+                                      .upright = true,
+                                      .max_pixels = {max_pixels, "max_pixels"},
+                                      .max_jpeg_scans = {max_scans, "max_jpeg_scans"}};
     image_header header;
     problem why;
     return image_probe(file_span(file), &settings, &header, NULL, &why);

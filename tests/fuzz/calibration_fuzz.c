@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     camera_cache *cache = NULL;
     problem why;
-    require(!camera_cache_create(&(camera_cache_config){0}, &cache, &why));
+    require(
+        !camera_cache_create(&(camera_cache_config){.max_text.name = "max_text"}, &cache, &why));
     for (size_t i = 0; i < ARRAY_LEN(choices); i++) {
         camera_query request = choices[i];
         request.files = files;

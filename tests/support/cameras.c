@@ -50,8 +50,11 @@ camera_cache *test_cameras;
 void configure_test_cameras(const camera_cache_config *config)
 {
     camera_cache_destroy(test_cameras);
+    camera_cache_config named = *config;
+    named.folder_name = "cameras";
+    named.max_text.name = "max_text";
     problem why;
-    ck_assert_msg(camera_cache_create(config, &test_cameras, &why) == STATUS_OK, "%s", why.detail);
+    ck_assert_msg(camera_cache_create(&named, &test_cameras, &why) == STATUS_OK, "%s", why.detail);
 }
 
 static void set_up(void)

@@ -6,8 +6,8 @@ decode_settings test_decode_settings(int channels, bool upright)
 {
     return (decode_settings){.channels = channels,
                              .upright = upright,
-                             .max_pixels = 1 << 24,
-                             .max_jpeg_scans = DEFAULT_MAX_JPEG_SCANS};
+                             .max_pixels = {1 << 24, "max_pixels"},
+                             .max_jpeg_scans = {DEFAULT_MAX_JPEG_SCANS, "max_jpeg_scans"}};
 }
 
 decoded decode_with(span file, const decode_settings *settings)

@@ -45,8 +45,8 @@ static bool decode(const fake *self, task_input *input)
         controls->unpinned_scans++;
     const decode_settings settings = {.channels = 1,
                                       .upright = input->jpeg->orientation != 1,
-                                      .max_pixels = UINT64_MAX,
-                                      .max_jpeg_scans = 1};
+                                      .max_pixels = {UINT64_MAX, "max_pixels"},
+                                      .max_jpeg_scans = {1, "max_jpeg_scans"}};
     image_header header;
     problem why;
     input->source.stride = input->source.width;
