@@ -64,7 +64,7 @@ clean: ## remove everything that was built
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.* ## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
 		awk -F'|' '{ printf "  make %-15s %s\n", $$1, $$2 }'
-	@echo 'Variables: CUDA=0 (CPU only), DEBUG=1, BUILD=folder, CC, CFLAGS, LDFLAGS, WERROR=0'
+	@echo 'Variables: CUDA=0 (CPU only), DEBUG=1, BUILD=folder, CC, CFLAGS, LDFLAGS, WERROR=1'
 
 -include $(shell find $(wildcard $(addprefix $(BUILD)/,$(SOURCE_FOLDERS))) /dev/null -name '*.d')
 

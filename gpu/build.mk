@@ -23,18 +23,21 @@ CUDA_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(CUDA_FOLDERS)))
 CUDA_RUNTIME := $(filter-out %/stubs,$(filter -L%,$(CUDA_FOLDERS))) -lcudart_static
 GPU_SYSTEM_LIBS := -ldl -lrt -lstdc++
 
-# Each runs on later devices of its generation too, except Orin's 87. Newer ones compile the PTX.
-CUDA_ARCHS ?= $(filter 75 80 86 87 90 100 120,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
-NEWEST_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
+# Each runs on later devices of its generation too, except the Jetsons: Orin is 87, and Thor is 110,
+# or 101 before CUDA 13. Any other device compiles the newest PTX that is not newer than itself.
+CUDA_ARCHS ?= $(filter 75 80 86 87 90 100 101 110 120, \
+	$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
+SORTED_ARCHS := $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n)
+PTX_ARCHS := $(sort $(firstword $(SORTED_ARCHS)) $(lastword $(SORTED_ARCHS)))
 NVCC_FLAGS := -std=c++17 -I. --fmad=false $(CPPFLAGS) \
 	$(addprefix -Xcompiler ,$(POSITION_INDEPENDENT) -Wall -Wextra) \
-	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	-gencode arch=compute_$(NEWEST_ARCH),code=compute_$(NEWEST_ARCH)
+	$(foreach arch,$(SORTED_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	$(foreach arch,$(PTX_ARCHS),-gencode arch=compute_$(arch),code=compute_$(arch)) \
+	$(call if_warnings_fail,--Werror all-warnings)
 ifeq ($(DEBUG),1)
 NVCC_FLAGS += -G -g
 else
-NVCC_FLAGS += -O2 -lineinfo -Xptxas --warn-on-spills,--warn-on-local-memory-usage \
-	$(if $(filter 0,$(WERROR)),,--Werror all-warnings)
+NVCC_FLAGS += -O2 -lineinfo -Xptxas --warn-on-spills,--warn-on-local-memory-usage
 endif
 RECORDED_FLAGS += $(NVCC) $(NVCC_FLAGS)
 

@@ -26,7 +26,9 @@ ifdef SANITIZE
 SANITIZER_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 
-WARNINGS := -Wall -Wextra -Wshadow -Wformat-security $(if $(filter 0,$(WERROR)),,-Werror)
+# CI sets WERROR=1. A newer compiler's warnings must not stop a user's build.
+if_warnings_fail = $(if $(filter 1,$(WERROR)),$(1))
+WARNINGS := -Wall -Wextra -Wshadow -Wformat-security $(call if_warnings_fail,-Werror)
 
 # Contraction would fuse float operations, and the back ends would stop agreeing.
 LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DCORNERD_VERSION='"$(VERSION)"' -I. -Iinclude -pthread \

@@ -2,7 +2,7 @@
 # find faults of logic where there is no GPU; races and speed show only on a real one.
 EMULATOR_INCLUDES := -Itests/emulator/include
 EMULATOR_CXXFLAGS = -x c++ -std=c++17 -I. $(EMULATOR_INCLUDES) -ffp-contract=off -fno-math-errno \
-	-fno-strict-aliasing -Wall -Wextra -Werror $(CPPFLAGS)
+	-fno-strict-aliasing -Wall -Wextra $(call if_warnings_fail,-Werror) $(CPPFLAGS)
 EMULATOR_SOURCES := $(wildcard tests/emulator/*.cpp)
 EMULATED_SUITES ?= equivalence_gpu gpu_jpeg gpu_lanes
 
