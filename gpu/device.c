@@ -24,7 +24,7 @@ typedef struct gpu_backend {
 
 static status report(problem *why, const char *doing, cudaError_t error)
 {
-    return problem_set(why, STATUS_UNAVAILABLE, "CUDA failed while %s: %s (%s)", doing,
+    return problem_set(why, STATUS_INTERNAL, "CUDA failed while %s: %s (%s)", doing,
                        cudaGetErrorString(error), cudaGetErrorName(error));
 }
 
@@ -112,7 +112,7 @@ static status open_lanes(gpu_backend *gpu, const gpu_config *config, problem *wh
     const size_t device_bytes = min_size(config->device_bytes, usable) / lanes;
     const size_t host_share = config->host_bytes / lanes;
     if (device_bytes < LEAST_LANE_DEVICE_BYTES || host_share < LEAST_LANE_HOST_BYTES + sizeof(lane))
-        return problem_set(why, STATUS_UNAVAILABLE,
+        return problem_set(why, STATUS_OVERLOADED,
                            "%zu lanes do not fit %zu MiB of device memory and %zu MiB of staging; "
                            "use fewer, raise --gpu-memory or --host-memory, or free the device",
                            lanes, device_bytes * lanes / MIB, config->host_bytes / MIB);
@@ -152,7 +152,7 @@ status gpu_open(const gpu_config *config, backend **out, problem *why)
 
     const int lanes = config->lanes ? config->lanes : DEFAULT_LANES;
     gpu_backend *gpu = calloc(1, sizeof *gpu + (size_t)lanes * sizeof(lane));
-    if (!gpu) return problem_set(why, STATUS_UNAVAILABLE, "no host memory for %d lanes", lanes);
+    if (!gpu) return problem_set(why, STATUS_OVERLOADED, "no host memory for %d lanes", lanes);
     gpu->interface =
         (backend){.name = "cuda", .lane_count = lanes, .run = run, .pin = pin, .destroy = destroy};
     gpu->device = config->device;

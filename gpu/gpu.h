@@ -11,6 +11,7 @@ typedef struct gpu_config {
 } gpu_config;
 
 /* Allocates every lane and proves that the device can run this build's kernels.
- * STATUS_UNAVAILABLE: `why` says what is missing (CUDA in this build, a driver, a recent enough
- * driver, a device, memory). */
+ * STATUS_UNAVAILABLE means only that there is no GPU to use: no CUDA in this build, no driver that
+ * is recent enough, or no device. Too little memory is STATUS_OVERLOADED, and any CUDA error is
+ * STATUS_INTERNAL. */
 status gpu_open(const gpu_config *config, backend **out, problem *why);

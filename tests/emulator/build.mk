@@ -10,6 +10,7 @@ ifeq ($(CUDA),emulated)
 GPU_OBJECTS += $(EMULATOR_SOURCES:%.cpp=$(BUILD)/%.o)
 GPU_SYSTEM_LIBS := -lboost_context -lstdc++
 $(BUILD)/gpu/%.o: ALL_CFLAGS += $(EMULATOR_INCLUDES)
+$(BUILD)/tests/support/gpu_device.o: ALL_CFLAGS += -DGPU_IS_EMULATED=true
 
 define compile_emulated
 @mkdir -p $(@D)

@@ -112,7 +112,7 @@ START_TEST(a_missing_device_or_memory_is_named)
     ck_assert_int_eq(gpu_open(&absent, &gpu, &why), STATUS_UNAVAILABLE);
     ck_assert_ptr_nonnull(strstr(why.detail, "no device 99"));
     const gpu_config starved = {.device_bytes = 1 << 20, .host_bytes = 1 << 30};
-    ck_assert_int_eq(gpu_open(&starved, &gpu, &why), STATUS_UNAVAILABLE);
+    ck_assert_int_eq(gpu_open(&starved, &gpu, &why), STATUS_OVERLOADED);
     ck_assert_ptr_nonnull(strstr(why.detail, "--gpu-memory"));
     ck_assert_ptr_null(gpu);
 }

@@ -3,8 +3,9 @@
 
 #include "core/backend.h"
 
-/* For a suite's builder: whether the GPU opens. If not, it reports `what` as skipped. A child
- * process finds out, because CUDA does not survive the fork that starts each test. */
+/* For a suite's builder: whether there is a GPU, working or not. If there is none, it reports
+ * `what` as skipped. A child process finds out, because CUDA does not survive the fork that starts
+ * each test. The emulator always counts as one. */
 bool test_gpu_available(const char *what);
 
 /* For a test: opens the GPU on first use, and fails the test if it cannot. */
