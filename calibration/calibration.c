@@ -3,6 +3,7 @@
 #include "calibration/calibration_colmap.h"
 #include "calibration/calibration_text.h"
 #include "calibration/calibration_yaml.h"
+#include "core/cancel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,7 +146,7 @@ status calibration_finish(calibration *set, problem *why)
         pair[i].output = set->rig.outputs[i];
         pair[i].has_output = true;
     }
-    return refuse_repeats(set, why);
+    return check_cancelled(why) ? why->code : refuse_repeats(set, why);
 }
 
 void calibration_free(calibration *set)

@@ -1,6 +1,7 @@
 #include "calibration/calibration_colmap.h"
 
 #include "calibration/calibration_text.h"
+#include "core/cancel.h"
 
 #include <strings.h>
 
@@ -55,6 +56,7 @@ static status read_numbers(colmap_line *line, const colmap_model *model,
 {
     int count = 0;
     for (const char *word = next_word(line); word; word = next_word(line), count++) {
+        if (check_cancelled(why)) return why->code;
         double number = 0;
         if (!calibration_number(word, &number)) {
             return problem_set(why, STATUS_BAD_REQUEST,
@@ -97,6 +99,7 @@ static status read_camera(calibration *set, const char *id, colmap_line *line, p
 status calibration_read_colmap(calibration *set, const char *file, char *text, problem *why)
 {
     for (colmap_line line = {.file = file, .number = 1}; text; line.number++) {
+        if (check_cancelled(why)) return why->code;
         char *words = strsep(&text, "\n");
         words[strcspn(words, "#")] = '\0';
         const char *id = strtok_r(words, " \t", &line.rest);

@@ -1,6 +1,8 @@
 #include "calibration/yaml_reader.h"
 
 #include "calibration/calibration_text.h"
+#include "core/cancel.h"
+#include "core/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,6 +42,7 @@ static const char *line_at(const char *text, size_t index)
 static status parser_failure(const yaml_parser_t *parser, const char *text, const char *file,
                              problem *why)
 {
+    if (check_cancelled(why)) return why->code;
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem) return out_of_memory(file, why);
     if (parser->error == YAML_READER_ERROR) {
         return problem_set(why, STATUS_BAD_REQUEST, "%s: %s at byte %zu; save it as UTF-8 text",
@@ -52,11 +55,21 @@ static status parser_failure(const yaml_parser_t *parser, const char *text, cons
                        tabbed ? "indent with spaces, not tabs" : parser->problem);
 }
 
-static bool start_parser(yaml_parser_t *parser, const char *text)
+/* libyaml asks for 16 KiB at a time, and stops if it gets an error instead. */
+static int take_input(void *context, unsigned char *out, size_t capacity, size_t *size)
+{
+    span *unread = context;
+    *size = min_size(capacity, unread->size);
+    memcpy(out, unread->data, *size);
+    *unread = span_after(*unread, *size);
+    return !cancelled();
+}
+
+static bool start_parser(yaml_parser_t *parser, span *unread)
 {
     if (!yaml_parser_initialize(parser)) return false;
     yaml_parser_set_encoding(parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(parser, (const yaml_char_t *)text, strlen(text));
+    yaml_parser_set_input(parser, take_input, unread);
     return true;
 }
 
@@ -103,7 +116,8 @@ static const char *tally_event(tally *seen, const yaml_event_t *event)
 static status check_limits(const char *text, const char *file, problem *why)
 {
     yaml_parser_t parser;
-    if (!start_parser(&parser, text)) return out_of_memory(file, why);
+    span unread = span_of(text);
+    if (!start_parser(&parser, &unread)) return out_of_memory(file, why);
     tally seen = {.events_left = max_size(MAX_EVENTS, strlen(text) / BYTES_FOR_AN_EVENT)};
     bool ended = false;
     while (!ended && !why->code) {
@@ -142,7 +156,8 @@ status yaml_visit_documents(char *text, const char *file, yaml_visitor *visit, v
     comment_out_directives(text);
     if (check_limits(text, file, why)) return why->code;
     yaml_parser_t parser;
-    if (!start_parser(&parser, text)) return out_of_memory(file, why);
+    span unread = span_of(text);
+    if (!start_parser(&parser, &unread)) return out_of_memory(file, why);
     bool ended = false;
     while (!ended && !why->code) {
         yaml_document_t document;
@@ -189,8 +204,15 @@ const char *yaml_key_at(const yaml_mapping *mapping, int index)
     return text ? text : "";
 }
 
+/* Aliases can make a document far longer to read than its text. */
+static void fail_if_cancelled(const yaml_mapping *mapping)
+{
+    if (!mapping->why->code) (void)check_cancelled(mapping->why);
+}
+
 static const yaml_node_t *find(const yaml_mapping *mapping, const char *key)
 {
+    fail_if_cancelled(mapping);
     const yaml_node_t *found = NULL;
     for (int i = 0; i < yaml_key_count(mapping); i++) {
         const char *name = yaml_key_at(mapping, i);
@@ -237,6 +259,7 @@ typedef struct number_list {
 
 static void add_number(number_list *list, const yaml_node_t *node)
 {
+    fail_if_cancelled(list->mapping);
     const char *text = text_of(node);
     double number = 0;
     if (!text || !calibration_number(text, &number)) {

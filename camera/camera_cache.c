@@ -5,18 +5,19 @@
 #include "camera/camera_key.h"
 #include "camera/camera_memory.h"
 #include "camera/view_build.h"
+#include "core/cancel.h"
 
 #include <dirent.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
-#include <time.h>
 
 enum {
     BUCKETS = 1024,
     MAX_IDLE_VIEWS = 1024,
-    NAME_TRUST_MS = 1000 /* after which a name's files are read again */
+    NAME_TRUST_MS = 1000, /* after which a name's files are read again */
+    POLL_MS = 4           /* between a waiting thread's checks for cancellation */
 };
 
 typedef struct entry {
@@ -32,7 +33,7 @@ typedef struct entry {
     bool built, listed;
     int holders;
     size_t charged; /* against keep_bytes: `bytes`, or 0 if it is too large to keep */
-    int64_t read_at_ms;
+    nanoseconds read_at;
     LIST_ENTRY(entry) in_bucket; /* while listed */
     TAILQ_ENTRY(entry) in_queue; /* while idle, which is with no holders */
 } entry;
@@ -57,13 +58,6 @@ struct camera_cache {
     size_t charged; /* for all views: being built, held and idle */
     uint64_t builds;
 };
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void entry_destroy(entry *item)
 {
@@ -222,10 +216,11 @@ const camera_view *camera_cache_find(camera_cache *cache, const camera_query *re
     if (camera_files_check(request, cache->max_text, &unused)) return NULL;
     if (request->name && request->file_count) return NULL;
     const uint32_t digest = camera_key_digest(request);
-    const int64_t trusted_since_ms = request->name ? now_ms() - NAME_TRUST_MS : INT64_MIN;
+    const nanoseconds trusted_since =
+        request->name ? clock_now() - NAME_TRUST_MS * MILLISECOND : INT64_MIN;
     pthread_mutex_lock(&cache->lock);
     entry *item = look_up_locked(cache, request, digest);
-    item = item && item->built && item->read_at_ms > trusted_since_ms ? hold_locked(item) : NULL;
+    item = item && item->built && item->read_at > trusted_since ? hold_locked(item) : NULL;
     pthread_mutex_unlock(&cache->lock);
     if (!request->name) item = keep_if_same(item, request);
     if (!item) return NULL;
@@ -271,18 +266,25 @@ static void build(entry *item)
     pthread_mutex_unlock(&cache->lock);
 }
 
-/* Waits for the build, and notes that the entry's files were still current at `read_at_ms`. */
-static void await(entry *item, int64_t read_at_ms)
+/* Waits for the build and returns its outcome, unless this thread is cancelled first. It notes that
+ * the entry's files were still current at `read_at`. */
+static status await(entry *item, nanoseconds read_at, problem *why)
 {
     camera_cache *cache = item->cache;
     pthread_mutex_lock(&cache->lock);
-    while (!item->built)
-        pthread_cond_wait(&cache->build_ended, &cache->lock);
-    if (read_at_ms > item->read_at_ms) item->read_at_ms = read_at_ms;
+    while (!item->built && !cancelled()) {
+        const struct timespec until = clock_timespec(clock_now() + POLL_MS * MILLISECOND);
+        pthread_cond_clockwait(&cache->build_ended, &cache->lock, CLOCK_MONOTONIC, &until);
+    }
+    const bool built = item->built;
+    if (read_at > item->read_at) item->read_at = read_at;
     pthread_mutex_unlock(&cache->lock);
+    if (!built) return check_cancelled(why);
+    if (item->failure.code) *why = item->failure;
+    return item->failure.code;
 }
 
-static status get_with_files(camera_cache *cache, const camera_query *request, int64_t read_at_ms,
+static status get_with_files(camera_cache *cache, const camera_query *request, nanoseconds read_at,
                              const camera_view **out, problem *why)
 {
     const uint32_t digest = camera_key_digest(request);
@@ -296,9 +298,7 @@ static status get_with_files(camera_cache *cache, const camera_query *request, i
     const bool ours = item == fresh;
     if (ours) build(item);
     if (fresh && !ours) entry_destroy(fresh);
-    await(item, read_at_ms);
-    if (item->failure.code) {
-        *why = item->failure;
+    if (await(item, read_at, why)) {
         release(item);
         return why->code;
     }
@@ -329,12 +329,14 @@ status camera_cache_get(camera_cache *cache, const camera_query *request, const 
     *out = camera_cache_find(cache, request);
     if (*out) return STATUS_OK;
 
-    const int64_t read_at_ms = now_ms();
+    const nanoseconds read_at = clock_now();
     named_files read = {0};
     camera_query with_files = *request;
     status outcome = gather_files(cache, &with_files, &read, why);
     if (!outcome) outcome = camera_files_admit(&with_files, why);
-    if (!outcome) outcome = get_with_files(cache, &with_files, read_at_ms, out, why);
+    /* If the thread that this one waited for was cancelled, another must build in its place. */
+    for (bool again = !outcome; again; again = outcome == STATUS_CANCELLED && !cancelled())
+        outcome = get_with_files(cache, &with_files, read_at, out, why);
     named_files_free(&read, &cache->counted);
     return outcome;
 }

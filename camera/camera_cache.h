@@ -46,7 +46,8 @@ const camera_view *camera_cache_find(camera_cache *cache, const camera_query *re
 /* Finds or builds the view, or waits for the thread that is building it. The caller releases it.
  * STATUS_BAD_REQUEST: an unreadable calibration, or no such camera in it, or none chosen.
  * STATUS_NOT_FOUND: no such name. STATUS_SIZE_MISMATCH: it is for images of another size.
- * STATUS_TOO_LARGE or STATUS_OVERLOADED: past a limit or the budget. */
+ * STATUS_TOO_LARGE or STATUS_OVERLOADED: past a limit or the budget.
+ * STATUS_CANCELLED: this thread was cancelled. Any that waited for it build the view instead. */
 status camera_cache_get(camera_cache *cache, const camera_query *request, const camera_view **out,
                         problem *why);
 

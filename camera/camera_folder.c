@@ -1,6 +1,7 @@
 #include "camera/camera_folder.h"
 
 #include "camera/camera_memory.h"
+#include "core/cancel.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -99,7 +100,9 @@ static status read_open_file(const camera_folder *folder, int file, const char *
     calibration_file *added = &out->files[out->count++];
     *added = (calibration_file){memcpy(bytes + size, name, strlen(name) + 1), {bytes, 0}};
     while (added->content.size < size) {
-        const ssize_t got = read(file, bytes + added->content.size, size - added->content.size);
+        if (check_cancelled(why)) return why->code;
+        const size_t wanted = min_size(size - added->content.size, BYTES_PER_POLL);
+        const ssize_t got = read(file, bytes + added->content.size, wanted);
         if (got == 0) break;
         if (got < 0 && errno != EINTR) return unreadable(folder, name, why);
         if (got > 0) added->content.size += (size_t)got;

@@ -2,6 +2,7 @@
 
 #include "camera/camera_memory.h"
 #include "camera/lookup_map.h"
+#include "core/cancel.h"
 
 #include <zlib.h>
 
@@ -69,7 +70,9 @@ static size_t text_size(const char *text)
 static const void *append(uint8_t **end, const void *bytes, size_t size)
 {
     if (!size) return NULL;
-    const void *copy = memcpy(*end, bytes, size);
+    uint8_t *copy = *end;
+    for (size_t at = 0; at < size && !cancelled(); at += BYTES_PER_POLL)
+        memcpy(copy + at, (const uint8_t *)bytes + at, min_size(size - at, BYTES_PER_POLL));
     *end += size;
     return copy;
 }
@@ -98,5 +101,7 @@ camera_query *camera_key_copy(const camera_query *request, const camera_budget *
         files[i].name = append(&end, files[i].name, text_size(files[i].name));
         files[i].content.data = append(&end, files[i].content.data, files[i].content.size);
     }
-    return copy;
+    if (!check_cancelled(why)) return copy;
+    camera_free(budget, copy);
+    return NULL;
 }

@@ -3,6 +3,10 @@
 
 #include "camera/camera_cache.h"
 
+enum {
+    BYTES_PER_POLL = 1 << 20 /* of a file, read or copied between checks for cancellation */
+};
+
 /* NULL, with `why` filled, if the budget or the system refuses. Both hooks must be set. */
 void *camera_allocate(const camera_budget *budget, size_t bytes, problem *why);
 

@@ -4,6 +4,7 @@
 #include "camera/camera_memory.h"
 #include "camera/map_build.h"
 #include "camera/view_build.h"
+#include "core/cancel.h"
 
 static status read_files(camera_view *view, const camera_query *request,
                          const camera_budget *budget, problem *why)
@@ -54,7 +55,7 @@ status camera_view_build(camera_view *view, const camera_query *request,
     view->map_memory = camera_allocate(budget, lens_map_bytes(&recipe), why);
     if (!view->map_memory) return why->code;
     view->map = lens_map_build(&recipe, view->map_memory);
-    return STATUS_OK;
+    return check_cancelled(why);
 }
 
 size_t camera_map_least_bytes(int width, int height)

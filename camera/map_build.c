@@ -1,5 +1,7 @@
 #include "camera/map_build.h"
 
+#include "core/cancel.h"
+
 #include <stdatomic.h>
 
 static size_t area_of(const map_recipe *recipe)
@@ -34,7 +36,7 @@ static bool is_fill(const map_recipe *recipe, map_entry entry)
  * distances (Rosenfeld and Pfaltz, 1966). */
 static void sweep(uint16_t *start, int width, int height, ptrdiff_t step)
 {
-    for (int y = 0; y < height; y++) {
+    for (int y = 0; y < height && !cancelled(); y++) {
         uint16_t *row = start + step * y * width;
         const uint16_t *swept = y ? row - step * width : row;
         int beside = UINT16_MAX;
@@ -56,7 +58,7 @@ lens_map lens_map_build(const map_recipe *recipe, void *memory)
     uint16_t *clearance = (uint16_t *)(entries + area);
     bool any_fill = false;
     size_t at = 0;
-    for (int y = 0; y < recipe->height; y++) {
+    for (int y = 0; y < recipe->height && !cancelled(); y++) {
         for (int x = 0; x < recipe->width; x++, at++) {
             entries[at] = to_entry(recipe, recipe->source_of(recipe->context, (vec2){x, y}));
             const bool fill = is_fill(recipe, entries[at]);

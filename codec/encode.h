@@ -12,6 +12,6 @@ size_t image_encoded_bound(image_format format, const image *picture);
 size_t image_encode_working_bytes(image_format format, const image *picture);
 
 /* Writes the file to `out` and its length to `size`. Fails with STATUS_TOO_LARGE (past `capacity`,
- * or a JPEG past MAX_IMAGE_SIDE) or STATUS_OVERLOADED (an allocation failed). */
+ * or a JPEG past MAX_IMAGE_SIDE), STATUS_OVERLOADED (an allocation failed) or STATUS_CANCELLED. */
 status image_encode(image_format format, const image *picture, uint8_t *out, size_t capacity,
                     size_t *size, problem *why);

@@ -4,6 +4,7 @@
 #include "codec/decode.h"
 #include "codec/output_buffer.h"
 #include "codec/row_sink.h"
+#include "core/cancel.h"
 #include "core/text.h"
 
 /* These get a header with its file and settings, and add the stored size, the orientation tag and

@@ -30,6 +30,7 @@ static status write_picture(jpeg_writer *writer, const image *picture, problem *
     info->err = jpeg_trap_init(&writer->trap, why);
     if (setjmp(writer->trap.escape)) return why->code;
     jpeg_create_compress(info);
+    info->progress = &writer->trap.monitor;
     info->dest = &writer->destination;
     /* libjpeg writes a byte before it looks for room. */
     if (info->dest->free_in_buffer == 0) fail_when_full(info);

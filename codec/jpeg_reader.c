@@ -9,6 +9,7 @@ status jpeg_reader_open(jpeg_reader *reader, span file, problem *why)
     info->client_data = NULL;
     if (setjmp(reader->trap.escape)) return why->code;
     jpeg_create_decompress(info);
+    info->progress = &reader->trap.monitor;
     jpeg_mem_src(info, file.data, file.size);
     jpeg_read_header(info, TRUE);
     if (reader->trap.reached_end) return refuse_cut_off(why, "JPEG");

@@ -1,11 +1,12 @@
 #include "codec/jpeg_segments.h"
 
+#include "core/cancel.h"
 #include "core/text.h"
 
 /* Leaves `rest` after the marker that it returns. */
 static int next_marker(span *rest)
 {
-    while (rest->size >= 2) {
+    while (rest->size >= 2 && !cancelled()) {
         const uint8_t *found = memchr(rest->data, 0xFF, rest->size - 1);
         if (!found) break;
         const uint8_t *end = rest->data + rest->size;

@@ -23,5 +23,5 @@ typedef struct jpeg_segment {
 } jpeg_segment;
 
 /* Takes the next segment off `rest`, passing over entropy-coded data and padding.
- * Returns false at the end marker or the end of the file. */
+ * Returns false at the end marker, at the end of the file, or once cancelled. */
 bool next_jpeg_segment(span *rest, jpeg_segment *out);

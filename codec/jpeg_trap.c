@@ -1,6 +1,7 @@
 #include "codec/jpeg_trap.h"
 
 #include "codec/refusals.h"
+#include "core/cancel.h"
 
 #include <jerror.h>
 
@@ -41,10 +42,20 @@ static void escape(j_common_ptr codec)
     longjmp(trap->escape, 1);
 }
 
-/* Damage stops the decoder at once: left alone, it would go on to invent the rest of the image. */
-static void judge_message(j_common_ptr codec, int level)
+/* libjpeg calls its monitor for each row of pixels or of blocks, in every scan. */
+static void escape_if_cancelled(j_common_ptr codec)
 {
-    if (level >= 0) return;
+    jpeg_trap *trap = (jpeg_trap *)codec->err;
+    if (check_cancelled(trap->why)) longjmp(trap->escape, 1);
+}
+
+/* Damage stops the decoder at once: left alone, it would go on to invent the rest of the image. */
+static void handle_message(j_common_ptr codec, int level)
+{
+    if (level >= 0) {
+        escape_if_cancelled(codec); /* Between scans there is no monitor, but markers are traced. */
+        return;
+    }
     jpeg_trap *trap = (jpeg_trap *)codec->err;
     trap->manager.num_warnings++;
     switch (trap->manager.msg_code) {
@@ -65,7 +76,8 @@ struct jpeg_error_mgr *jpeg_trap_init(jpeg_trap *trap, problem *why)
 {
     jpeg_std_error(&trap->manager);
     trap->manager.error_exit = escape;
-    trap->manager.emit_message = judge_message;
+    trap->manager.emit_message = handle_message;
+    trap->monitor = (struct jpeg_progress_mgr){.progress_monitor = escape_if_cancelled};
     trap->why = why;
     trap->reached_end = false;
     return &trap->manager;

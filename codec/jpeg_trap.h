@@ -1,4 +1,4 @@
-/* Turns libjpeg's errors, and those of its warnings that mean damage, into a problem. */
+/* Turns libjpeg's errors, its warnings of damage, and cancellation into a problem. */
 #pragma once
 
 #include "core/status.h"
@@ -10,8 +10,9 @@
 #include <jpeglib.h>
 
 typedef struct jpeg_trap {
-    struct jpeg_error_mgr manager; /* counts the harmless warnings */
-    jmp_buf escape;                /* set this before any call; it is taken with `why` filled */
+    struct jpeg_error_mgr manager;    /* counts the harmless warnings */
+    struct jpeg_progress_mgr monitor; /* for the object's `progress`, once it is created */
+    jmp_buf escape;                   /* set this before any call; it is taken with `why` filled */
     problem *why;
     bool reached_end; /* libjpeg read past the file, and was given an end marker instead */
 } jpeg_trap;

@@ -25,6 +25,7 @@ typedef struct png_reader {
 static void take_bytes(png_structp png, png_bytep out, size_t count)
 {
     png_reader *reader = png_get_io_ptr(png);
+    escape_png_if_cancelled(png);
     if (count > reader->rest.size) {
         refuse_cut_off(reader->trap.why, "PNG");
         png_longjmp(png, 1);
@@ -110,6 +111,7 @@ static void read_rows(png_reader *reader, const row_sink *sink)
     reader->rows = png_malloc(reader->png, row_bytes * row_count);
     for (int pass = 1; pass <= passes; pass++) {
         for (int y = 0; y < sink->height; y++) {
+            escape_png_if_cancelled(reader->png);
             uint8_t *row = reader->rows + y % row_count * row_bytes;
             /* After the last row libpng inflates all that is left, which could take minutes. */
             reader->allowance = 2 * stored_row_bytes + ROW_INPUT_SLACK;

@@ -26,8 +26,10 @@ static void write_rows(png_structp png, png_infop info, const image *picture)
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
     png_set_compression_strategy(png, Z_RLE);
     png_write_info(png, info);
-    for (int y = 0; y < picture->height; y++)
+    for (int y = 0; y < picture->height; y++) {
+        escape_png_if_cancelled(png);
         png_write_row(png, image_row(picture, y));
+    }
     png_write_end(png, NULL);
 }
 

@@ -1,6 +1,7 @@
 #include "codec/png_trap.h"
 
 #include "codec/refusals.h"
+#include "core/cancel.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,12 @@ static void escape(png_structp png, png_const_charp cause)
     else
         refuse_damaged(trap->why, "PNG", cause);
     png_longjmp(png, 1);
+}
+
+void escape_png_if_cancelled(png_structp png)
+{
+    const png_trap *trap = png_get_error_ptr(png);
+    if (check_cancelled(trap->why)) png_longjmp(png, 1);
 }
 
 static void ignore_warning(png_structp png, png_const_charp text)

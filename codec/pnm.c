@@ -135,10 +135,11 @@ static status put_scaled_rows(const pnm_file *pnm, const row_sink *sink, problem
     for (int sample = 0; sample <= pnm->maxval; sample++)
         table[sample] = to_8_bits(sample, pnm->maxval);
     int y = 0;
-    while (y < pnm->height && scale_row(pnm, table, pnm->samples.data + y * pnm->row_bytes, row))
+    while (y < pnm->height && !cancelled() &&
+           scale_row(pnm, table, pnm->samples.data + y * pnm->row_bytes, row))
         row_sink_put(sink, y++, row, pnm->channels);
     free(table);
-    if (y == pnm->height) return STATUS_OK;
+    if (y == pnm->height || cancelled()) return check_cancelled(why);
     return refuse_damaged(why, pnm->name,
                           "a sample is above maxval; two-byte samples have the high byte first");
 }
@@ -150,10 +151,10 @@ status decode_pnm(span file, const row_sink *sink, problem *why)
     if (result != STATUS_OK) return result;
     if (pnm.samples.size < pnm.row_bytes * pnm.height) return refuse_cut_off(why, pnm.name);
     if (pnm.maxval != UINT8_MAX && !sink->as_mask) return put_scaled_rows(&pnm, sink, why);
-    for (int y = 0; y < pnm.height; y++)
+    for (int y = 0; y < pnm.height && !cancelled(); y++)
         row_sink_put(sink, y, pnm.samples.data + y * pnm.row_bytes,
                      (int)(pnm.row_bytes / pnm.width));
-    return STATUS_OK;
+    return check_cancelled(why);
 }
 
 status encode_pnm(const image *picture, output_buffer *out, problem *why)
@@ -163,7 +164,7 @@ status encode_pnm(const image *picture, output_buffer *out, problem *why)
                                 picture->channels == 1 ? 5 : 6, picture->width, picture->height);
     const size_t row_bytes = (size_t)picture->width * picture->channels;
     bool fits = output_append(out, header, (size_t)length);
-    for (int y = 0; fits && y < picture->height; y++)
+    for (int y = 0; fits && y < picture->height && !cancelled(); y++)
         fits = output_append(out, image_row(picture, y), row_bytes);
-    return fits ? STATUS_OK : refuse_full_output(why);
+    return fits ? check_cancelled(why) : refuse_full_output(why);
 }

@@ -97,7 +97,7 @@ static void describe_tile(const level_view *level, const options *settings, rect
 
 static void clear_border(rect inner, int columns, int rows, size_t bytes, uint8_t *out)
 {
-    for (int j = 0; j < rows; j++, out += (size_t)columns * bytes) {
+    for (int j = 0; j < rows && !cancelled_at_row(j); j++, out += (size_t)columns * bytes) {
         if (!rect_holds(&inner, inner.left, j)) {
             memset(out, 0, (size_t)columns * bytes);
             continue;
@@ -120,6 +120,7 @@ void describe_densely(const level_view *level, const options *settings, dense_ti
     const int down = divide_up(TILE_HEIGHT, step);
     for (int top = inner.top; top < inner.bottom; top += down)
         for (int left = inner.left; left < inner.right; left += across) {
+            if (cancelled()) return;
             const rect entries = {left, top, left + across, top + down};
             describe_tile(level, settings, rect_intersection(entries, inner), tile, out);
         }

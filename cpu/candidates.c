@@ -36,7 +36,7 @@ void candidates_start(candidates *pool, size_t wanted)
 
 bool candidates_resume(candidates *pool, const selection *chosen)
 {
-    if (pool->shed <= pool->barred) return false;
+    if (pool->shed <= pool->barred || cancelled()) return false;
     pool->ceiling = pool->shed + 1;
     pool->shed = 0;
     pool->count = 0;
@@ -56,11 +56,12 @@ void candidates_shed(candidates *pool)
 static size_t keep_open(uint64_t *keys, size_t count, uint64_t barred, const selection *chosen)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t key = keys[i];
-        keys[kept] = key;
-        kept += key > barred && selection_is_open_at(chosen, (uint32_t)key);
-    }
+    for (size_t i = 0; i < count && !cancelled();)
+        for (const size_t end = min_size(i + KEYS_PER_POLL, count); i < end; i++) {
+            const uint64_t key = keys[i];
+            keys[kept] = key;
+            kept += key > barred && selection_is_open_at(chosen, (uint32_t)key);
+        }
     return kept;
 }
 
@@ -75,6 +76,7 @@ void candidates_offer(candidates *pool, selection *chosen)
         if (slice < count) keys_split_at(keys, count, slice);
         keys_sort(keys, slice);
         for (size_t i = 0; i < slice; i++) {
+            if (cancelled_at_key(i)) return;
             selection_offer(chosen, keys[i]);
             if (selection_is_settled(chosen)) return;
         }

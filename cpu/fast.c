@@ -134,7 +134,7 @@ static void scan_strip(const fast_scan *scan)
 {
     const rect *bounds = &scan->level->allowed.bounds;
     memset(scan->rows->scores, 0, sizeof scan->rows->scores);
-    for (int y = bounds->bottom; y >= bounds->top - 1; y--) {
+    for (int y = bounds->bottom; y >= bounds->top - 1 && !cancelled_at_row(y); y--) {
         score_ring_row(scan, y);
         if (y + 1 < bounds->bottom) collect_peaks(scan, y + 1);
     }
@@ -145,7 +145,8 @@ void scan_fast(const level_view *level, int threshold, fast_ranking ranking, fas
 {
     const rect *bounds = &level->allowed.bounds;
     fast_scan scan = {level, threshold, ranking, rows, pool, 0, 0};
-    for (scan.left = bounds->left; scan.left < bounds->right; scan.left = scan.right) {
+    for (scan.left = bounds->left; scan.left < bounds->right && !cancelled();
+         scan.left = scan.right) {
         scan.right = min_int(scan.left + FAST_COLUMNS - 2, bounds->right);
         scan_strip(&scan);
     }
@@ -155,7 +156,7 @@ static void rerank_by_harris(const level_view *level, float least, candidates *p
 {
     const uint32_t width = (uint32_t)level->grey.width;
     size_t kept = 0;
-    for (size_t i = 0; i < pool->count; i++) {
+    for (size_t i = 0; i < pool->count && !cancelled_at_key(i); i++) {
         if (rank_key_score(pool->keys[i]) < least) continue;
         const uint32_t place = (uint32_t)pool->keys[i];
         pool->keys[kept++] =

@@ -51,7 +51,7 @@ static image shrink(const pyramid *levels, const image *source, uint8_t *memory)
     out.pixels = memory;
     uint16_t *const *rows = levels->resized_rows;
     int unread = 0;
-    for (int y = 0; y < out.height; y++) {
+    for (int y = 0; y < out.height && !cancelled_at_row(y); y++) {
         const resize_tap tap = inner_tap(y, source->height, out.height);
         for (int row = max_int(unread, tap.index); row <= tap.index + 1; row++)
             kernels->resize_across(image_row(source, row), &levels->columns, rows[row % 2]);
@@ -66,9 +66,9 @@ static void draw_base_mask(const image *given, const plan *layout, const image *
 {
     const rect roi = layout->roi;
     const int shift = layout->upsample - 1;
-    memset(out->pixels, 0, image_area(out));
-    for (int y = roi.top; y < roi.bottom; y++) {
-        uint8_t *row = image_row(out, y);
+    for (int y = 0; y < out->height && !cancelled_at_row(y); y++) {
+        uint8_t *row = memset(image_row(out, y), 0, (size_t)out->width);
+        if (y < roi.top || y >= roi.bottom) continue;
         const uint8_t *from = given->pixels ? image_row(given, y >> shift) : NULL;
         if (!from)
             memset(row + roi.left, 255, (size_t)(roi.right - roi.left));
@@ -83,10 +83,12 @@ static void draw_base_mask(const image *given, const plan *layout, const image *
 
 static void clear_partly_masked(const image *mask)
 {
-    uint8_t *pixels = mask->pixels;
-    const ptrdiff_t count = mask->stride * mask->height;
-    for (ptrdiff_t i = 0; i < count; i++)
-        pixels[i] = pixels[i] == 255 ? 255 : 0;
+    const ptrdiff_t count = mask->stride;
+    for (int y = 0; y < mask->height && !cancelled_at_row(y); y++) {
+        uint8_t *row = image_row(mask, y);
+        for (ptrdiff_t x = 0; x < count; x++)
+            row[x] = row[x] == 255 ? 255 : 0;
+    }
 }
 
 static uint8_t *take_level(arena *scratch, const plan *layout, int depth)
@@ -151,5 +153,5 @@ bool pyramid_descend(pyramid *levels)
         clear_partly_masked(&levels->mask);
     }
     enter_level(levels);
-    return true;
+    return !cancelled();
 }

@@ -1,8 +1,15 @@
 /* Walks down the levels of a plan, holding only the current one and the one before. */
 #pragma once
 
+#include "core/cancel.h"
 #include "cpu/arena.h"
 #include "cpu/kernels.h"
+
+/* For a loop over rows, which can be so short that asking on each would cost time. */
+static inline bool cancelled_at_row(int y)
+{
+    return y % 32 == 0 && cancelled();
+}
 
 /* A level as the detectors see it. */
 typedef struct level_view {
@@ -27,7 +34,7 @@ pyramid pyramid_take(arena *scratch, const plan *layout);
 void pyramid_start(pyramid *levels, const cpu_kernels *kernels, const image *grey,
                    const image *given_mask);
 
-/* Moves to the next level; false if there is none. */
+/* Moves to the next level; false if there is none, or once cancelled. */
 bool pyramid_descend(pyramid *levels);
 
 static inline const uint8_t *level_pixel(const level_view *level, int x, int y)

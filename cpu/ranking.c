@@ -29,29 +29,34 @@ static size_t choose_pivot(const uint64_t *keys, size_t count)
     return first_is_lower == (keys[at[0]] < keys[at[2]]) ? at[2] : at[0];
 }
 
-/* Returns the pivot's place. The loop has no branch, as its comparisons cannot be predicted. */
+/* Returns the pivot's place, or `count` if cancelled. The inner loop has no branch, as its
+ * comparisons cannot be predicted. */
 static size_t partition(uint64_t *keys, size_t count)
 {
     const size_t chosen = choose_pivot(keys, count);
     const uint64_t pivot = keys[chosen];
-    keys[chosen] = keys[count - 1];
+    const size_t last = count - 1;
+    keys[chosen] = keys[last];
     size_t higher = 0;
-    for (size_t i = 0; i + 1 < count; i++) {
-        const uint64_t key = keys[i];
-        keys[i] = keys[higher];
-        keys[higher] = key;
-        higher += key > pivot;
-    }
-    keys[count - 1] = keys[higher];
+    size_t i = 0;
+    do {
+        for (const size_t end = min_size(i + KEYS_PER_POLL, last); i < end; i++) {
+            const uint64_t key = keys[i];
+            keys[i] = keys[higher];
+            keys[higher] = key;
+            higher += key > pivot;
+        }
+    } while (i < last && !cancelled());
+    keys[last] = keys[higher];
     keys[higher] = pivot;
-    return higher;
+    return i < last ? count : higher;
 }
 
 void keys_split_at(uint64_t *keys, size_t count, size_t rank)
 {
     while (count > FEW_KEYS) {
         const size_t place = partition(keys, count);
-        if (place == rank) return;
+        if (place == rank || place == count) return;
         if (rank < place) {
             count = place;
         } else {
@@ -77,6 +82,7 @@ void keys_sort(uint64_t *keys, size_t count)
         struct part part = waiting[--depth];
         while (part.count > FEW_KEYS) {
             const size_t place = partition(part.keys, part.count);
+            if (place == part.count) return;
             const struct part high = {part.keys, place};
             const struct part low = {part.keys + place + 1, part.count - place - 1};
             waiting[depth++] = high.count > low.count ? high : low;

@@ -136,6 +136,7 @@ static void scan_strip(score_scan *scan)
     memset(scan->rows, 0,
            offsetof(score_rows, gradients) + (size_t)(block + 1) * sizeof(gradient_row));
     for (int y = bounds->bottom + block - 1, step = 0; y >= bounds->top - 1; y--, step++) {
+        if (cancelled_at_row(step)) return;
         slide_blocks(scan, y - block / 2, step);
         if (y > bounds->bottom) continue;
         const float highest = scan->level->kernels->score_row(
@@ -152,7 +153,8 @@ void scan_scores(const level_view *level, const options *settings, score_rows *r
     const int strip_width = TENSOR_COLUMNS - 1 - settings->block_size;
     score_scan scan = {.level = level, .settings = settings, .rows = rows, .pool = pool};
     if (!pool->chosen) candidates_bar(pool, 0);
-    for (scan.left = bounds->left; scan.left < bounds->right; scan.left = scan.right) {
+    for (scan.left = bounds->left; scan.left < bounds->right && !cancelled();
+         scan.left = scan.right) {
         scan.right = min_int(scan.left + strip_width, bounds->right);
         scan_strip(&scan);
     }

@@ -1,5 +1,6 @@
 #include "fitting/homography_align.h"
 
+#include "core/cancel.h"
 #include "fitting/patch_align.h"
 #include "fitting/ransac.h"
 
@@ -43,7 +44,7 @@ mat3 homography_aligned(const matched_views *views, mat3 model)
     point_pair pairs[MAX_PATCHES];
     for (int round = 0; round < ROUNDS; round++) {
         pair_list aligned = {pairs, 0};
-        for (int i = 0; i < spot_count; i++) {
+        for (int i = 0; i < spot_count && !cancelled(); i++) {
             point_pair pair = {spots[i], project_point(&model, spots[i])};
             if (patch_align(views, derivative_at(&model, spots[i]), &pair))
                 pairs[aligned.count++] = pair;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/cancel.h"
 #include "fitting/chance.h"
 #include "fitting/homography_align.h"
 #include "fitting/ransac.h"
@@ -50,7 +51,7 @@ static void fit_pairs(const matched_views *views, pair_list list, model_kind kin
         kind == MODEL_HOMOGRAPHY ? &homography_family : &fundamental_family;
     gather_pairs(views, list.pairs);
     const consensus found = ransac(family, list, inlier_px);
-    if (found.inliers < MIN_MODEL_INLIERS) return;
+    if (found.inliers < MIN_MODEL_INLIERS || cancelled()) return;
     if (!beats_chance(family, list, &found.model, inlier_px)) return;
 
     gather_pairs(views, list.pairs);
@@ -78,5 +79,5 @@ status model_fit(const matched_views *views, model_kind kind, double inlier_px, 
         return problem_set(why, STATUS_OVERLOADED, "there is no memory to fit a model; try again");
     fit_pairs(views, list, kind, inlier_px, out, inliers);
     free(list.pairs);
-    return STATUS_OK;
+    return check_cancelled(why);
 }

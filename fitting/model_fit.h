@@ -25,8 +25,8 @@ typedef struct fitted_model {
  * `views` has them; a fundamental matrix never reads them.
  * `inliers` has room for matched_count(views) flags, and may be NULL if that is 0. Each says
  * whether b's corner is within `inlier_px` (above 0) of what a's maps to, with both rounded to
- * three decimals, as replies print them. Work is a bounded number of passes over the matches. It
- * fails only when an allocation does, with STATUS_OVERLOADED. */
+ * three decimals, as replies print them. It makes a bounded number of passes over the matches.
+ * Fails only with STATUS_CANCELLED, or STATUS_OVERLOADED if an allocation does. */
 status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
                  bool *inliers, problem *why);
 

@@ -1,11 +1,14 @@
 #include "fitting/ransac.h"
 
+#include "core/cancel.h"
+
 enum {
     MIN_SAMPLES = 200, /* a sample of inliers is still noisy, so the first is rarely the best */
     MAX_SAMPLES = 10000,
     MAX_SEARCH_PAIRS = 2000, /* only the last refits see more */
     MAX_REFITS = 10,
-    PREVIEW_PAIRS = 100
+    PREVIEW_PAIRS = 100,
+    SAMPLES_PER_POLL = 16
 };
 
 static const double ACCEPTED_RISK = 0.001; /* of never drawing a sample of inliers */
@@ -58,7 +61,7 @@ consensus consensus_of(const model_family *family, pair_list list, mat3 model, d
 consensus consensus_refitted(const model_family *family, pair_list list, mat3 model, double reach)
 {
     consensus best = consensus_of(family, list, model, reach);
-    for (int i = 0; i < MAX_REFITS && best.inliers > family->sample_size; i++) {
+    for (int i = 0; i < MAX_REFITS && best.inliers > family->sample_size && !cancelled(); i++) {
         const consensus next =
             consensus_of(family, list, family->refit(list, &best.model, reach), reach);
         const double gain = best.cost - next.cost;
@@ -108,6 +111,7 @@ consensus ransac(const model_family *family, pair_list list, double reach)
 
     consensus best_sampled = {.cost = searched.count}, best = best_sampled;
     for (int tried = 0, needed = MAX_SAMPLES; tried < needed; tried++) {
+        if (tried % SAMPLES_PER_POLL == 0 && cancelled()) return best;
         mat3 models[MAX_SAMPLE_MODELS];
         draw_sample(searched, &state, sample);
         const int count = family->solve_sample(sample, models);

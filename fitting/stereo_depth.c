@@ -1,5 +1,6 @@
 #include "fitting/stereo_depth.h"
 
+#include "core/cancel.h"
 #include "fitting/patch_align.h"
 
 enum {
@@ -21,7 +22,7 @@ static point_pair aligned_pair(const matched_views *views, int index)
 
 void stereo_disparities(const matched_views *views, float *disparities)
 {
-    for (int i = 0; i < views->a->count; i++) {
+    for (int i = 0; i < views->a->count && !cancelled(); i++) {
         if (views->matches[i].partner < 0) continue;
         const point_pair pair = aligned_pair(views, i);
         *disparities++ = (float)fmax(pair.a.x - pair.b.x, MIN_DISPARITY);
@@ -54,7 +55,7 @@ double stereo_row_error(const matched_views *views)
 {
     float errors[CELLS][MATCHES_A_CELL];
     int counts[CELLS] = {0};
-    for (int i = 0; i < views->a->count; i++) {
+    for (int i = 0; i < views->a->count && !cancelled(); i++) {
         if (views->matches[i].partner < 0) continue;
         const int cell = cell_in_a(views, matched_pair(views, i).a, GRID_SIDE);
         if (counts[cell] == MATCHES_A_CELL) continue;

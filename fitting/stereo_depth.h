@@ -1,5 +1,6 @@
 /* Disparities, 3D points and the row error of a rectified pair. `a` is the left view.
- * `views` must have both pictures. Nothing here allocates. */
+ * `views` must have both pictures. Nothing here allocates. Once cancelled, results are incomplete.
+ */
 #pragma once
 
 #include "fitting/matched_views.h"
