@@ -21,6 +21,8 @@ from cornerd.results import Features
 MIN_MATCHES = 15
 # The longest deadline: on a small server, requests sent at once wait for each other.
 PATIENCE_MS = 600_000
+# Part of every stored key. Later releases give the same features, so an upgrade redoes no work.
+FEATURES_SINCE = "1.0.0"
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,11 @@ class Survey:
 
     def detect(self, paths: Sequence[Path]) -> list[Photo]:
         """Returns the photos that the server could read, and reports the others."""
-        version = self.client.info()["version"]
         photos: list[Photo] = []
         with tqdm(total=len(paths), desc="Features", unit="photo") as bar:
 
             def missing() -> Iterator[Photo]:
-                for photo in self._identify(paths, version):
+                for photo in self._identify(paths):
                     photos.append(photo)
                     if photo.key in self.store:
                         bar.update()
@@ -93,14 +94,14 @@ class Survey:
     def matches_of(self, a: Photo, b: Photo) -> NDArray[np.int32]:
         return np.frombuffer(self.store[self._pair_key(a, b)], "<i4").reshape(-1, 2)
 
-    def _identify(self, paths: Sequence[Path], version: str) -> Iterator[Photo]:
+    def _identify(self, paths: Sequence[Path]) -> Iterator[Photo]:
         for path in paths:
             try:
                 digest = hashlib.sha256(path.read_bytes()).hexdigest()
             except OSError as error:
                 report_skipped(path, error.strerror)
             else:
-                yield Photo(path, key_for(digest, version, self.detection))
+                yield Photo(path, key_for(digest, FEATURES_SINCE, self.detection))
 
     def _pair_key(self, a: Photo, b: Photo) -> str:
         return key_for(a.key, b.key, self.matching)
