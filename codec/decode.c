@@ -1,8 +1,6 @@
 #include "codec/decode.h"
 
 #include "codec/formats.h"
-#include "codec/refusals.h"
-#include "codec/signature.h"
 
 static int applied_orientation(const image_header *header)
 {

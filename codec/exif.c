@@ -1,6 +1,6 @@
 #include "codec/exif.h"
 
-#include "codec/refusals.h"
+#include "codec/formats.h"
 
 #include <libexif/exif-data.h>
 #include <stdlib.h>

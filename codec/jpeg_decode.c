@@ -1,7 +1,6 @@
 /* JPEG to pixels through libjpeg-turbo, which defines the result for every back end. */
 #include "codec/formats.h"
-#include "codec/jpeg_reader.h"
-#include "codec/refusals.h"
+#include "codec/jpeg_common.h"
 
 static bool every_component_has_a_scan(const struct jpeg_decompress_struct *info)
 {

@@ -1,5 +1,5 @@
 #include "codec/formats.h"
-#include "codec/jpeg_trap.h"
+#include "codec/jpeg_common.h"
 
 #include <jerror.h>
 

@@ -1,6 +1,6 @@
 /* libjpeg checks a header's tables only when it starts to decode, and building its own forms of
  * them costs more than the rest of the probe. So the same checks are made here. */
-#include "codec/jpeg_reader.h"
+#include "codec/jpeg_common.h"
 
 enum {
     MAX_CODE_BITS = 16,

@@ -1,7 +1,7 @@
 /* What can be known of a JPEG without decoding it. */
 #include "codec/exif.h"
 #include "codec/formats.h"
-#include "codec/jpeg_reader.h"
+#include "codec/jpeg_common.h"
 #include "codec/jpeg_segments.h"
 
 enum {
@@ -55,7 +55,7 @@ static size_t coefficient_bytes(const struct jpeg_decompress_struct *info)
     return total;
 }
 
-static status describe(jpeg_reader *reader, image_header *header, problem *why)
+static status fill_header(jpeg_reader *reader, image_header *header, problem *why)
 {
     header->width = (int)reader->info.image_width;
     header->height = (int)reader->info.image_height;
@@ -70,7 +70,7 @@ status probe_jpeg(image_header *header, jpeg_layout *layout, problem *why)
 {
     jpeg_reader reader;
     status result = jpeg_reader_open(&reader, header->file, why);
-    if (result == STATUS_OK) result = describe(&reader, header, why);
+    if (result == STATUS_OK) result = fill_header(&reader, header, why);
     if (result == STATUS_OK && layout) header->has_layout = jpeg_reader_layout(&reader, layout);
     jpeg_reader_close(&reader);
     return result;

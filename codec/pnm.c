@@ -1,6 +1,5 @@
 /* Binary PGM (P5) and PPM (P6): a text header of width, height and maxval, then the samples. */
 #include "codec/formats.h"
-#include "codec/refusals.h"
 
 #include <stdio.h>
 #include <stdlib.h>

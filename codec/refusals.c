@@ -1,6 +1,5 @@
-#include "codec/refusals.h"
-
-#include "codec/decode.h"
+/* The failures that every format reports alike. */
+#include "codec/formats.h"
 
 status refuse_unsupported(problem *why, const char *kind)
 {

@@ -1,7 +1,5 @@
-#include "codec/signature.h"
-
-#include "codec/refusals.h"
-#include "core/text.h"
+/* Tells a file's format by its first bytes. */
+#include "codec/formats.h"
 
 typedef struct signature {
     size_t offset;

@@ -50,15 +50,16 @@ START_TEST(a_jpeg_stops_in_any_scan)
 }
 END_TEST
 
-START_TEST(a_jpeg_stops_in_a_long_header)
+START_TEST(a_jpeg_stops_in_padding_before_or_between_scans)
 {
-    const int comments = 300;
-    made_file made = make_jpeg(&(jpeg_recipe){.width = 8, .height = 8});
-    for (int i = 0; i < comments; i++)
-        splice_file(&made, 2, 0, LITERAL_SPAN("\xFF\xFE\0\2"));
-    const span bytes = file_span(made);
-    /* The probe passes them twice, and the decoder once. */
-    ck_assert_int_ge(cancel_at_every_poll(decode, &bytes), 3 * comments);
+    static const uint8_t padding[1 << 20];
+    made_file made = make_jpeg(&(jpeg_recipe){.width = 8, .height = 8, .progressive = true});
+    span bytes = file_span(made);
+    const int unpadded = cancel_at_every_poll(decode, &bytes);
+    splice_file(&made, find_jpeg_segment(made, MARKER_SOS, _i).start, 0,
+                (span){padding, sizeof padding});
+    bytes = file_span(made);
+    ck_assert_int_ge(cancel_at_every_poll(decode, &bytes), unpadded + 50);
     free(made.data);
 }
 END_TEST
@@ -99,7 +100,7 @@ SUITE(cancel_codec)
     TCase *tests = suite_case(suite, "polls");
     tcase_add_loop_test(tests, each_format_stops_at_any_row, IMAGE_JPEG, IMAGE_PNM + 1);
     tcase_add_loop_test(tests, a_jpeg_stops_in_any_scan, 0, 2);
-    tcase_add_test(tests, a_jpeg_stops_in_a_long_header);
+    tcase_add_loop_test(tests, a_jpeg_stops_in_padding_before_or_between_scans, 0, 2);
     tcase_add_test(tests, an_interlaced_png_stops_in_any_pass);
     tcase_add_test(tests, a_pgm_stops_while_its_samples_are_scaled);
 }

@@ -1,6 +1,6 @@
 #include "tests/support/codec_promises.h"
 
-#include "codec/jpeg_reader.h"
+#include "codec/jpeg_common.h"
 #include "tests/support/decoded.h"
 
 #include <stdlib.h>

@@ -1,11 +1,66 @@
-/* PNG to pixels through libpng. Samples are taken as stored, as OpenCV takes them: gamma, colour
- * profiles and alpha are ignored, and 16 bits keep their high byte. */
+/* PNG through libpng. Samples are taken as stored, as OpenCV takes them: gamma, colour profiles and
+ * alpha are ignored, and 16 bits keep their high byte. */
 #include "codec/exif.h"
 #include "codec/formats.h"
-#include "codec/png_trap.h"
-#include "codec/refusals.h"
 
+#include <png.h>
 #include <stdlib.h>
+#include <zlib.h>
+
+/* Turns libpng's errors into a problem, and keeps its warnings off stderr. */
+typedef struct png_trap {
+    problem *why; /* filled when png_jmpbuf() is taken */
+    bool allocation_failed;
+} png_trap;
+
+static void escape(png_structp png, png_const_charp cause)
+{
+    const png_trap *trap = png_get_error_ptr(png);
+    if (trap->allocation_failed)
+        refuse_no_memory(trap->why);
+    else
+        refuse_damaged(trap->why, "PNG", cause);
+    png_longjmp(png, 1);
+}
+
+static void escape_if_cancelled(png_structp png)
+{
+    const png_trap *trap = png_get_error_ptr(png);
+    if (check_cancelled(trap->why)) png_longjmp(png, 1);
+}
+
+static void ignore_warning(png_structp png, png_const_charp text)
+{
+    (void)png;
+    (void)text;
+}
+
+static png_voidp allocate(png_structp png, png_alloc_size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory) ((png_trap *)png_get_mem_ptr(png))->allocation_failed = true;
+    return memory;
+}
+
+/* libpng's own limit on a side would report a large image as a damaged one. */
+static png_structp without_side_limit(png_structp png)
+{
+    if (png) png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    return png;
+}
+
+/* Both return NULL if there is no memory. `trap` must outlive the result. */
+static png_structp create_png_reader(png_trap *trap)
+{
+    return without_side_limit(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, trap, escape,
+                                                       ignore_warning, trap, allocate, NULL));
+}
+
+static png_structp create_png_writer(png_trap *trap)
+{
+    return without_side_limit(png_create_write_struct_2(PNG_LIBPNG_VER_STRING, trap, escape,
+                                                        ignore_warning, trap, allocate, NULL));
+}
 
 enum {
     FIXED_BYTES = 128 * 1024, /* zlib's window, and libpng's tables and input buffer */
@@ -18,28 +73,28 @@ typedef struct png_reader {
     png_infop info;
     png_trap trap;
     span rest;
-    size_t allowance; /* the bytes that libpng may take for the row in hand */
+    size_t row_input_left; /* the bytes that libpng may take for the row in hand */
     uint8_t *rows;
 } png_reader;
 
 static void take_bytes(png_structp png, png_bytep out, size_t count)
 {
     png_reader *reader = png_get_io_ptr(png);
-    escape_png_if_cancelled(png);
+    escape_if_cancelled(png);
     if (count > reader->rest.size) {
         refuse_cut_off(reader->trap.why, "PNG");
         png_longjmp(png, 1);
     }
-    if (count > reader->allowance) png_error(png, "far more data than its pixels need");
+    if (count > reader->row_input_left) png_error(png, "far more data than its pixels need");
     memcpy(out, reader->rest.data, count);
     reader->rest = span_after(reader->rest, count);
-    reader->allowance -= count;
+    reader->row_input_left -= count;
 }
 
 /* Reads up to the pixels. Close the reader whether or not this fails. */
 static status open_reader(png_reader *reader, span file, bool wants_exif, problem *why)
 {
-    *reader = (png_reader){.trap = {.why = why}, .rest = file, .allowance = SIZE_MAX};
+    *reader = (png_reader){.trap = {.why = why}, .rest = file, .row_input_left = SIZE_MAX};
     reader->png = create_png_reader(&reader->trap);
     reader->info = png_create_info_struct(reader->png);
     if (!reader->info) return refuse_no_memory(why);
@@ -72,7 +127,7 @@ static size_t held_rows(const png_reader *reader)
     return interlaced ? png_get_image_height(reader->png, reader->info) : 1;
 }
 
-static status describe(const png_reader *reader, image_header *header, problem *why)
+static status fill_header(const png_reader *reader, image_header *header, problem *why)
 {
     header->width = (int)png_get_image_width(reader->png, reader->info);
     header->height = (int)png_get_image_height(reader->png, reader->info);
@@ -92,7 +147,7 @@ status probe_png(image_header *header, problem *why)
 {
     png_reader reader;
     status result = open_reader(&reader, header->file, true, why);
-    if (result == STATUS_OK) result = describe(&reader, header, why);
+    if (result == STATUS_OK) result = fill_header(&reader, header, why);
     close_reader(&reader);
     return result;
 }
@@ -111,10 +166,10 @@ static void read_rows(png_reader *reader, const row_sink *sink)
     reader->rows = png_malloc(reader->png, row_bytes * row_count);
     for (int pass = 1; pass <= passes; pass++) {
         for (int y = 0; y < sink->height; y++) {
-            escape_png_if_cancelled(reader->png);
+            escape_if_cancelled(reader->png);
             uint8_t *row = reader->rows + y % row_count * row_bytes;
             /* After the last row libpng inflates all that is left, which could take minutes. */
-            reader->allowance = 2 * stored_row_bytes + ROW_INPUT_SLACK;
+            reader->row_input_left = 2 * stored_row_bytes + ROW_INPUT_SLACK;
             png_read_row(reader->png, row, NULL);
             if (pass == passes) row_sink_put(sink, y, row, (int)(row_bytes / sink->width));
         }
@@ -135,5 +190,52 @@ status decode_png(span file, const row_sink *sink, problem *why)
     status result = open_reader(&reader, file, false, why);
     if (result == STATUS_OK) result = read_pixels(&reader, sink, why);
     close_reader(&reader);
+    return result;
+}
+
+static void put_bytes(png_structp png, png_bytep bytes, size_t count)
+{
+    if (output_append(png_get_io_ptr(png), bytes, count)) return;
+    const png_trap *trap = png_get_error_ptr(png);
+    refuse_full_output(trap->why);
+    png_longjmp(png, 1);
+}
+
+static void flush_nothing(png_structp png)
+{
+    (void)png;
+}
+
+static void write_rows(png_structp png, png_infop info, const image *picture)
+{
+    png_set_IHDR(png, info, (png_uint_32)picture->width, (png_uint_32)picture->height, 8,
+                 picture->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    /* Photos have few repeats, so a search for them would take most of the time and save little. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+    png_set_compression_strategy(png, Z_RLE);
+    png_write_info(png, info);
+    for (int y = 0; y < picture->height; y++) {
+        escape_if_cancelled(png);
+        png_write_row(png, image_row(picture, y));
+    }
+    png_write_end(png, NULL);
+}
+
+static status write_picture(png_structp png, png_infop info, const image *picture, problem *why)
+{
+    if (setjmp(png_jmpbuf(png))) return why->code;
+    write_rows(png, info, picture);
+    return STATUS_OK;
+}
+
+status encode_png(const image *picture, output_buffer *out, problem *why)
+{
+    png_trap trap = {.why = why};
+    png_structp png = create_png_writer(&trap);
+    png_infop info = png_create_info_struct(png);
+    png_set_write_fn(png, out, put_bytes, flush_nothing);
+    const status result = info ? write_picture(png, info, picture, why) : refuse_no_memory(why);
+    png_destroy_write_struct(&png, &info);
     return result;
 }
