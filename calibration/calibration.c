@@ -1,8 +1,6 @@
 #include "calibration/calibration.h"
 
-#include "calibration/calibration_colmap.h"
-#include "calibration/calibration_text.h"
-#include "calibration/calibration_yaml.h"
+#include "calibration/readers.h"
 #include "core/cancel.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
-/* The cameras that a set of calibration files defines. Each format has a reader of its own. */
+/* The cameras that a set of calibration files defines. */
 #pragma once
 
-#include "camera/camera.h"
+#include "calibration/camera_model.h"
 #include "core/image.h"
 #include "core/status.h"
 
@@ -29,6 +29,3 @@ void calibration_free(calibration *set);
 
 /* The most that reading `text_bytes` of files allocates. */
 size_t calibration_memory(size_t text_bytes);
-
-/* For the readers: checks a camera and adds a copy. With no name, it is `cam` and its position. */
-status calibration_add(calibration *set, const camera *found, const char *name, problem *why);

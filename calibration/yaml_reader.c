@@ -1,6 +1,6 @@
 #include "calibration/yaml_reader.h"
 
-#include "calibration/calibration_text.h"
+#include "calibration/readers.h"
 #include "core/cancel.h"
 #include "core/text.h"
 

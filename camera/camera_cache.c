@@ -1,10 +1,8 @@
 #include "camera/camera_cache.h"
 
+#include "camera/cache_internal.h"
 #include "camera/camera_files.h"
 #include "camera/camera_folder.h"
-#include "camera/camera_key.h"
-#include "camera/camera_memory.h"
-#include "camera/view_build.h"
 #include "core/cancel.h"
 
 #include <dirent.h>
@@ -12,10 +10,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <zlib.h>
 
 enum {
     BUCKETS = 1024,
     MAX_IDLE_VIEWS = 1024,
+    MAP_SAMPLES = 64,
+    SAMPLE_BYTES = 64,
     NAME_TRUST_MS = 1000, /* after which a name's files are read again */
     POLL_MS = 4           /* between a waiting thread's checks for cancellation */
 };
@@ -59,6 +60,105 @@ struct camera_cache {
     uint64_t builds;
 };
 
+static uLong digest_text(uLong digest, const char *text)
+{
+    return text ? crc32_z(digest, (const Bytef *)text, strlen(text) + 1) : digest;
+}
+
+static uLong digest_content(uLong digest, span content)
+{
+    const size_t step = content.size / MAP_SAMPLES;
+    if (!content.size) return digest;
+    if (!is_lookup_map(content) || step < SAMPLE_BYTES)
+        return crc32_z(digest, content.data, content.size);
+    for (size_t i = 0; i < MAP_SAMPLES; i++)
+        digest = crc32_z(digest, content.data + i * step, SAMPLE_BYTES);
+    return digest;
+}
+
+/* A query is its own key. The digest covers what same_slot() compares and, without a name, all of
+ * each text file and a sample of each lookup map. */
+static uint32_t key_digest(const camera_query *query)
+{
+    const int numbers[] = {query->side, query->width, query->height, query->points_only};
+    uLong digest = crc32_z(0, (const Bytef *)numbers, sizeof numbers);
+    digest = digest_text(digest_text(digest, query->name), query->camera_id);
+    for (int i = 0; !query->name && i < query->file_count; i++)
+        digest = digest_content(digest, query->files[i].content);
+    return (uint32_t)digest;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* Compares everything but the files. */
+static bool same_slot(const camera_query *a, const camera_query *b)
+{
+    return a->side == b->side && a->width == b->width && a->height == b->height &&
+           a->points_only == b->points_only && same_text(a->name, b->name) &&
+           same_text(a->camera_id, b->camera_id);
+}
+
+/* Compares every byte of the files, but not their names. */
+static bool same_files(const camera_query *a, const camera_query *b)
+{
+    if (a->file_count != b->file_count) return false;
+    for (int i = 0; i < a->file_count; i++) {
+        const span ours = a->files[i].content;
+        const span theirs = b->files[i].content;
+        if (ours.size != theirs.size) return false;
+        if (ours.size && memcmp(ours.data, theirs.data, ours.size) != 0) return false;
+    }
+    return true;
+}
+
+static size_t text_size(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Returns the copy, or NULL for no bytes. */
+static const void *append(uint8_t **end, const void *bytes, size_t size)
+{
+    if (!size) return NULL;
+    uint8_t *copy = *end;
+    for (size_t at = 0; at < size && !cancelled(); at += BYTES_PER_POLL)
+        memcpy(copy + at, (const uint8_t *)bytes + at, min_size(size - at, BYTES_PER_POLL));
+    *end += size;
+    return copy;
+}
+
+/* A copy that owns all it points to, for camera_free(); or NULL, with `why` filled. */
+static camera_query *key_copy(const camera_query *query, const camera_budget *budget, problem *why)
+{
+    size_t size = sizeof *query + text_size(query->name) + text_size(query->camera_id);
+    for (int i = 0; i < query->file_count; i++) {
+        const calibration_file *file = &query->files[i];
+        size += sizeof *file + text_size(file->name) + file->content.size;
+    }
+    camera_query *copy = camera_allocate(budget, size, why);
+    if (!copy) return NULL;
+
+    calibration_file *files = (calibration_file *)(copy + 1);
+    uint8_t *end = (uint8_t *)(files + query->file_count);
+    *copy = *query;
+    copy->files = files;
+    copy->admit = NULL;
+    copy->context = NULL;
+    copy->name = append(&end, query->name, text_size(query->name));
+    copy->camera_id = append(&end, query->camera_id, text_size(query->camera_id));
+    for (int i = 0; i < query->file_count; i++) {
+        files[i] = query->files[i];
+        files[i].name = append(&end, files[i].name, text_size(files[i].name));
+        files[i].content.data = append(&end, files[i].content.data, files[i].content.size);
+    }
+    if (!check_cancelled(why)) return copy;
+    camera_free(budget, copy);
+    return NULL;
+}
+
 static void entry_destroy(entry *item)
 {
     const camera_budget *budget = &item->cache->counted;
@@ -67,10 +167,10 @@ static void entry_destroy(entry *item)
     camera_free(budget, item);
 }
 
-static entry *look_up_locked(camera_cache *cache, const camera_query *request, uint32_t digest)
+static entry *look_up_locked(camera_cache *cache, const camera_query *query, uint32_t digest)
 {
     entry *item = LIST_FIRST(&cache->buckets[digest % BUCKETS]);
-    while (item && !(item->digest == digest && camera_same_slot(item->key, request)))
+    while (item && !(item->digest == digest && same_slot(item->key, query)))
         item = LIST_NEXT(item, in_bucket);
     return item;
 }
@@ -165,7 +265,7 @@ static void release_for_map(void *context, size_t bytes)
 }
 
 /* The caller holds it. */
-static entry *entry_create(camera_cache *cache, const camera_query *request, uint32_t digest,
+static entry *entry_create(camera_cache *cache, const camera_query *query, uint32_t digest,
                            problem *why)
 {
     entry *item = camera_allocate(&cache->counted, sizeof *item, why);
@@ -174,7 +274,7 @@ static entry *entry_create(camera_cache *cache, const camera_query *request, uin
                     .digest = digest,
                     .map_budget = {reserve_for_map, release_for_map, item},
                     .holders = 1};
-    item->key = camera_key_copy(request, &cache->counted, why);
+    item->key = key_copy(query, &cache->counted, why);
     item->bytes = camera_allocation_size(item) + camera_allocation_size(item->key);
     if (item->key) return item;
     entry_destroy(item);
@@ -203,26 +303,26 @@ static void release(entry *item)
 }
 
 /* Lookup maps are megabytes, so files are compared with the entry held and the lock free. */
-static entry *keep_if_same(entry *held, const camera_query *request)
+static entry *keep_if_same(entry *held, const camera_query *query)
 {
-    if (held && camera_same_files(held->key, request)) return held;
+    if (held && same_files(held->key, query)) return held;
     release(held);
     return NULL;
 }
 
-const camera_view *camera_cache_find(camera_cache *cache, const camera_query *request)
+const camera_view *camera_cache_find(camera_cache *cache, const camera_query *query)
 {
     problem unused;
-    if (camera_files_check(request, cache->max_text, &unused)) return NULL;
-    if (request->name && request->file_count) return NULL;
-    const uint32_t digest = camera_key_digest(request);
+    if (camera_files_check(query, cache->max_text, &unused)) return NULL;
+    if (query->name && query->file_count) return NULL;
+    const uint32_t digest = key_digest(query);
     const nanoseconds trusted_since =
-        request->name ? clock_now() - NAME_TRUST_MS * MILLISECOND : INT64_MIN;
+        query->name ? clock_now() - NAME_TRUST_MS * MILLISECOND : INT64_MIN;
     pthread_mutex_lock(&cache->lock);
-    entry *item = look_up_locked(cache, request, digest);
+    entry *item = look_up_locked(cache, query, digest);
     item = item && item->built && item->read_at > trusted_since ? hold_locked(item) : NULL;
     pthread_mutex_unlock(&cache->lock);
-    if (!request->name) item = keep_if_same(item, request);
+    if (!query->name) item = keep_if_same(item, query);
     if (!item) return NULL;
     cache->hits++;
     return &item->view;
@@ -230,17 +330,17 @@ const camera_view *camera_cache_find(camera_cache *cache, const camera_query *re
 
 /* Lists `fresh` and returns it, unless an entry with the same files is there: then holds that.
  * With `fresh` NULL it only looks. */
-static entry *join_or_list(camera_cache *cache, const camera_query *request, uint32_t digest,
+static entry *join_or_list(camera_cache *cache, const camera_query *query, uint32_t digest,
                            entry *fresh)
 {
     pthread_mutex_lock(&cache->lock);
-    entry *rival = hold_locked(look_up_locked(cache, request, digest));
+    entry *rival = hold_locked(look_up_locked(cache, query, digest));
     if (rival) {
         pthread_mutex_unlock(&cache->lock);
-        if (keep_if_same(rival, request)) return rival;
+        if (keep_if_same(rival, query)) return rival;
         pthread_mutex_lock(&cache->lock);
     }
-    entry *outdated = fresh ? hold_locked(look_up_locked(cache, request, digest)) : NULL;
+    entry *outdated = fresh ? hold_locked(look_up_locked(cache, query, digest)) : NULL;
     if (outdated) unlist_locked(outdated);
     if (fresh) {
         LIST_INSERT_HEAD(&cache->buckets[digest % BUCKETS], fresh, in_bucket);
@@ -284,16 +384,16 @@ static status await(entry *item, nanoseconds read_at, problem *why)
     return item->failure.code;
 }
 
-static status get_with_files(camera_cache *cache, const camera_query *request, nanoseconds read_at,
+static status get_with_files(camera_cache *cache, const camera_query *query, nanoseconds read_at,
                              const camera_view **out, problem *why)
 {
-    const uint32_t digest = camera_key_digest(request);
+    const uint32_t digest = key_digest(query);
     entry *fresh = NULL;
-    entry *item = join_or_list(cache, request, digest, NULL);
+    entry *item = join_or_list(cache, query, digest, NULL);
     if (!item) {
-        fresh = entry_create(cache, request, digest, why);
+        fresh = entry_create(cache, query, digest, why);
         if (!fresh) return why->code;
-        item = join_or_list(cache, request, digest, fresh);
+        item = join_or_list(cache, query, digest, fresh);
     }
     const bool ours = item == fresh;
     if (ours) build(item);
@@ -307,31 +407,31 @@ static status get_with_files(camera_cache *cache, const camera_query *request, n
     return STATUS_OK;
 }
 
-/* Gives a request by name its files, which stay in `read`, and checks the files of any request. */
-static status gather_files(camera_cache *cache, camera_query *request, named_files *read,
+/* Gives a query by name its files, which stay in `read`, and checks the files of any query. */
+static status gather_files(camera_cache *cache, camera_query *query, named_files *read,
                            problem *why)
 {
-    if (request->name && request->file_count)
+    if (query->name && query->file_count)
         return problem_set(why, STATUS_BAD_REQUEST, "send camera as a part or as a name, not both");
-    if (request->name) {
+    if (query->name) {
         const camera_folder folder = {cache->folder, cache->folder_name, cache->max_text,
                                       &cache->counted};
-        if (camera_folder_read(&folder, request->name, read, why)) return why->code;
-        request->files = read->files;
-        request->file_count = read->count;
+        if (camera_folder_read(&folder, query->name, read, why)) return why->code;
+        query->files = read->files;
+        query->file_count = read->count;
     }
-    return camera_files_check(request, cache->max_text, why);
+    return camera_files_check(query, cache->max_text, why);
 }
 
-status camera_cache_get(camera_cache *cache, const camera_query *request, const camera_view **out,
+status camera_cache_get(camera_cache *cache, const camera_query *query, const camera_view **out,
                         problem *why)
 {
-    *out = camera_cache_find(cache, request);
+    *out = camera_cache_find(cache, query);
     if (*out) return STATUS_OK;
 
     const nanoseconds read_at = clock_now();
     named_files read = {0};
-    camera_query with_files = *request;
+    camera_query with_files = *query;
     status outcome = gather_files(cache, &with_files, &read, why);
     if (!outcome) outcome = camera_files_admit(&with_files, why);
     /* If the thread that this one waited for was cancelled, another must build in its place. */
@@ -341,14 +441,14 @@ status camera_cache_get(camera_cache *cache, const camera_query *request, const 
     return outcome;
 }
 
-status camera_cache_describe(camera_cache *cache, const camera_query *request, camera *out,
+status camera_cache_describe(camera_cache *cache, const camera_query *query, camera *out,
                              problem *why)
 {
     named_files read = {0};
-    camera_query unsized = {.files = request->files,
-                            .file_count = request->file_count,
-                            .name = request->name,
-                            .camera_id = request->camera_id};
+    camera_query unsized = {.files = query->files,
+                            .file_count = query->file_count,
+                            .name = query->name,
+                            .camera_id = query->camera_id};
     status outcome = gather_files(cache, &unsized, &read, why);
     if (!outcome) outcome = camera_files_choose(&unsized, &cache->counted, out, NULL, why);
     named_files_free(&read, &cache->counted);

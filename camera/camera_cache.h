@@ -41,19 +41,19 @@ void camera_cache_destroy(camera_cache *cache);
 
 /* The view if it is ready, or NULL: then call camera_cache_get() where waiting is allowed.
  * It parses nothing, reads no file and never waits for a build. The caller releases the view. */
-const camera_view *camera_cache_find(camera_cache *cache, const camera_query *request);
+const camera_view *camera_cache_find(camera_cache *cache, const camera_query *query);
 
 /* Finds or builds the view, or waits for the thread that is building it. The caller releases it.
  * STATUS_BAD_REQUEST: an unreadable calibration, or no such camera in it, or none chosen.
  * STATUS_NOT_FOUND: no such name. STATUS_SIZE_MISMATCH: it is for images of another size.
  * STATUS_TOO_LARGE or STATUS_OVERLOADED: past a limit or the budget.
  * STATUS_CANCELLED: this thread was cancelled. Any that waited for it build the view instead. */
-status camera_cache_get(camera_cache *cache, const camera_query *request, const camera_view **out,
+status camera_cache_get(camera_cache *cache, const camera_query *query, const camera_view **out,
                         problem *why);
 
-/* Reads the camera that the request's files or name and camera_id pick, and keeps nothing. The rest
- * of the request is ignored, and out->file is NULL. It may read files, and fails as get does. */
-status camera_cache_describe(camera_cache *cache, const camera_query *request, camera *out,
+/* Reads the camera that the query's files or name and camera_id pick, and keeps nothing. The rest
+ * of the query is ignored, and out->file is NULL. It may read files, and fails as get does. */
+status camera_cache_describe(camera_cache *cache, const camera_query *query, camera *out,
                              problem *why);
 
 /* Ends the hold that find or get gave. Accepts NULL. */

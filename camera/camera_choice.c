@@ -1,5 +1,7 @@
-#include "camera/camera_choice.h"
+/* Which of a calibration's cameras a query means, and the ideal camera that it is mapped onto. */
+#include "camera/camera_files.h"
 
+#include "calibration/calibration.h"
 #include "camera/rectify.h"
 
 #include <stdio.h>
@@ -41,14 +43,14 @@ static const camera *find_by_name(const calibration *set, const char *name)
     return similar_count == 1 ? similar : NULL;
 }
 
-static status take(const camera *found, const camera_query *request, camera *chosen, problem *why)
+static status take(const camera *found, const camera_query *query, camera *chosen, problem *why)
 {
-    if (found->width && request->width &&
-        (found->width != request->width || found->height != request->height)) {
-        const bool turned = found->width == request->height && found->height == request->width;
+    if (found->width && query->width &&
+        (found->width != query->width || found->height != query->height)) {
+        const bool turned = found->width == query->height && found->height == query->width;
         return problem_set(why, STATUS_SIZE_MISMATCH,
                            "the image is %dx%d, but camera %s in %s is calibrated for %dx%d; %s",
-                           request->width, request->height, found->name, found->file, found->width,
+                           query->width, query->height, found->name, found->file, found->width,
                            found->height,
                            turned ? "if its EXIF tag turned it, pass orientation=stored"
                                   : "send an image of that size, or its own calibration");
@@ -70,7 +72,7 @@ static bool pose_between(const camera pair[2], pose *between)
 
 static status rectify(camera pair[2], rectification *rig, problem *why)
 {
-    if (pair[0].has_output && pair[1].has_output && rectification_describe(pair, rig))
+    if (pair[0].has_output && pair[1].has_output && rectification_from_outputs(pair, rig))
         return STATUS_OK;
     pose between;
     if (!pose_between(pair, &between)) {
@@ -82,7 +84,7 @@ static status rectify(camera pair[2], rectification *rig, problem *why)
                            pair[1].name, pair[0].name);
     }
     rectify_pair(pair, between);
-    if (rectification_describe(pair, rig)) return STATUS_OK;
+    if (rectification_from_outputs(pair, rig)) return STATUS_OK;
     return problem_set(
         why, STATUS_BAD_REQUEST,
         "cameras %s and %s cannot be rectified: they need a translation between them, and "
@@ -90,7 +92,7 @@ static status rectify(camera pair[2], rectification *rig, problem *why)
         pair[0].name, pair[1].name);
 }
 
-static status choose_side(const calibration *set, const camera_query *request, camera *chosen,
+static status choose_side(const calibration *set, const camera_query *query, camera *chosen,
                           rectification *rig, problem *why)
 {
     if (set->count != 2) {
@@ -102,28 +104,28 @@ static status choose_side(const calibration *set, const camera_query *request, c
     camera pair[2] = {set->cameras[0], set->cameras[1]};
     for (int i = 0; i < 2; i++) {
         if (pair[i].width) continue;
-        pair[i].width = request->width;
-        pair[i].height = request->height;
+        pair[i].width = query->width;
+        pair[i].height = query->height;
     }
     if (rectify(pair, rig, why)) return why->code;
     rig->size_assumed = !set->cameras[0].width || !set->cameras[1].width;
-    return take(&pair[request->side == RIG_RIGHT], request, chosen, why);
+    return take(&pair[query->side == RIG_RIGHT], query, chosen, why);
 }
 
-status camera_choose(const calibration *set, const camera_query *request, camera *chosen,
+status camera_choose(const calibration *set, const camera_query *query, camera *chosen,
                      rectification *rig, problem *why)
 {
-    if (request->side && request->camera_id)
+    if (query->side && query->camera_id)
         return problem_set(why, STATUS_BAD_REQUEST, "pass camera_id or view, not both");
-    if (request->side) return choose_side(set, request, chosen, rig, why);
-    if (request->camera_id) {
-        const camera *found = find_by_name(set, request->camera_id);
-        if (found) return take(found, request, chosen, why);
+    if (query->side) return choose_side(set, query, chosen, rig, why);
+    if (query->camera_id) {
+        const camera *found = find_by_name(set, query->camera_id);
+        if (found) return take(found, query, chosen, why);
         problem_set(why, STATUS_BAD_REQUEST,
-                    "camera_id '%.64s' is not in the calibration, which has", request->camera_id);
+                    "camera_id '%.64s' is not in the calibration, which has", query->camera_id);
         return list_choices(set, why);
     }
-    if (set->count == 1) return take(set->cameras, request, chosen, why);
+    if (set->count == 1) return take(set->cameras, query, chosen, why);
     problem_set(why, STATUS_BAD_REQUEST,
                 "the calibration has %d cameras; %spick one with camera_id:", set->count,
                 set->count == 2 ? "rectify them with view=left or view=right, or " : "");

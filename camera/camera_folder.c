@@ -1,6 +1,6 @@
 #include "camera/camera_folder.h"
 
-#include "camera/camera_memory.h"
+#include "camera/cache_internal.h"
 #include "core/cancel.h"
 
 #include <dirent.h>
@@ -173,7 +173,7 @@ status camera_folder_read(const camera_folder *folder, const char *name, named_f
 void named_files_free(named_files *read, const camera_budget *budget)
 {
     for (int i = 0; i < read->count; i++)
-        camera_free(budget, (void *)read->files[i].content.data);
+        camera_free(budget, read->files[i].content.data);
     read->count = 0;
 }
 

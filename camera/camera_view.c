@@ -1,22 +1,21 @@
 #include "camera/camera_view.h"
 
+#include "camera/cache_internal.h"
 #include "camera/camera_files.h"
-#include "camera/camera_memory.h"
 #include "camera/map_build.h"
-#include "camera/view_build.h"
 #include "core/cancel.h"
 
-static status read_files(camera_view *view, const camera_query *request,
-                         const camera_budget *budget, problem *why)
+static status read_files(camera_view *view, const camera_query *query, const camera_budget *budget,
+                         problem *why)
 {
-    if (camera_files_are_maps(request)) return camera_files_chain(request, &view->lookups, why);
+    if (camera_files_are_maps(query)) return camera_files_chain(query, &view->lookups, why);
     camera chosen;
-    if (camera_files_choose(request, budget, &chosen, &view->rig, why)) return why->code;
+    if (camera_files_choose(query, budget, &chosen, &view->rig, why)) return why->code;
     view->lens = chosen.lens;
-    view->reach = request->points_only ? lens_reach(&chosen.lens) : 0;
+    view->valid_radius = query->points_only ? lens_valid_radius(&chosen.lens) : 0;
     view->output = chosen.output;
-    view->turn_back = mat3_inverse(chosen.output.rotation);
-    view->rectified = request->side != RIG_NEITHER;
+    view->inverse_rotation = mat3_inverse(chosen.output.rotation);
+    view->rectified = query->side != RIG_NEITHER;
     return STATUS_OK;
 }
 
@@ -24,7 +23,7 @@ static vec2 source_through_lens(const void *context, vec2 pixel)
 {
     const camera_view *view = context;
     const vec2 plane = pinhole_plane(&view->output.sensor, pixel);
-    return lens_project(&view->lens, turn_on_plane(&view->turn_back, plane));
+    return lens_project(&view->lens, rotate_on_plane(&view->inverse_rotation, plane));
 }
 
 static vec2 source_through_lookups(const void *context, vec2 pixel)
@@ -38,20 +37,20 @@ static const lookup_map *last_lookup(const camera_view *view)
     return view->lookups.count ? &view->lookups.maps[view->lookups.count - 1] : NULL;
 }
 
-status camera_view_build(camera_view *view, const camera_query *request,
-                         const camera_budget *scratch, const camera_budget *budget, problem *why)
+status camera_view_build(camera_view *view, const camera_query *query, const camera_budget *scratch,
+                         const camera_budget *budget, problem *why)
 {
     *view = (camera_view){0};
-    if (read_files(view, request, scratch, why)) return why->code;
-    if (request->points_only) return STATUS_OK;
+    if (read_files(view, query, scratch, why)) return why->code;
+    if (query->points_only) return STATUS_OK;
 
     const lookup_map *last = last_lookup(view);
     const map_recipe recipe = {.source_of = last ? source_through_lookups : source_through_lens,
                                .context = view,
-                               .width = last ? last->width : request->width,
-                               .height = last ? last->height : request->height,
-                               .source_width = request->width,
-                               .source_height = request->height};
+                               .width = last ? last->width : query->width,
+                               .height = last ? last->height : query->height,
+                               .source_width = query->width,
+                               .source_height = query->height};
     view->map_memory = camera_allocate(budget, lens_map_bytes(&recipe), why);
     if (!view->map_memory) return why->code;
     view->map = lens_map_build(&recipe, view->map_memory);
@@ -81,8 +80,8 @@ bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
         const vec2 middle = {(last->width - 1) / 2.0, (last->height - 1) / 2.0};
         *out = warp_invert(source_through_lookups, view, middle, raw);
     } else {
-        const vec2 plane = lens_unproject(&view->lens, view->reach, raw);
-        *out = pinhole_pixel(&view->output.sensor, turn_on_plane(&view->output.rotation, plane));
+        const vec2 plane = lens_unproject(&view->lens, view->valid_radius, raw);
+        *out = pinhole_pixel(&view->output.sensor, rotate_on_plane(&view->output.rotation, plane));
     }
     return fabs(out->x) < farthest && fabs(out->y) < farthest;
 }

@@ -1,4 +1,4 @@
-/* One camera's undistorted or rectified view, and the request that asks for it.
+/* One camera's undistorted or rectified view, and the query that asks for it.
  * camera/camera_cache.h turns the one into the other. */
 #pragma once
 
@@ -59,7 +59,7 @@ size_t camera_map_least_bytes(int width, int height);
 /* NULL with `points_only`. A lookup map's size need not be the image's. */
 const lens_map *camera_view_map(const camera_view *view);
 
-/* NULL unless the request had a `side`. All its numbers are finite. */
+/* NULL unless the query had a `side`. All its numbers are finite. */
 const rectification *camera_view_rectification(const camera_view *view);
 
 /* Where the raw image's point lies in the output camera; false where the lens cannot be inverted.

@@ -23,7 +23,7 @@ static pinhole centre_corners(const camera *eye, double focal)
     vec2 outline[OUTLINE_POINTS] = {{0, 0}, {right, 0}, {0, bottom}, {right, bottom}};
     for (int i = 0; i < OUTLINE_POINTS; i++) {
         outline[i] =
-            turn_on_plane(&eye->output.rotation, lens_unproject_roughly(&eye->lens, outline[i]));
+            rotate_on_plane(&eye->output.rotation, lens_unproject_roughly(&eye->lens, outline[i]));
     }
     const vec2 mean = outline_mean(outline);
     if (!isfinite(mean.x + mean.y)) return (pinhole){focal, focal, right / 2, bottom / 2, 0};
@@ -38,12 +38,12 @@ static pinhole fit_within_edges(const camera *eye)
     const vec2 middle = {floor(half.x), floor(half.y)};
     vec2 outline[OUTLINE_POINTS] = {
         {middle.x, 0}, {eye->width, middle.y}, {middle.x, eye->height}, {0, middle.y}};
-    const double reach = lens_reach(&eye->lens);
+    const double valid_radius = lens_valid_radius(&eye->lens);
     vec2 low = {INFINITY, INFINITY};
     vec2 high = {-INFINITY, -INFINITY};
     for (int i = 0; i < OUTLINE_POINTS; i++) {
-        outline[i] =
-            turn_on_plane(&eye->output.rotation, lens_unproject(&eye->lens, reach, outline[i]));
+        outline[i] = rotate_on_plane(&eye->output.rotation,
+                                     lens_unproject(&eye->lens, valid_radius, outline[i]));
         low = (vec2){fmin(low.x, outline[i].x), fmin(low.y, outline[i].y)};
         high = (vec2){fmax(high.x, outline[i].x), fmax(high.y, outline[i].y)};
     }
@@ -97,7 +97,7 @@ static bool all_finite(const double (*rows)[4], int count)
     return isfinite(sum);
 }
 
-static bool describe_projection(const output_camera *eye, double out[3][4])
+static bool projection_matrix(const output_camera *eye, double out[3][4])
 {
     const double projection[3][4] = {
         {eye->sensor.fx, eye->sensor.skew, eye->sensor.cx, eye->offset.x},
@@ -107,11 +107,11 @@ static bool describe_projection(const output_camera *eye, double out[3][4])
     return all_finite(projection, 3) && eye->sensor.fx > 0 && rotation_is_valid(eye->rotation);
 }
 
-bool rectification_describe(const camera pair[2], rectification *out)
+bool rectification_from_outputs(const camera pair[2], rectification *out)
 {
     for (int i = 0; i < 2; i++) {
         out->rotation[i] = pair[i].output.rotation;
-        if (!describe_projection(&pair[i].output, out->projection[i])) return false;
+        if (!projection_matrix(&pair[i].output, out->projection[i])) return false;
     }
     const pinhole *left = &pair[0].output.sensor;
     const pinhole *right = &pair[1].output.sensor;

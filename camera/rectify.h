@@ -11,4 +11,4 @@ void rectify_pair(camera pair[2], pose between);
 
 /* Writes the cameras' `output` as OpenCV's matrices. False if there is no baseline between them, or
  * a number is not finite. */
-bool rectification_describe(const camera pair[2], rectification *out);
+bool rectification_from_outputs(const camera pair[2], rectification *out);

@@ -31,36 +31,36 @@ void candidates_start(candidates *pool, size_t wanted)
         .kept = min_size(wanted, pool->most_kept - FEWEST_KEPT) + FEWEST_KEPT,
         .ceiling = UINT64_MAX,
     };
-    candidates_bar(pool, -INFINITY);
+    candidates_set_threshold(pool, -INFINITY);
 }
 
 bool candidates_resume(candidates *pool, const selection *chosen)
 {
-    if (pool->shed <= pool->barred || cancelled()) return false;
-    pool->ceiling = pool->shed + 1;
-    pool->shed = 0;
+    if (pool->dropped <= pool->threshold || cancelled()) return false;
+    pool->ceiling = pool->dropped + 1;
+    pool->dropped = 0;
     pool->count = 0;
     pool->kept = pool->most_kept;
     pool->chosen = chosen;
     return true;
 }
 
-void candidates_shed(candidates *pool)
+void candidates_drop_weakest(candidates *pool)
 {
     keys_split_at(pool->keys, pool->count, pool->kept);
-    pool->shed = pool->keys[pool->kept];
+    pool->dropped = pool->keys[pool->kept];
     pool->count = pool->kept;
 }
 
 /* Keeps the keys that may yet be chosen, and returns how many. */
-static size_t keep_open(uint64_t *keys, size_t count, uint64_t barred, const selection *chosen)
+static size_t keep_open(uint64_t *keys, size_t count, uint64_t threshold, const selection *chosen)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count && !cancelled();)
         for (const size_t end = min_size(i + KEYS_PER_POLL, count); i < end; i++) {
             const uint64_t key = keys[i];
             keys[kept] = key;
-            kept += key > barred && selection_is_open_at(chosen, (uint32_t)key);
+            kept += key > threshold && selection_is_open_at(chosen, (uint32_t)key);
         }
     return kept;
 }
@@ -71,7 +71,7 @@ void candidates_offer(candidates *pool, selection *chosen)
     uint64_t *keys = pool->keys;
     size_t count = pool->count;
     for (size_t slice = (size_t)chosen->quota; count > 0; slice *= 2) {
-        count = keep_open(keys, count, pool->barred, chosen);
+        count = keep_open(keys, count, pool->threshold, chosen);
         slice = min_size(slice, count);
         if (slice < count) keys_split_at(keys, count, slice);
         keys_sort(keys, slice);

@@ -10,8 +10,8 @@ typedef struct candidates {
     size_t most_kept;        /* half the room in `keys` */
     size_t kept;             /* how many stay when this pass has twice as many */
     uint64_t ceiling;        /* this key and those above belong to earlier passes */
-    uint64_t shed;           /* the highest key dropped for want of room, or 0 */
-    uint64_t barred;         /* this key and those below are too weak in any pass */
+    uint64_t dropped;        /* the highest key dropped for want of room, or 0 */
+    uint64_t threshold;      /* this key and those below are too weak in any pass */
     const selection *chosen; /* in later passes, what the earlier ones chose */
 } candidates;
 
@@ -20,18 +20,18 @@ candidates candidates_take(arena *scratch, const plan *layout);
 /* Starts a level's first pass, which holds on to at least its `wanted` strongest candidates. */
 void candidates_start(candidates *pool, size_t wanted);
 
-/* Starts another pass, for those that the last one shed; false if none, or once cancelled. */
+/* Starts another pass, for those that the last one dropped; false if none, or once cancelled. */
 bool candidates_resume(candidates *pool, const selection *chosen);
 
 /* Offers them to `chosen`, strongest first, until it is settled. */
 void candidates_offer(candidates *pool, selection *chosen);
 
-void candidates_shed(candidates *pool);
+void candidates_drop_weakest(candidates *pool);
 
 /* Keys must be above this. It never falls during a pass. */
 static inline uint64_t candidates_floor(const candidates *pool)
 {
-    return pool->shed > pool->barred ? pool->shed : pool->barred;
+    return pool->dropped > pool->threshold ? pool->dropped : pool->threshold;
 }
 
 /* The lowest score that can enter from a raster position before `end`. */
@@ -43,9 +43,9 @@ static inline float candidates_least_score(const candidates *pool, uint32_t end)
 }
 
 /* Rules out every score up to `score`. */
-static inline void candidates_bar(candidates *pool, float score)
+static inline void candidates_set_threshold(candidates *pool, float score)
 {
-    pool->barred = rank_key(score, UINT32_MAX);
+    pool->threshold = rank_key(score, UINT32_MAX);
 }
 
 static inline void candidates_add(candidates *pool, float score, uint32_t place)
@@ -54,5 +54,5 @@ static inline void candidates_add(candidates *pool, float score, uint32_t place)
     if (key <= candidates_floor(pool) || key >= pool->ceiling) return;
     if (pool->chosen && !selection_is_open_at(pool->chosen, place)) return;
     pool->keys[pool->count++] = key;
-    if (pool->count == 2 * pool->kept) candidates_shed(pool);
+    if (pool->count == 2 * pool->kept) candidates_drop_weakest(pool);
 }

@@ -85,7 +85,7 @@ static uint8_t *scores_of(const fast_scan *scan, int y)
 /* A corner too weak for the pool cannot suppress one that is not, so it need not be scored. */
 static int threshold_for(const fast_scan *scan, int y)
 {
-    if (scan->ranking == RANK_BY_HARRIS || !scan->pool->shed) return scan->threshold;
+    if (scan->ranking == RANK_BY_HARRIS || !scan->pool->dropped) return scan->threshold;
     const uint32_t row_end = (uint32_t)(y + 1) * (uint32_t)scan->level->grey.width;
     return clamp_int((int)ceilf(candidates_least_score(scan->pool, row_end)), scan->threshold,
                      HIGHEST_THRESHOLD);
@@ -163,7 +163,7 @@ static void rerank_by_harris(const level_view *level, float least, candidates *p
             rank_key(harris_at(level, (int)(place % width), (int)(place / width)), place);
     }
     pool->count = kept;
-    pool->shed = 0;
+    pool->dropped = 0;
 }
 
 void shortlist_fast(const level_view *level, int threshold, fast_rows *rows, candidates *pool)
@@ -176,7 +176,7 @@ void shortlist_fast(const level_view *level, int threshold, fast_rows *rows, can
         keys_split_at(pool->keys, pool->count, listed - 1);
         least = rank_key_score(pool->keys[listed - 1]);
     }
-    if (pool->shed && rank_key_score(pool->shed) == least) {
+    if (pool->dropped && rank_key_score(pool->dropped) == least) {
         candidates_start(pool, (size_t)level->quota);
         scan_fast(level, (int)least, RANK_BY_HARRIS, rows, pool);
     } else {

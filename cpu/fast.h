@@ -1,4 +1,4 @@
-/* FAST-9 candidates (Rosten and Drummond, 2006). */
+/* FAST-9 candidates (Rosten and Drummond, 2006), after 3x3 non-maximum suppression. */
 #pragma once
 
 #include "cpu/candidates.h"

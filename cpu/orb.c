@@ -1,4 +1,5 @@
-/* ORB's work around one corner. Only the patch that a descriptor reads is blurred. */
+/* ORB at one corner: its Harris tensor, the moments that give its intensity centroid, and its
+ * descriptor. Only the patch that a descriptor reads is blurred. */
 #include "cpu/kernels.h"
 
 const struct orb_pattern orb_pattern = {
@@ -26,11 +27,11 @@ const struct orb_pattern orb_pattern = {
 
 tensor orb_tensor_c(const uint8_t *centre, ptrdiff_t stride)
 {
-    const int reach = ORB_HARRIS_BLOCK / 2;
+    const int radius = ORB_HARRIS_BLOCK / 2;
     tensor sums = {0, 0, 0};
-    for (int y = -reach; y <= reach; y++) {
+    for (int y = -radius; y <= radius; y++) {
         const uint8_t *row = centre + y * stride;
-        for (int x = -reach; x <= reach; x++) {
+        for (int x = -radius; x <= radius; x++) {
             const gradient slope = sobel(row - stride, row, row + stride, x - 1, x, x + 1);
             sums =
                 tensor_sum(sums, (tensor){slope.x * slope.x, slope.x * slope.y, slope.y * slope.y});

@@ -106,7 +106,8 @@ static void raise_strongest(score_scan *scan, int y)
         if (score > scan->strongest && region_allows(&scan->level->allowed, x, y))
             scan->strongest = score;
     }
-    candidates_bar(scan->pool, quality_threshold(scan->strongest, scan->settings->quality));
+    candidates_set_threshold(scan->pool,
+                             quality_threshold(scan->strongest, scan->settings->quality));
 }
 
 static void collect_peaks(const score_scan *scan, int y)
@@ -152,7 +153,7 @@ void scan_scores(const level_view *level, const options *settings, score_rows *r
     const rect *bounds = &level->allowed.bounds;
     const int strip_width = TENSOR_COLUMNS - 1 - settings->block_size;
     score_scan scan = {.level = level, .settings = settings, .rows = rows, .pool = pool};
-    if (!pool->chosen) candidates_bar(pool, 0);
+    if (!pool->chosen) candidates_set_threshold(pool, 0);
     for (scan.left = bounds->left; scan.left < bounds->right && !cancelled();
          scan.left = scan.right) {
         scan.right = min_int(scan.left + strip_width, bounds->right);

@@ -1,4 +1,4 @@
-/* Shi-Tomasi and Harris candidates, found without a score image. */
+/* Shi-Tomasi and Harris candidates, by 3x3 non-maximum suppression, with no score image. */
 #pragma once
 
 #include "cpu/candidates.h"
@@ -12,6 +12,6 @@ typedef struct score_rows {
     gradient_row gradients[MAX_BLOCK_SIZE + 1];
 } score_rows;
 
-/* One pass. The first also bars the scores that fall short of `quality`. */
+/* One pass. The first also rules out the scores that fall short of `quality`. */
 void scan_scores(const level_view *level, const options *settings, score_rows *rows,
                  candidates *pool);

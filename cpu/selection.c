@@ -80,9 +80,9 @@ static void block_disc(selection *chosen, uint32_t place)
 {
     const int x = (int)(place % (uint32_t)chosen->width);
     const int y = (int)(place / (uint32_t)chosen->width);
-    const int reach = chosen->layout->spacing - 1;
-    const int bottom = min_int(y + reach, chosen->height - 1);
-    for (int row = max_int(y - reach, 0); row <= bottom; row++) {
+    const int radius = chosen->layout->spacing - 1;
+    const int bottom = min_int(y + radius, chosen->height - 1);
+    for (int row = max_int(y - radius, 0); row <= bottom; row++) {
         const int extent = chosen->disc_extents[max_int(row - y, y - row)];
         const size_t start = (size_t)row * (size_t)chosen->width;
         set_bits(chosen->blocked, start + (size_t)max_int(x - extent, 0),

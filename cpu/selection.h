@@ -1,4 +1,5 @@
-/* Chooses a level's corners from candidates offered strongest first: spacing, grid and quota. */
+/* Chooses a level's corners from candidates offered strongest first: greedy non-maximum suppression
+ * within the minimum distance, then the grid and the quota. */
 #pragma once
 
 #include "core/plan.h"
@@ -18,7 +19,7 @@ typedef struct selection {
     uint64_t *keys; /* strongest first */
     int count;
     uint64_t *blocked; /* with spacing, a bit for each pixel too near an accepted corner */
-    int *disc_extents; /* how far that reaches sideways, by distance in rows */
+    int *disc_extents; /* the half-width of the blocked disc, by distance in rows */
     grid_turns grid;
 } selection;
 

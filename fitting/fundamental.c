@@ -6,6 +6,7 @@ enum {
     BISECTIONS = 64
 };
 
+/* The epipolar constraint, as a linear equation in the entries of F. */
 static void write_equation(point_pair pair, double row[UNKNOWNS])
 {
     const vec2 a = pair.a, b = pair.b;
@@ -85,6 +86,7 @@ static double squared_normal(vec3 line)
     return line.x * line.x + line.y * line.y;
 }
 
+/* From b's point to the epipolar line of a's. */
 static double squared_error(const mat3 *model, const point_pair *pair)
 {
     const vec3 line = map_point(model, pair->a);
@@ -109,14 +111,14 @@ static mat3 without_weakest_direction(mat3 model)
     return mat3_from_rows(rows[0], rows[1], rows[2]);
 }
 
-static mat3 refit(pair_list list, const mat3 *model, double reach)
+static mat3 refit(pair_list list, const mat3 *model, double threshold)
 {
     const conditioning frames = conditioning_for(list);
     const mat3 reverse = mat3_transpose(*model);
     normal_equations system = {0};
     for (int i = 0; i < list.count; i++) {
         const point_pair *pair = &list.pairs[i];
-        const double weight = robust_weight(squared_error(model, pair), reach);
+        const double weight = robust_weight(squared_error(model, pair), threshold);
         if (weight == 0) continue;
         /* Dividing by this turns the equation's residual into Sampson's distance. */
         const double gradient = squared_normal(map_point(model, pair->a)) +
@@ -128,9 +130,9 @@ static mat3 refit(pair_list list, const mat3 *model, double reach)
     return in_pixels(&frames, without_weakest_direction(least_squares_null_matrix(&system)));
 }
 
-static double covered_share(double reach, double width, double height)
+static double covered_share(double threshold, double width, double height)
 {
-    return 2 * reach * sqrt(width * width + height * height) / (width * height);
+    return 2 * threshold * sqrt(width * width + height * height) / (width * height);
 }
 
 const model_family fundamental_family = {SAMPLE_SIZE, solve_sample, refit, squared_error,

@@ -18,7 +18,8 @@ static mat3 in_pixels(const conditioning *frames, mat3 model)
     return mat3_multiply(mat3_inverse(frames->b), mat3_multiply(model, frames->a));
 }
 
-static double turn(vec2 first, vec2 second, vec2 third)
+/* Twice that of the triangle. */
+static double signed_area(vec2 first, vec2 second, vec2 third)
 {
     return (second.x - first.x) * (third.y - first.y) - (second.y - first.y) * (third.x - first.x);
 }
@@ -31,7 +32,7 @@ static bool sample_is_unfolded(const point_pair *pairs)
     for (int i = 0; i < SAMPLE_SIZE; i++) {
         const point_pair *p = &pairs[i], *q = &pairs[(i + 1) % SAMPLE_SIZE],
                          *r = &pairs[(i + 2) % SAMPLE_SIZE];
-        const double agreement = turn(p->a, q->a, r->a) * turn(p->b, q->b, r->b);
+        const double agreement = signed_area(p->a, q->a, r->a) * signed_area(p->b, q->b, r->b);
         kept += agreement > 0;
         mirrored += agreement < 0;
     }
@@ -56,13 +57,13 @@ static double squared_error(const mat3 *model, const point_pair *pair)
     return squared_distance(project_point(model, pair->a), pair->b);
 }
 
-static mat3 refit(pair_list list, const mat3 *model, double reach)
+static mat3 refit(pair_list list, const mat3 *model, double threshold)
 {
     const conditioning frames = conditioning_for(list);
     normal_equations system = {0};
     for (int i = 0; i < list.count; i++) {
         const point_pair *pair = &list.pairs[i];
-        const double weight = robust_weight(squared_error(model, pair), reach);
+        const double weight = robust_weight(squared_error(model, pair), threshold);
         if (weight == 0) continue;
         /* An equation's residual is the error in pixels times this depth. */
         const double depth = map_point(model, pair->a).z;
@@ -74,9 +75,9 @@ static mat3 refit(pair_list list, const mat3 *model, double reach)
     return in_pixels(&frames, least_squares_null_matrix(&system));
 }
 
-static double covered_share(double reach, double width, double height)
+static double covered_share(double threshold, double width, double height)
 {
-    return M_PI * reach * reach / (width * height);
+    return M_PI * threshold * threshold / (width * height);
 }
 
 const model_family homography_family = {SAMPLE_SIZE, solve_sample, refit, squared_error,

@@ -1,18 +1,17 @@
-#include "fitting/homography_align.h"
-
+/* Refines a homography on the pictures, which place a spot far better than two detections do. */
 #include "core/cancel.h"
 #include "fitting/patch_align.h"
 #include "fitting/ransac.h"
 
 enum {
-    GRID_SIDE = 24, /* one patch a cell bounds the work and spreads the evidence */
+    GRID_SIDE = 24, /* one patch a cell bounds the time and spreads the evidence */
     MAX_PATCHES = GRID_SIDE * GRID_SIDE,
     MIN_PATCHES = 15,
     ROUNDS = 2
 };
 
 /* In pixels: the first lets the model move to the patches, and the last drops those that slid. */
-static const double REACHES[] = {4, 2};
+static const double THRESHOLDS[] = {4, 2};
 
 /* Each cell's first corner, matched or not: the model says where to look for it. */
 static int spread_corners(const matched_views *views, vec2 spots[MAX_PATCHES])
@@ -50,8 +49,8 @@ mat3 homography_aligned(const matched_views *views, mat3 model)
                 pairs[aligned.count++] = pair;
         }
         consensus found = {.model = model};
-        for (size_t i = 0; i < ARRAY_LEN(REACHES); i++)
-            found = consensus_refitted(&homography_family, aligned, found.model, REACHES[i]);
+        for (size_t i = 0; i < ARRAY_LEN(THRESHOLDS); i++)
+            found = consensus_refitted(&homography_family, aligned, found.model, THRESHOLDS[i]);
         if (found.inliers < MIN_PATCHES) break;
         model = found.model;
     }

@@ -17,7 +17,13 @@ typedef struct matched_views {
 } matched_views;
 
 /* The corners of `a` that have a partner. Per-match outputs have one entry each, in order. */
-int matched_count(const matched_views *views);
+static inline int matched_count(const matched_views *views)
+{
+    int count = 0;
+    for (int i = 0; i < views->a->count; i++)
+        count += views->matches[i].partner >= 0;
+    return count;
+}
 
 static inline bool views_have_pictures(const matched_views *views)
 {

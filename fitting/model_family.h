@@ -1,4 +1,5 @@
-/* What robust fitting needs to know of a kind of model. */
+/* What robust fitting needs to know of a kind of model. A `threshold` is the inlier threshold, in
+ * pixels. */
 #pragma once
 
 #include "fitting/null_space.h"
@@ -15,22 +16,23 @@ typedef struct model_family {
     /* Writes the models that pass through `sample_size` pairs and returns their number. */
     int (*solve_sample)(pair_list sample, mat3 models[MAX_SAMPLE_MODELS]);
 
-    /* One step of reweighted least squares from `model`, on the pairs within `reach` of it. */
-    mat3 (*refit)(pair_list list, const mat3 *model, double reach);
+    /* One step of reweighted least squares from `model`, on the pairs within `threshold` of it. */
+    mat3 (*refit)(pair_list list, const mat3 *model, double threshold);
 
-    /* From b's point to what a's maps to. It may be NaN, so test it with < or <= only. */
+    /* From b's point to the point or epipolar line that a's maps to. It may be NaN, so test it with
+     * < or <= only. */
     double (*squared_error)(const mat3 *model, const point_pair *pair);
 
-    /* The share of a rectangle that can lie within `reach` of what one point maps to. */
-    double (*covered_share)(double reach, double width, double height);
+    /* The share of a rectangle that can lie within `threshold` of what one point maps to. */
+    double (*covered_share)(double threshold, double width, double height);
 } model_family;
 
 extern const model_family homography_family, fundamental_family;
 
-/* Tukey's biweight: 1 for a perfect pair, falling smoothly to 0 at `reach`. */
-static inline double robust_weight(double squared_error, double reach)
+/* Tukey's biweight: 1 for a perfect pair, falling smoothly to 0 at `threshold`. */
+static inline double robust_weight(double squared_error, double threshold)
 {
-    const double slack = 1 - squared_error / (reach * reach);
+    const double slack = 1 - squared_error / (threshold * threshold);
     return slack > 0 ? slack * slack : 0;
 }
 

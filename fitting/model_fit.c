@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "core/cancel.h"
-#include "fitting/chance.h"
-#include "fitting/homography_align.h"
+#include "fitting/patch_align.h"
 #include "fitting/ransac.h"
 
 /* An alignment that loses more of the inliers than this has followed some other surface. */
@@ -52,7 +51,7 @@ static void fit_pairs(const matched_views *views, pair_list list, model_kind kin
     gather_pairs(views, list.pairs);
     const consensus found = ransac(family, list, inlier_px);
     if (found.inliers < MIN_MODEL_INLIERS || cancelled()) return;
-    if (!beats_chance(family, list, &found.model, inlier_px)) return;
+    if (!model_is_meaningful(family, list, &found.model, inlier_px)) return;
 
     gather_pairs(views, list.pairs);
     const bool align = kind == MODEL_HOMOGRAPHY && views_have_pictures(views);

@@ -17,7 +17,8 @@ typedef enum model_kind {
 typedef struct fitted_model {
     /* MODEL_NONE with under MIN_MODEL_INLIERS, or no more than random matches would give. */
     model_kind kind;
-    /* Rows, all finite. It maps a's (x, y, 1) to a point or a line in b. Print 17 digits. */
+    /* Rows, all finite. It maps a's (x, y, 1) to a point or an epipolar line in b. Print 17 digits.
+     */
     double matrix[3][3];
 } fitted_model;
 

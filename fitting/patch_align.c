@@ -50,10 +50,10 @@ static sampler sampler_for(const image *picture, int upsample, local_warp axes)
 
 static bool lattice_is_inside(const image *picture, vec2 centre, local_warp axes)
 {
-    const double reach_x = (RADIUS + 0.5) * (fabs(axes.right.x) + fabs(axes.down.x));
-    const double reach_y = (RADIUS + 0.5) * (fabs(axes.right.y) + fabs(axes.down.y));
-    return centre.x >= reach_x && centre.x + reach_x < picture->width - 1 && centre.y >= reach_y &&
-           centre.y + reach_y < picture->height - 1;
+    const double extent_x = (RADIUS + 0.5) * (fabs(axes.right.x) + fabs(axes.down.x));
+    const double extent_y = (RADIUS + 0.5) * (fabs(axes.right.y) + fabs(axes.down.y));
+    return centre.x >= extent_x && centre.x + extent_x < picture->width - 1 &&
+           centre.y >= extent_y && centre.y + extent_y < picture->height - 1;
 }
 
 static float bilinear(const image *picture, vec2 at)

@@ -12,3 +12,7 @@ typedef struct local_warp {
  * False, with the pair unchanged, if the patch leaves a picture, has no corner in it, looks
  * different in b, or lies more than a few pixels from where the search began. */
 bool patch_align(const matched_views *views, local_warp warp, point_pair *pair);
+
+/* Aligns patches around a's corners under `model` and refits it to where they land. It returns
+ * `model` itself when too few align. `views` must have its pictures. */
+mat3 homography_aligned(const matched_views *views, mat3 model);

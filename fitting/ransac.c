@@ -11,7 +11,7 @@ enum {
     SAMPLES_PER_POLL = 16
 };
 
-static const double ACCEPTED_RISK = 0.001; /* of never drawing a sample of inliers */
+static const double MISS_PROBABILITY = 0.001; /* of never drawing a sample of inliers */
 
 /* Knuth's 64-bit linear congruential generator, of which only the high bits are used. */
 static int random_below(uint64_t *state, int bound)
@@ -44,10 +44,10 @@ static void draw_sample(pair_list list, uint64_t *state, pair_list sample)
     }
 }
 
-consensus consensus_of(const model_family *family, pair_list list, mat3 model, double reach)
+consensus consensus_of(const model_family *family, pair_list list, mat3 model, double threshold)
 {
     consensus found = {model, list.count, 0};
-    const double limit = reach * reach;
+    const double limit = threshold * threshold;
     for (int i = 0; i < list.count; i++) {
         const double error = family->squared_error(&model, &list.pairs[i]);
         if (!(error <= limit)) continue;
@@ -58,12 +58,13 @@ consensus consensus_of(const model_family *family, pair_list list, mat3 model, d
     return found;
 }
 
-consensus consensus_refitted(const model_family *family, pair_list list, mat3 model, double reach)
+consensus consensus_refitted(const model_family *family, pair_list list, mat3 model,
+                             double threshold)
 {
-    consensus best = consensus_of(family, list, model, reach);
+    consensus best = consensus_of(family, list, model, threshold);
     for (int i = 0; i < MAX_REFITS && best.inliers > family->sample_size && !cancelled(); i++) {
         const consensus next =
-            consensus_of(family, list, family->refit(list, &best.model, reach), reach);
+            consensus_of(family, list, family->refit(list, &best.model, threshold), threshold);
         const double gain = best.cost - next.cost;
         if (gain > 0) best = next;
         if (!(gain > 1e-4 * best.inliers)) break;
@@ -71,14 +72,14 @@ consensus consensus_refitted(const model_family *family, pair_list list, mat3 mo
     return best;
 }
 
-/* Whether the first few pairs leave `model` any real chance of matching `rival`. */
-static bool passes_preview(const model_family *family, pair_list list, mat3 model, double reach,
+/* Whether the first few pairs make it plausible that `model` has the support of `rival`. */
+static bool passes_preview(const model_family *family, pair_list list, mat3 model, double threshold,
                            const consensus *rival)
 {
     if (list.count < 2 * PREVIEW_PAIRS) return true;
     const pair_list preview = {list.pairs, PREVIEW_PAIRS};
     const double expected = (double)rival->inliers * PREVIEW_PAIRS / list.count;
-    return consensus_of(family, preview, model, reach).inliers >= expected - 3 * sqrt(expected);
+    return consensus_of(family, preview, model, threshold).inliers >= expected - 3 * sqrt(expected);
 }
 
 static int samples_needed(const model_family *family, double inlier_share)
@@ -87,21 +88,21 @@ static int samples_needed(const model_family *family, double inlier_share)
     for (int i = 0; i < family->sample_size; i++)
         all_inliers *= inlier_share;
     int needed = 0;
-    for (double risk = 1; risk > ACCEPTED_RISK && needed < MAX_SAMPLES; needed++)
-        risk *= 1 - all_inliers;
+    for (double miss = 1; miss > MISS_PROBABILITY && needed < MAX_SAMPLES; needed++)
+        miss *= 1 - all_inliers;
     return max_int(needed, MIN_SAMPLES);
 }
 
-/* A refit from twice the reach gathers the inliers that a noisy sample's model just misses. */
-static consensus optimised(const model_family *family, pair_list list, mat3 model, double reach)
+/* A refit from twice the threshold gathers the inliers that a noisy sample's model just misses. */
+static consensus optimised(const model_family *family, pair_list list, mat3 model, double threshold)
 {
-    const consensus near = consensus_refitted(family, list, model, reach);
-    const mat3 widened = family->refit(list, &near.model, 2 * reach);
-    const consensus wide = consensus_refitted(family, list, widened, reach);
+    const consensus near = consensus_refitted(family, list, model, threshold);
+    const mat3 widened = family->refit(list, &near.model, 2 * threshold);
+    const consensus wide = consensus_refitted(family, list, widened, threshold);
     return wide.cost < near.cost ? wide : near;
 }
 
-consensus ransac(const model_family *family, pair_list list, double reach)
+consensus ransac(const model_family *family, pair_list list, double threshold)
 {
     uint64_t state = 1;
     shuffle(list, &state);
@@ -116,15 +117,15 @@ consensus ransac(const model_family *family, pair_list list, double reach)
         draw_sample(searched, &state, sample);
         const int count = family->solve_sample(sample, models);
         for (int i = 0; i < count; i++) {
-            if (!passes_preview(family, searched, models[i], reach, &best_sampled)) continue;
-            const consensus sampled = consensus_of(family, searched, models[i], reach);
+            if (!passes_preview(family, searched, models[i], threshold, &best_sampled)) continue;
+            const consensus sampled = consensus_of(family, searched, models[i], threshold);
             if (!(sampled.cost < best_sampled.cost)) continue;
             best_sampled = sampled;
-            const consensus improved = optimised(family, searched, models[i], reach);
+            const consensus improved = optimised(family, searched, models[i], threshold);
             if (!(improved.cost < best.cost)) continue;
             best = improved;
             needed = samples_needed(family, (double)best.inliers / searched.count);
         }
     }
-    return consensus_refitted(family, list, best.model, reach);
+    return consensus_refitted(family, list, best.model, threshold);
 }

@@ -76,19 +76,20 @@ SIMD_KERNEL void fast_row_simd(const uint8_t *row, ptrdiff_t stride, int count, 
         fast_row_c(row, stride, count, threshold, out);
         return;
     }
-    const u8v bar = all_u8(threshold);
+    const u8v thresholds = all_u8(threshold);
     uint16_t starts[FAST_COLUMNS / LANES_8 + 1];
     int listed = 0;
     FOR_EACH_VECTOR (x, count, LANES_8) {
         store_u8v(out + x, all_u8(0));
         starts[listed] = (uint16_t)x;
-        listed += may_have_corner(row + x, stride, bar);
+        listed += may_have_corner(row + x, stride, thresholds);
     }
     for (int i = 0; i < listed; i++) {
         const uint8_t *centres = row + starts[i];
         const u8v contrast = contrast_with(load_u8v(centres), strongest_arc(centres, stride, true),
                                            strongest_arc(centres, stride, false));
-        store_u8v(out + starts[i], (contrast - 1) & ~(u8v)(min_u8(contrast, bar) == contrast));
+        store_u8v(out + starts[i],
+                  (contrast - 1) & ~(u8v)(min_u8(contrast, thresholds) == contrast));
     }
 }
 

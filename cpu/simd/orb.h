@@ -5,17 +5,17 @@
 
 SIMD_KERNEL tensor orb_tensor_simd(const uint8_t *centre, ptrdiff_t stride)
 {
-    const int reach = ORB_HARRIS_BLOCK / 2;
+    const int radius = ORB_HARRIS_BLOCK / 2;
     i32v xx = {0};
     i32v xy = {0};
     i32v yy = {0};
-    for (int x = -reach; x <= reach; x += LANES_32) {
-        const i32v inside = lane_numbers() + x <= reach;
+    for (int x = -radius; x <= radius; x += LANES_32) {
+        const i32v inside = lane_numbers() + x <= radius;
         i32v slopes[ORB_HARRIS_BLOCK + 2];
         i32v smooth[ORB_HARRIS_BLOCK + 2];
         UNROLLED
         for (int y = 0; y < ORB_HARRIS_BLOCK + 2; y++) {
-            const uint8_t *at = centre + (y - reach - 1) * stride + x;
+            const uint8_t *at = centre + (y - radius - 1) * stride + x;
             slopes[y] = load_u8_as_i32(at + 1) - load_u8_as_i32(at - 1);
             smooth[y] = load_u8_as_i32(at + 1) + load_u8_as_i32(at - 1) + 2 * load_u8_as_i32(at);
             if (y < 2) continue;

@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static camera described(calibration_file file, const char *camera_id)
+static camera camera_in(calibration_file file, const char *camera_id)
 {
-    const camera_query request = {&file, 1, .camera_id = camera_id};
+    const camera_query query = {&file, 1, .camera_id = camera_id};
     camera found;
     problem why;
-    ck_assert_msg(!camera_cache_describe(test_cameras, &request, &found, &why), "%s", why.detail);
+    ck_assert_msg(!camera_cache_describe(test_cameras, &query, &found, &why), "%s", why.detail);
     return found;
 }
 
 static void expect_lens(calibration_file file, const lens_model *wanted)
 {
-    const lens_model found = described(file, NULL).lens;
+    const lens_model found = camera_in(file, NULL).lens;
     ck_assert_int_eq(found.kind, wanted->kind);
     ck_assert_mem_eq(&found.sensor, &wanted->sensor, sizeof found.sensor);
     ck_assert_mem_eq(found.terms, wanted->terms, sizeof found.terms);
@@ -113,7 +113,7 @@ START_TEST(each_model_puts_its_numbers_in_place)
 END_TEST
 
 static const struct {
-    const char *text, *words;
+    const char *text, *expected;
 } faults[] = {
     {"", "lens.yml is empty"},
     {"# nothing\n", "is empty"},
@@ -167,13 +167,13 @@ static const struct {
 START_TEST(a_fault_is_named)
 {
     const calibration_file file = text_file("lens.yml", faults[_i].text);
-    const camera_query request = request_for(&file, 1);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, faults[_i].words);
+    const camera_query query = query_for(&file, 1);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, faults[_i].expected);
 }
 END_TEST
 
 static const struct {
-    const char *start, *repeated, *words;
+    const char *start, *repeated, *expected;
 } floods[] = {
     {"", "[", "nesting"},
     {"", "- ", "nesting"},
@@ -193,10 +193,10 @@ START_TEST(a_flood_meets_a_limit)
     while (end - text <= MAX_CALIBRATION_TEXT)
         end = stpcpy(end, floods[_i].repeated);
     calibration_file file = text_file(NULL, text);
-    const camera_query request = request_for(&file, 1);
-    expect_camera_refusal(&request, STATUS_TOO_LARGE, "may have 1048576 in a file (max_text)");
+    const camera_query query = query_for(&file, 1);
+    expect_camera_refusal(&query, STATUS_TOO_LARGE, "may have 1048576 in a file (max_text)");
     configure_test_cameras(&(camera_cache_config){.max_text.most = file.content.size});
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, floods[_i].words);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, floods[_i].expected);
     free(text);
 }
 END_TEST
@@ -204,10 +204,10 @@ END_TEST
 START_TEST(binary_files_and_too_many_files_are_refused)
 {
     calibration_file files[MAX_CALIBRATION_FILES + 1] = {{NULL, {(const uint8_t *)"\1\0\0\0", 4}}};
-    camera_query request = request_for(files, 1);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "camera part 1 is neither");
-    request.file_count = ARRAY_LEN(files);
-    expect_camera_refusal(&request, STATUS_TOO_LARGE, "64 files");
+    camera_query query = query_for(files, 1);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "camera part 1 is neither");
+    query.file_count = ARRAY_LEN(files);
+    expect_camera_refusal(&query, STATUS_TOO_LARGE, "64 files");
 }
 END_TEST
 
@@ -217,22 +217,22 @@ START_TEST(one_of_thousands_of_cameras_can_be_picked)
     for (int i = 0, used = 0; i < 20000; i++)
         used += snprintf(text + used, 50, "%d SIMPLE_PINHOLE 160 120 %d 80 60\n", i, i + 100);
     const calibration_file file = text_file(NULL, text);
-    ck_assert_double_eq(described(file, "12345").lens.sensor.fx, 12445);
-    const camera_query request = request_for(&file, 1);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, " more");
+    ck_assert_double_eq(camera_in(file, "12345").lens.sensor.fx, 12445);
+    const camera_query query = query_for(&file, 1);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, " more");
     free(text);
 }
 END_TEST
 
 START_TEST(cameras_have_their_files_names)
 {
-    ck_assert_str_eq(described(text_file(NULL, OPENCV_CAMERA), NULL).name, "cam0");
+    ck_assert_str_eq(camera_in(text_file(NULL, OPENCV_CAMERA), NULL).name, "cam0");
     ck_assert_str_eq(
-        described(text_file(NULL, OPENCV_CAMERA "camera_name: Rig/Left"), "rig/left").name,
+        camera_in(text_file(NULL, OPENCV_CAMERA "camera_name: Rig/Left"), "rig/left").name,
         "Rig/Left");
-    ck_assert_str_eq(described(text_file(NULL, EUROC_LENS "comment: Sensor cam3 (A1)"), NULL).name,
+    ck_assert_str_eq(camera_in(text_file(NULL, EUROC_LENS "comment: Sensor cam3 (A1)"), NULL).name,
                      "cam3");
-    ck_assert_str_eq(described(text_file(NULL, EUROC_LENS "---\n" EUROC_LENS), "cam1").name,
+    ck_assert_str_eq(camera_in(text_file(NULL, EUROC_LENS "---\n" EUROC_LENS), "cam1").name,
                      "cam1");
 }
 END_TEST

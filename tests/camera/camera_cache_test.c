@@ -1,4 +1,3 @@
-#include "camera/camera_key.h"
 #include "tests/support/cameras.h"
 #include "tests/support/random.h"
 
@@ -17,20 +16,20 @@ static const calibration_file sizeless = {
 /* Each number asks for another view, of about MAP_BYTES. */
 static camera_query numbered(int number)
 {
-    camera_query request = request_for(&sizeless, 1);
-    request.width += number;
-    return request;
+    camera_query query = query_for(&sizeless, 1);
+    query.width += number;
+    return query;
 }
 
 static const camera_view *get_numbered(int number)
 {
-    const camera_query request = numbered(number);
-    return view_of(&request);
+    const camera_query query = numbered(number);
+    return view_of(&query);
 }
 
-static bool is_ready(camera_query request)
+static bool is_ready(camera_query query)
 {
-    const camera_view *view = camera_cache_find(test_cameras, &request);
+    const camera_view *view = camera_cache_find(test_cameras, &query);
     camera_view_release(view);
     return view != NULL;
 }
@@ -41,7 +40,7 @@ START_TEST(the_same_content_is_found_and_nothing_else)
     camera_view_release(get_numbered(0));
     char text[] = OPENCV_CAMERA;
     const calibration_file copy = text_file("another name", text);
-    const camera_query same = request_for(&copy, 1);
+    const camera_query same = query_for(&copy, 1);
     ck_assert(is_ready(same));
 
     camera_query others[] = {same, same, same, same};
@@ -61,16 +60,16 @@ END_TEST
 START_TEST(equal_digests_are_no_hit)
 {
     const calibration_file file = shifting_map(LENS_WIDTH, LENS_HEIGHT, (vec2){0, 0});
-    const camera_query request = request_for(&file, 1);
-    const uint32_t digest = camera_key_digest(&request);
-    const camera_view *before = view_of(&request);
+    const camera_query query = query_for(&file, 1);
+    const camera_view *before = view_of(&query);
     const float changed = 7;
     memcpy((uint8_t *)file.content.data + file.content.size - sizeof changed, &changed,
            sizeof changed);
-    ck_assert_uint_eq(camera_key_digest(&request), digest);
-    ck_assert(!is_ready(request));
+    ck_assert(!is_ready(query));
 
-    const camera_view *after = view_of(&request);
+    const camera_view *after = view_of(&query);
+    /* The digests were equal, so the new view took the old one's place. */
+    ck_assert_uint_eq(camera_cache_count(test_cameras).views, 1);
     const int last = LENS_WIDTH * LENS_HEIGHT - 1;
     ck_assert_int_eq(camera_view_map(after)->entries[last].y, 7 * MAP_ONE);
     ck_assert_int_eq(camera_view_map(before)->entries[last].y, (LENS_HEIGHT - 1) * MAP_ONE);
@@ -173,24 +172,24 @@ END_TEST
 START_TEST(a_refused_reservation_leaves_nothing_behind)
 {
     use_budget(SIZE_MAX, _i);
-    const camera_query request = numbered(0);
-    expect_camera_refusal(&request, STATUS_OVERLOADED, "spent");
+    const camera_query query = numbered(0);
+    expect_camera_refusal(&query, STATUS_OVERLOADED, "spent");
     ck_assert_uint_eq(ledger.used, 0);
-    camera_view_release(view_of(&request));
+    camera_view_release(view_of(&query));
 }
 END_TEST
 
 static pthread_barrier_t start_line;
 static atomic_int wrong_answers;
 
-static void run_together(void *(*work)(void *))
+static void run_together(void *(*body)(void *))
 {
     pthread_t threads[THREADS];
     rng seeds[THREADS];
     pthread_barrier_init(&start_line, NULL, THREADS);
     for (int i = 0; i < THREADS; i++) {
         seeds[i].state = (uint64_t)i;
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, work, &seeds[i]), 0);
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, body, &seeds[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
@@ -198,12 +197,12 @@ static void run_together(void *(*work)(void *))
     ck_assert_int_eq(wrong_answers, 0);
 }
 
-static void ask(camera_query request, status wanted)
+static void ask(camera_query query, status wanted)
 {
     problem why;
-    const camera_view *view = camera_cache_find(test_cameras, &request);
-    const status got = view ? STATUS_OK : camera_cache_get(test_cameras, &request, &view, &why);
-    wrong_answers += got != wanted || (view && camera_view_map(view)->width != request.width);
+    const camera_view *view = camera_cache_find(test_cameras, &query);
+    const status got = view ? STATUS_OK : camera_cache_get(test_cameras, &query, &view, &why);
+    wrong_answers += got != wanted || (view && camera_view_map(view)->width != query.width);
     camera_view_release(view);
 }
 
@@ -227,10 +226,10 @@ static void *ask_at_random(void *seed)
 {
     pthread_barrier_wait(&start_line);
     for (int i = 0; i < 300; i++) {
-        camera_query request = numbered(rng_between(seed, 0, 5));
-        request.height = 8;
-        if (i % 7 == 0) request.camera_id = "absent";
-        ask(request, request.camera_id ? STATUS_BAD_REQUEST : STATUS_OK);
+        camera_query query = numbered(rng_between(seed, 0, 5));
+        query.height = 8;
+        if (i % 7 == 0) query.camera_id = "absent";
+        ask(query, query.camera_id ? STATUS_BAD_REQUEST : STATUS_OK);
         if (i % 50 == 0) camera_cache_trim(test_cameras);
     }
     return seed;

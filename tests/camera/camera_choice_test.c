@@ -23,21 +23,21 @@ typedef struct choice {
     rig_side side;
 } choice;
 
-static camera_query request_of(const choice *chosen, calibration_file files[2])
+static camera_query query_of(const choice *chosen, calibration_file files[2])
 {
     files[0] = text_file("a.yml", chosen->texts[0]);
     if (chosen->texts[1]) files[1] = text_file("b.yml", chosen->texts[1]);
-    camera_query request = request_for(files, chosen->texts[1] ? 2 : 1);
-    request.camera_id = chosen->camera_id;
-    request.side = chosen->side;
-    return request;
+    camera_query query = query_for(files, chosen->texts[1] ? 2 : 1);
+    query.camera_id = chosen->camera_id;
+    query.side = chosen->side;
+    return query;
 }
 
 static const camera_view *view_for(choice chosen)
 {
     calibration_file files[2];
-    const camera_query request = request_of(&chosen, files);
-    return view_of(&request);
+    const camera_query query = query_of(&chosen, files);
+    return view_of(&query);
 }
 
 static const char *const rigs[][2] = {
@@ -89,7 +89,7 @@ END_TEST
 
 static const struct {
     choice chosen;
-    const char *words;
+    const char *expected;
 } refusals[] = {
     {{.texts = {CHAIN}}, "view=right, or pick one with camera_id: cam0 (in a.yml), cam1"},
     {{{CHAIN}, .camera_id = "cam2"}, "'cam2' is not in the calibration, which has cam0"},
@@ -113,21 +113,21 @@ static const struct {
 START_TEST(a_bad_choice_is_explained)
 {
     calibration_file files[2];
-    const camera_query request = request_of(&refusals[_i].chosen, files);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, refusals[_i].words);
+    const camera_query query = query_of(&refusals[_i].chosen, files);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, refusals[_i].expected);
 }
 END_TEST
 
 START_TEST(another_size_is_refused_with_both_sizes)
 {
     calibration_file files[2];
-    camera_query request = request_of(&(choice){{CHAIN}, .side = RIG_RIGHT}, files);
-    request.width = 161;
-    expect_camera_refusal(&request, STATUS_SIZE_MISMATCH,
+    camera_query query = query_of(&(choice){{CHAIN}, .side = RIG_RIGHT}, files);
+    query.width = 161;
+    expect_camera_refusal(&query, STATUS_SIZE_MISMATCH,
                           "161x120, but camera cam1 in a.yml is calibrated for 160x120");
-    request.width = LENS_HEIGHT;
-    request.height = LENS_WIDTH;
-    expect_camera_refusal(&request, STATUS_SIZE_MISMATCH, "orientation=stored");
+    query.width = LENS_HEIGHT;
+    query.height = LENS_WIDTH;
+    expect_camera_refusal(&query, STATUS_SIZE_MISMATCH, "orientation=stored");
 }
 END_TEST
 

@@ -73,21 +73,21 @@ START_TEST(a_name_gives_what_its_file_would)
 {
     static const char *const names[] = {"front.yml", "rig/a.yml", "mounted.yaml"};
     const calibration_file file = text_file(NULL, OPENCV_CAMERA);
-    const camera_query sent = request_for(&file, 1);
+    const camera_query sent = query_for(&file, 1);
     for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-        const camera_query request = named(names[i]);
-        ck_assert_int_eq(map_distance(view_of(&request), view_of(&sent)), 0);
+        const camera_query query = named(names[i]);
+        ck_assert_int_eq(map_distance(view_of(&query), view_of(&sent)), 0);
     }
 }
 END_TEST
 
 START_TEST(a_folder_is_its_calibrations_in_name_order)
 {
-    camera_query request = named("rig/");
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST,
+    camera_query query = named("rig/");
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST,
                           "cam0 (in rig/a.yml), cam7 (in rig/b.YAML), 5 (in rig/cameras.txt)");
-    request = named("empty");
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "has 0");
+    query = named("empty");
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "has 0");
 }
 END_TEST
 
@@ -114,8 +114,8 @@ START_TEST(no_name_leaves_the_folder)
                                  "rig/._a.yml",
                                  long_name};
     for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-        const camera_query request = named(names[i]);
-        expect_camera_refusal(&request, STATUS_NOT_FOUND, "there is no camera");
+        const camera_query query = named(names[i]);
+        expect_camera_refusal(&query, STATUS_NOT_FOUND, "there is no camera");
     }
 }
 END_TEST
@@ -126,7 +126,7 @@ static void append_name(void *context, const char *name)
     (void)snprintf(list + strlen(list), 32, "%s ", name);
 }
 
-START_TEST(the_list_has_what_a_name_can_reach)
+START_TEST(the_list_has_what_a_name_can_mean)
 {
     char list[512] = "";
     camera_cache_list(test_cameras, append_name, list);
@@ -161,8 +161,8 @@ START_TEST(names_need_a_folder_that_exists)
     const camera_cache_config absent = {.folder = in_scratch("absent"), .folder_name = "cameras"};
     ck_assert_int_eq(camera_cache_create(&absent, &cache, &why), STATUS_NOT_FOUND);
     configure_test_cameras(&(camera_cache_config){0});
-    const camera_query request = named("front.yml");
-    expect_camera_refusal(&request, STATUS_NOT_FOUND, "no cameras folder");
+    const camera_query query = named("front.yml");
+    expect_camera_refusal(&query, STATUS_NOT_FOUND, "no cameras folder");
 }
 END_TEST
 
@@ -190,15 +190,15 @@ START_TEST(a_real_camera_loads)
     char folder[PATH_MAX];
     (void)snprintf(folder, sizeof folder, "%s/calibration", suite_data_folder());
     configure_test_cameras(&(camera_cache_config){.folder = folder});
-    const camera_query request = {.name = real_cameras[_i].name,
-                                  .camera_id = real_cameras[_i].camera_id,
-                                  .width = real_cameras[_i].width,
-                                  .height = real_cameras[_i].height};
+    const camera_query query = {.name = real_cameras[_i].name,
+                                .camera_id = real_cameras[_i].camera_id,
+                                .width = real_cameras[_i].width,
+                                .height = real_cameras[_i].height};
     camera found;
     problem why;
-    ck_assert_msg(!camera_cache_describe(test_cameras, &request, &found, &why), "%s", why.detail);
+    ck_assert_msg(!camera_cache_describe(test_cameras, &query, &found, &why), "%s", why.detail);
     ck_assert_double_eq_tol(found.lens.sensor.fx, real_cameras[_i].fx, 0.001);
-    camera_view_release(view_of(&request));
+    camera_view_release(view_of(&query));
 }
 END_TEST
 
@@ -209,7 +209,7 @@ SUITE(camera_folder)
     tcase_add_test(tests, a_name_gives_what_its_file_would);
     tcase_add_test(tests, a_folder_is_its_calibrations_in_name_order);
     tcase_add_test(tests, no_name_leaves_the_folder);
-    tcase_add_test(tests, the_list_has_what_a_name_can_reach);
+    tcase_add_test(tests, the_list_has_what_a_name_can_mean);
     tcase_add_test(tests, an_edit_or_a_removal_shows_after_a_second);
     tcase_add_test(tests, names_need_a_folder_that_exists);
     if (suite_data_folder())

@@ -24,17 +24,17 @@ static lens_model random_lens(rng *random, lens_kind kind)
     return lens;
 }
 
-START_TEST(unproject_undoes_project_within_reach)
+START_TEST(unproject_undoes_project_within_radius)
 {
     rng random = {_i};
     const lens_model lens = random_lens(&random, _i % 2 ? LENS_FISHEYE : LENS_RADIAL_TANGENTIAL);
-    const double reach = lens_reach(&lens);
+    const double valid_radius = lens_valid_radius(&lens);
     for (int i = 0; i < 200; i++) {
         const double radius =
-            rng_unit(&random) * fmin(0.9 * reach, lens.kind == LENS_FISHEYE ? 20 : 1.2);
+            rng_unit(&random) * fmin(0.9 * valid_radius, lens.kind == LENS_FISHEYE ? 20 : 1.2);
         const double angle = spread(&random, M_PI);
         const vec2 point = {radius * cos(angle), radius * sin(angle)};
-        const vec2 back = lens_unproject(&lens, reach, lens_project(&lens, point));
+        const vec2 back = lens_unproject(&lens, valid_radius, lens_project(&lens, point));
         ck_assert_msg(hypot(back.x - point.x, back.y - point.y) < 1e-6 * (1 + radius * radius),
                       "seed %d, point %d", _i, i);
     }
@@ -45,11 +45,11 @@ START_TEST(a_pixel_past_the_fold_has_no_inverse)
 {
     /* r (1 - r^2 / 3) peaks at r = 1, with 2/3. On the far side it comes back to every value. */
     const lens_model lens = {LENS_RADIAL_TANGENTIAL, {300, 300, 0, 0, 0}, {-1.0 / 3}};
-    const double reach = lens_reach(&lens);
-    ck_assert_double_eq_tol(reach, 1, 0.002);
-    ck_assert_double_lt(lens_unproject(&lens, reach, (vec2){199, 0}).x, 1);
-    ck_assert_double_nan(lens_unproject(&lens, reach, (vec2){201, 0}).x);
-    ck_assert_double_nan(lens_unproject(&lens, reach, (vec2){NAN, 0}).x);
+    const double valid_radius = lens_valid_radius(&lens);
+    ck_assert_double_eq_tol(valid_radius, 1, 0.002);
+    ck_assert_double_lt(lens_unproject(&lens, valid_radius, (vec2){199, 0}).x, 1);
+    ck_assert_double_nan(lens_unproject(&lens, valid_radius, (vec2){201, 0}).x);
+    ck_assert_double_nan(lens_unproject(&lens, valid_radius, (vec2){NAN, 0}).x);
 }
 END_TEST
 
@@ -58,14 +58,14 @@ START_TEST(a_plain_fisheye_maps_angle_to_radius)
     const lens_model lens = {LENS_FISHEYE, {1, 1, 0, 0, 0}, {0}};
     for (int i = 0; i < 157; i++)
         ck_assert_double_eq_tol(lens_project(&lens, (vec2){tan(i / 100.0), 0}).x, i / 100.0, 2e-15);
-    ck_assert_double_nan(lens_unproject(&lens, lens_reach(&lens), (vec2){1.6, 0}).x);
+    ck_assert_double_nan(lens_unproject(&lens, lens_valid_radius(&lens), (vec2){1.6, 0}).x);
 }
 END_TEST
 
 static vec2 rectified_pixel(const camera *eye, vec3 point)
 {
     const vec2 plane = {point.x / point.z, point.y / point.z};
-    return pinhole_pixel(&eye->output.sensor, turn_on_plane(&eye->output.rotation, plane));
+    return pinhole_pixel(&eye->output.sensor, rotate_on_plane(&eye->output.rotation, plane));
 }
 
 START_TEST(rectified_rows_agree_and_q_gives_the_point)
@@ -81,7 +81,7 @@ START_TEST(rectified_rows_agree_and_q_gives_the_point)
                           {-0.2, spread(&random, 0.05), spread(&random, 0.05)}};
     rectify_pair(pair, between);
     rectification rig;
-    ck_assert(rectification_describe(pair, &rig));
+    ck_assert(rectification_from_outputs(pair, &rig));
 
     const vec3 point = {spread(&random, 1), spread(&random, 1), 4};
     const vec2 left = rectified_pixel(&pair[0], point);
@@ -171,7 +171,7 @@ END_TEST
 SUITE(lens_model)
 {
     TCase *tests = suite_case(suite, "properties");
-    tcase_add_loop_test(tests, unproject_undoes_project_within_reach, 0, 40);
+    tcase_add_loop_test(tests, unproject_undoes_project_within_radius, 0, 40);
     tcase_add_test(tests, a_pixel_past_the_fold_has_no_inverse);
     tcase_add_test(tests, a_plain_fisheye_maps_angle_to_radius);
     tcase_add_loop_test(tests, rectified_rows_agree_and_q_gives_the_point, 0, 16);

@@ -29,9 +29,9 @@ static const camera_view *rig_view(const json_t *rig, rig_side side, bool given,
 {
     const calibration_file files[] = {text_file("intrinsics.yml", text_at(rig, "rig")),
                                       text_file("extrinsics.yml", text_at(rig, "rectification"))};
-    const camera_query request = {files,        given ? 2 : 1, .side = side,
-                                  .width = 641, .height = 480, .points_only = points_only};
-    return view_of(&request);
+    const camera_query query = {files,        given ? 2 : 1, .side = side,
+                                .width = 641, .height = 480, .points_only = points_only};
+    return view_of(&query);
 }
 
 static void expect_matrix(const json_t *rig, const char *key, const void *matrix, double tolerance)

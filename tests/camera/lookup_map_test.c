@@ -24,8 +24,8 @@ START_TEST(each_layout_gives_the_same_entries)
     const calibration_file file =
         _i ? npy_file(HEADER("<f8", "True", "2, 3, 2"), by_columns, sizeof by_columns)
            : npy_file(HEADER("<f4", "False", "2, 3, 2"), by_rows, sizeof by_rows);
-    const camera_query request = request_for(&file, 1);
-    const camera_view *view = view_of(&request);
+    const camera_query query = query_for(&file, 1);
+    const camera_view *view = view_of(&query);
     const lens_map *map = camera_view_map(view);
     ck_assert(map->width == 3 && map->height == 2);
     ck_assert_mem_eq(map->entries, wanted, sizeof wanted);
@@ -42,8 +42,8 @@ START_TEST(later_maps_sample_earlier_ones)
     const calibration_file files[] = {
         npy_file(HEADER("<f4", "False", "2, 2, 2"), first, sizeof first),
         npy_file(HEADER("<f4", "False", "1, 3, 2"), second, sizeof second)};
-    const camera_query request = request_for(files, 2);
-    const camera_view *view = view_of(&request);
+    const camera_query query = query_for(files, 2);
+    const camera_view *view = view_of(&query);
     ck_assert_mem_eq(camera_view_map(view)->entries, wanted, sizeof wanted);
     camera_view_release(view);
     free_files(files, 2);
@@ -54,9 +54,9 @@ START_TEST(points_go_back_through_the_maps)
 {
     const calibration_file files[] = {shifting_map(100, 80, (vec2){2.5, 1}),
                                       shifting_map(50, 40, (vec2){10, 20.25})};
-    camera_query request = request_for(files, 2);
-    request.points_only = true;
-    const camera_view *view = view_of(&request);
+    camera_query query = query_for(files, 2);
+    query.points_only = true;
+    const camera_view *view = view_of(&query);
     free_files(files, 2);
     ck_assert_ptr_null(camera_view_map(view));
     vec2 point;
@@ -68,7 +68,7 @@ START_TEST(points_go_back_through_the_maps)
 END_TEST
 
 static const struct {
-    const char *header, *words;
+    const char *header, *expected;
 } faults[] = {
     {HEADER("<i2", "False", "2, 2, 2"), "descr:<i2"},
     {HEADER(">f4", "False", "2, 2, 2"), "little-endian"},
@@ -85,10 +85,10 @@ START_TEST(a_wrong_array_is_refused)
 {
     const float numbers[8] = {0};
     calibration_file file = npy_file(faults[_i].header, numbers, sizeof numbers);
-    const camera_query request = request_for(&file, 1);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, faults[_i].words);
+    const camera_query query = query_for(&file, 1);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, faults[_i].expected);
     file.content.size = 6 + 10 * (size_t)_i;
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "header is damaged");
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "header is damaged");
     free_files(&file, 1);
 }
 END_TEST
@@ -99,15 +99,15 @@ START_TEST(maps_mix_with_nothing_else)
     const calibration_file files[] = {
         text_file("a.yml", OPENCV_CAMERA), map, map, map, map, map, map, map, map, map,
         text_file("b.yml", OPENCV_CAMERA)};
-    camera_query request = request_for(files, 2);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "map.npy is a lookup map");
-    request = request_for(files + 9, 2);
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "b.yml is not a .npy");
-    request = request_for(files + 1, 9);
-    expect_camera_refusal(&request, STATUS_TOO_LARGE, "at most 8");
-    request.file_count = 2;
-    request.side = RIG_LEFT;
-    expect_camera_refusal(&request, STATUS_BAD_REQUEST, "left_map");
+    camera_query query = query_for(files, 2);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "map.npy is a lookup map");
+    query = query_for(files + 9, 2);
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "b.yml is not a .npy");
+    query = query_for(files + 1, 9);
+    expect_camera_refusal(&query, STATUS_TOO_LARGE, "at most 8");
+    query.file_count = 2;
+    query.side = RIG_LEFT;
+    expect_camera_refusal(&query, STATUS_BAD_REQUEST, "left_map");
     free_files(&map, 1);
 }
 END_TEST

@@ -25,7 +25,7 @@ static status get_or_leave_nothing(const void *query)
 
 static int polls_to_get(calibration_file file, bool points_only)
 {
-    camera_query query = request_for(&file, 1);
+    camera_query query = query_for(&file, 1);
     query.points_only = points_only;
     return cancel_at_every_poll(get_or_leave_nothing, &query);
 }
@@ -97,7 +97,7 @@ static void outlast_a_cancelled_waiter(void)
 static status build_with(void (*interruption)(void))
 {
     meeting.file = text_file(NULL, OPENCV_CAMERA);
-    meeting.query = request_for(&meeting.file, 1);
+    meeting.query = query_for(&meeting.file, 1);
     polls_begin(LENS_HEIGHT / 2, interruption);
     const status outcome = get(&meeting.query);
     polls_end();

@@ -8,14 +8,14 @@
 
 #include <stdlib.h>
 
-/* `word` is a part of the message that names the cause. */
-static inline void assert_refused(span file, status code, const char *word)
+/* `expected` is a part of the message that names the cause. */
+static inline void assert_refused(span file, status code, const char *expected)
 {
     problem why;
     const status got = decode_status(file, &why);
-    ck_assert_msg(got == code && strstr(why.detail, word),
-                  "%zu bytes: wanted status %d with \"%s\", got %d: %s", file.size, code, word, got,
-                  why.detail);
+    ck_assert_msg(got == code && strstr(why.detail, expected),
+                  "%zu bytes: wanted status %d with \"%s\", got %d: %s", file.size, code, expected,
+                  got, why.detail);
 }
 
 static inline made_file copy_of(span bytes)
@@ -26,10 +26,11 @@ static inline made_file copy_of(span bytes)
 }
 
 /* The first `size` bytes, alone in their allocation. */
-static inline void assert_start_refused(made_file file, size_t size, status code, const char *word)
+static inline void assert_start_refused(made_file file, size_t size, status code,
+                                        const char *expected)
 {
     const made_file start = copy_of((span){file.data, size});
-    assert_refused(file_span(start), code, word);
+    assert_refused(file_span(start), code, expected);
     free(start.data);
 }
 

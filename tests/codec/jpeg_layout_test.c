@@ -10,7 +10,7 @@ static decoded probed(made_file file, int channels, bool upright)
     return out;
 }
 
-START_TEST(an_ordinary_file_is_described_in_full)
+START_TEST(an_ordinary_file_has_a_full_layout)
 {
     const jpeg_recipe recipe = {.width = 50,
                                 .height = 30,
@@ -75,7 +75,7 @@ START_TEST(equal_tables_count_once)
 }
 END_TEST
 
-START_TEST(a_code_of_all_ones_leaves_the_verdict_to_libjpeg)
+START_TEST(a_code_of_all_ones_is_left_to_libjpeg)
 {
     const made_file file = make_jpeg(&(jpeg_recipe){.width = 16, .height = 16});
     uint8_t *counts = file.data + find_jpeg_segment(file, MARKER_DHT, 0).payload;
@@ -111,9 +111,9 @@ END_TEST
 SUITE(codec_jpeg_layout)
 {
     TCase *tests = suite_case(suite, "layout");
-    tcase_add_loop_test(tests, an_ordinary_file_is_described_in_full, 0, JPEG_TABLE_KINDS);
+    tcase_add_loop_test(tests, an_ordinary_file_has_a_full_layout, 0, JPEG_TABLE_KINDS);
     tcase_add_test(tests, exactly_the_regular_kinds_have_a_layout);
     tcase_add_test(tests, equal_tables_count_once);
-    tcase_add_test(tests, a_code_of_all_ones_leaves_the_verdict_to_libjpeg);
+    tcase_add_test(tests, a_code_of_all_ones_is_left_to_libjpeg);
     tcase_add_loop_test(tests, damaged_files_keep_every_promise, 0, DAMAGE_KINDS);
 }

@@ -23,11 +23,11 @@ START_TEST(a_cut_at_any_byte_is_refused)
 END_TEST
 
 static void assert_change_refused(const jpeg_recipe *recipe, int marker, size_t offset, span bytes,
-                                  status code, const char *word)
+                                  status code, const char *expected)
 {
     made_file file = make_jpeg(recipe);
     splice_file(&file, find_jpeg_segment(file, marker, 0).start + offset, bytes.size, bytes);
-    assert_refused(file_span(file), code, word);
+    assert_refused(file_span(file), code, expected);
     free(file.data);
 }
 
@@ -52,9 +52,9 @@ START_TEST(a_component_without_a_scan_is_damage)
 }
 END_TEST
 
-static void assert_frame_refused(size_t offset, span bytes, status code, const char *word)
+static void assert_frame_refused(size_t offset, span bytes, status code, const char *expected)
 {
-    assert_change_refused(&kinds[0], MARKER_SOF0, offset, bytes, code, word);
+    assert_change_refused(&kinds[0], MARKER_SOF0, offset, bytes, code, expected);
 }
 
 START_TEST(frames_past_our_means_are_named)

@@ -20,7 +20,7 @@ static two_views *wall(double disparity, double drop, int upsample)
     return scene;
 }
 
-START_TEST(disparities_reach_a_fraction_of_a_pixel)
+START_TEST(disparities_are_within_a_fraction_of_a_pixel)
 {
     const double truth = 12.1 + 0.2 * _i;
     two_views *scene = wall(truth, 0.4 * _i, 1 + _i % 2);
@@ -108,7 +108,7 @@ END_TEST
 SUITE(stereo_depth)
 {
     TCase *tests = suite_case(suite, "stereo_depth");
-    tcase_add_loop_test(tests, disparities_reach_a_fraction_of_a_pixel, 0, 5);
+    tcase_add_loop_test(tests, disparities_are_within_a_fraction_of_a_pixel, 0, 5);
     tcase_add_test(tests, disparities_stay_positive);
     tcase_add_test(tests, matches_at_the_edge_keep_their_corners);
     tcase_add_loop_test(tests, row_error_is_the_median_drift, 0, 4);

@@ -36,14 +36,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(
         !camera_cache_create(&(camera_cache_config){.max_text.name = "max_text"}, &cache, &why));
     for (size_t i = 0; i < ARRAY_LEN(choices); i++) {
-        camera_query request = choices[i];
-        request.files = files;
-        request.file_count = cut ? 2 : 1;
-        request.width = 8;
-        request.height = 6;
-        request.points_only = size % 2;
+        camera_query query = choices[i];
+        query.files = files;
+        query.file_count = cut ? 2 : 1;
+        query.width = 8;
+        query.height = 6;
+        query.points_only = size % 2;
         const camera_view *view = NULL;
-        const status outcome = camera_cache_get(cache, &request, &view, &why);
+        const status outcome = camera_cache_get(cache, &query, &view, &why);
         require(outcome ? !view && why.code == outcome && why.detail[0] : view != NULL);
         if (view) check_view(view);
         camera_view_release(view);

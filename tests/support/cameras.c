@@ -9,7 +9,7 @@ calibration_file text_file(const char *name, const char *text)
     return (calibration_file){name, {(const uint8_t *)text, strlen(text)}};
 }
 
-camera_query request_for(const calibration_file *files, int count)
+camera_query query_for(const calibration_file *files, int count)
 {
     return (camera_query){
         .files = files, .file_count = count, .width = LENS_WIDTH, .height = LENS_HEIGHT};
@@ -77,22 +77,22 @@ TCase *camera_case(Suite *suite, const char *name)
     return tests;
 }
 
-const camera_view *view_of(const camera_query *request)
+const camera_view *view_of(const camera_query *query)
 {
     const camera_view *view = NULL;
     problem why;
-    ck_assert_msg(camera_cache_get(test_cameras, request, &view, &why) == STATUS_OK, "%s",
+    ck_assert_msg(camera_cache_get(test_cameras, query, &view, &why) == STATUS_OK, "%s",
                   why.detail);
     return view;
 }
 
-void expect_camera_refusal(const camera_query *request, status code, const char *words)
+void expect_camera_refusal(const camera_query *query, status code, const char *expected)
 {
     const camera_view *view = NULL;
     problem why = {0};
-    const status got = camera_cache_get(test_cameras, request, &view, &why);
-    ck_assert_msg(got == code && why.code == code && !view && strstr(why.detail, words),
-                  "wanted status %d with '%s'; got %d with '%s'", code, words, got, why.detail);
+    const status got = camera_cache_get(test_cameras, query, &view, &why);
+    ck_assert_msg(got == code && why.code == code && !view && strstr(why.detail, expected),
+                  "wanted status %d with '%s'; got %d with '%s'", code, expected, got, why.detail);
 }
 
 int map_distance(const camera_view *a, const camera_view *b)

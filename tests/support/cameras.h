@@ -22,7 +22,7 @@ enum {
 calibration_file text_file(const char *name, const char *text);
 
 /* For an image of the made-up lens's size. */
-camera_query request_for(const calibration_file *files, int count);
+camera_query query_for(const calibration_file *files, int count);
 
 /* A .npy file of `header` and `size` bytes of numbers. Free its content's data. */
 calibration_file npy_file(const char *header, const void *numbers, size_t size);
@@ -39,10 +39,10 @@ TCase *camera_case(Suite *suite, const char *name);
 void configure_test_cameras(const camera_cache_config *config);
 
 /* The test fails unless there is a view. */
-const camera_view *view_of(const camera_query *request);
+const camera_view *view_of(const camera_query *query);
 
-/* The test fails unless the request gets `code`, with `words` in the detail. */
-void expect_camera_refusal(const camera_query *request, status code, const char *words);
+/* The test fails unless the query gets `code`, with `expected` in the detail. */
+void expect_camera_refusal(const camera_query *query, status code, const char *expected);
 
 /* The largest difference between two views' entries, in 1/32 pixel, where both have a source. It is
  * huge if they have sources for clearly different pixels. It releases both. */

@@ -83,7 +83,7 @@ static const char *broken_repeat_promise(const decoded *first)
     free(picture.pixels);
     if (why.code != first->why.code || strcmp(why.detail, first->why.detail) != 0 ||
         header.working_bytes != first->header.working_bytes)
-        return "the verdict depends on whether a layout was wanted";
+        return "the status depends on whether a layout was wanted";
     return same_pixels ? NULL : "some pixels are not written, or differ from run to run";
 }
 

@@ -1,4 +1,4 @@
-#include "camera/lens_model.h"
+#include "camera/camera.h"
 
 #include "camera/warp_inverse.h"
 
@@ -50,38 +50,38 @@ vec2 lens_project(const lens_model *lens, vec2 plane)
     return pinhole_pixel(&lens->sensor, distort(lens, plane));
 }
 
-double lens_reach(const lens_model *lens)
+double lens_valid_radius(const lens_model *lens)
 {
     const int steps = 4096;
-    double reach = 0;
-    double reach_on_sensor = 0;
+    double valid_radius = 0;
+    double valid_on_sensor = 0;
     for (int i = 1; i < steps; i++) {
         const double radius = (double)i / (steps - i); /* nearly even steps of angle */
         const double on_sensor = radius * radial_gain(lens, radius * radius);
-        if (!(on_sensor > reach_on_sensor)) break;
-        reach = radius;
-        reach_on_sensor = on_sensor;
+        if (!(on_sensor > valid_on_sensor)) break;
+        valid_radius = radius;
+        valid_on_sensor = on_sensor;
     }
-    return reach;
+    return valid_radius;
 }
 
 typedef struct bounded_lens {
     const lens_model *lens;
-    double reach;
+    double valid_radius;
 } bounded_lens;
 
-static vec2 project_within_reach(const void *context, vec2 plane)
+static vec2 project_within_radius(const void *context, vec2 plane)
 {
     const bounded_lens *bounded = context;
-    if (plane.x * plane.x + plane.y * plane.y > bounded->reach * bounded->reach)
+    if (plane.x * plane.x + plane.y * plane.y > bounded->valid_radius * bounded->valid_radius)
         return (vec2){NAN, NAN};
     return lens_project(bounded->lens, plane);
 }
 
-vec2 lens_unproject(const lens_model *lens, double reach, vec2 pixel)
+vec2 lens_unproject(const lens_model *lens, double valid_radius, vec2 pixel)
 {
-    const bounded_lens bounded = {lens, reach};
-    return warp_invert(project_within_reach, &bounded, (vec2){0, 0}, pixel);
+    const bounded_lens bounded = {lens, valid_radius};
+    return warp_invert(project_within_radius, &bounded, (vec2){0, 0}, pixel);
 }
 
 vec2 lens_unproject_roughly(const lens_model *lens, vec2 pixel)

@@ -1,9 +1,9 @@
-/* The a-contrario test of Moisan and Stival: bound the number of models with this much support that
- * all samples of random matches are expected to give, and require it to be below 1. */
-#include "fitting/chance.h"
+/* The a-contrario test of Moisan and Stival: the number of false alarms bounds how many models with
+ * this much support all samples of random matches are expected to give. It must be below 1. */
+#include "fitting/ransac.h"
 
 enum {
-    MAX_JUDGED_PAIRS = 2000,
+    MAX_TESTED_PAIRS = 2000,
     MISMATCH_ROUNDS = 16
 };
 
@@ -24,19 +24,19 @@ static bool repeats_any(pair_list kept, const point_pair *pair)
 static pair_list independent_pairs(pair_list list)
 {
     pair_list kept = {list.pairs, 0};
-    for (int i = 0; i < min_int(list.count, MAX_JUDGED_PAIRS); i++)
+    for (int i = 0; i < min_int(list.count, MAX_TESTED_PAIRS); i++)
         if (!repeats_any(kept, &list.pairs[i])) kept.pairs[kept.count++] = list.pairs[i];
     return kept;
 }
 
 /* Inliers when each point of a is paired with the b that is `offset` places further on. */
 static int inliers_at_offset(const model_family *family, pair_list list, const mat3 *model,
-                             double reach, int offset)
+                             double threshold, int offset)
 {
     int count = 0;
     for (int i = 0; i < list.count; i++) {
         const point_pair pair = {list.pairs[i].a, list.pairs[(i + offset) % list.count].b};
-        count += family->squared_error(model, &pair) <= reach * reach;
+        count += family->squared_error(model, &pair) <= threshold * threshold;
     }
     return count;
 }
@@ -54,15 +54,16 @@ static vec2 extent_in_b(pair_list list)
 
 /* How often a wrong match is an inlier. Corners cluster, so this is also measured by mismatching
  * them on purpose, and the worse figure counts. */
-static double luck(const model_family *family, pair_list list, const mat3 *model, double reach)
+static double background_probability(const model_family *family, pair_list list, const mat3 *model,
+                                     double threshold)
 {
     const int rounds = min_int(MISMATCH_ROUNDS, list.count - 1);
-    int lucky = 0;
+    int false_inliers = 0;
     for (int offset = 1; offset <= rounds; offset++)
-        lucky += inliers_at_offset(family, list, model, reach, offset);
+        false_inliers += inliers_at_offset(family, list, model, threshold, offset);
     const vec2 extent = extent_in_b(list);
-    return fmax((double)lucky / rounds / list.count,
-                family->covered_share(reach, extent.x, extent.y));
+    return fmax((double)false_inliers / rounds / list.count,
+                family->covered_share(threshold, extent.x, extent.y));
 }
 
 static double log_choices(int from, int taken)
@@ -73,13 +74,16 @@ static double log_choices(int from, int taken)
     return sum;
 }
 
-bool beats_chance(const model_family *family, pair_list list, const mat3 *model, double reach)
+bool model_is_meaningful(const model_family *family, pair_list list, const mat3 *model,
+                         double threshold)
 {
-    const pair_list judged = independent_pairs(list);
-    const int inliers = inliers_at_offset(family, judged, model, reach, 0);
+    const pair_list tested = independent_pairs(list);
+    const int inliers = inliers_at_offset(family, tested, model, threshold, 0);
     const int size = family->sample_size;
     if (inliers <= size) return false;
-    const double log_tests = log((double)MAX_SAMPLE_MODELS * (judged.count - size)) +
-                             log_choices(judged.count, inliers) + log_choices(inliers, size);
-    return log_tests + (inliers - size) * log(luck(family, judged, model, reach)) < 0;
+    const double log_tests = log((double)MAX_SAMPLE_MODELS * (tested.count - size)) +
+                             log_choices(tested.count, inliers) + log_choices(inliers, size);
+    return log_tests +
+               (inliers - size) * log(background_probability(family, tested, model, threshold)) <
+           0;
 }

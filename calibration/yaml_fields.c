@@ -1,6 +1,6 @@
-#include "calibration/calibration_fields.h"
+#include "calibration/yaml_fields.h"
 
-#include "calibration/calibration_text.h"
+#include "calibration/readers.h"
 
 #include <strings.h>
 

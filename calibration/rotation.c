@@ -1,4 +1,4 @@
-#include "camera/rotation.h"
+#include "calibration/rotation.h"
 
 /* The quaternion (w, v) need not have unit length. */
 static mat3 from_quaternion(double w, vec3 v)

@@ -1,8 +1,8 @@
 /* The values that YAML calibrations are made of. Failures go where yaml_fail() puts them. */
 #pragma once
 
+#include "calibration/camera_model.h"
 #include "calibration/yaml_reader.h"
-#include "camera/camera.h"
 
 /* Exactly `count` numbers; `meaning` says in a message what they are. */
 void field_numbers(const yaml_mapping *from, const char *key, double *numbers, int count,

@@ -1,4 +1,4 @@
-#include "calibration/calibration_text.h"
+#include "calibration/readers.h"
 
 #include "core/text.h"
 

@@ -1,6 +1,5 @@
-#include "calibration/calibration_colmap.h"
-
-#include "calibration/calibration_text.h"
+/* COLMAP's cameras.txt: each line has a camera's id, model, width, height and parameters. */
+#include "calibration/readers.h"
 #include "core/cancel.h"
 
 #include <strings.h>
@@ -30,14 +29,14 @@ typedef struct colmap_line {
     char *rest;
 } colmap_line;
 
-static const char *next_word(colmap_line *line)
+static const char *next_token(colmap_line *line)
 {
     return strtok_r(NULL, " \t", &line->rest);
 }
 
 static const colmap_model *read_model(colmap_line *line, problem *why)
 {
-    const char *name = next_word(line);
+    const char *name = next_token(line);
     for (size_t i = 0; name && i < ARRAY_LEN(models); i++) {
         if (strcasecmp(name, models[i].name) == 0) return &models[i];
     }
@@ -55,14 +54,14 @@ static status read_numbers(colmap_line *line, const colmap_model *model,
                            double numbers[MAX_NUMBERS], problem *why)
 {
     int count = 0;
-    for (const char *word = next_word(line); word; word = next_word(line), count++) {
+    for (const char *token = next_token(line); token; token = next_token(line), count++) {
         if (check_cancelled(why)) return why->code;
         double number = 0;
-        if (!calibration_number(word, &number)) {
+        if (!calibration_number(token, &number)) {
             return problem_set(why, STATUS_BAD_REQUEST,
                                "%s, line %d: '%.40s' is not a finite number; write decimals with a "
                                "point, and spaces between numbers",
-                               line->file, line->number, word);
+                               line->file, line->number, token);
         }
         if (count < MAX_NUMBERS) numbers[count] = number;
     }
@@ -100,9 +99,9 @@ status calibration_read_colmap(calibration *set, const char *file, char *text, p
 {
     for (colmap_line line = {.file = file, .number = 1}; text; line.number++) {
         if (check_cancelled(why)) return why->code;
-        char *words = strsep(&text, "\n");
-        words[strcspn(words, "#")] = '\0';
-        const char *id = strtok_r(words, " \t", &line.rest);
+        char *tokens = strsep(&text, "\n");
+        tokens[strcspn(tokens, "#")] = '\0';
+        const char *id = strtok_r(tokens, " \t", &line.rest);
         if (id && read_camera(set, id, &line, why)) return why->code;
     }
     return STATUS_OK;

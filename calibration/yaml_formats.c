@@ -1,6 +1,7 @@
-#include "calibration/calibration_yaml.h"
+/* The YAML that OpenCV, ROS, Kalibr and the EuRoC data set use, told apart by their keys. */
+#include "calibration/readers.h"
 
-#include "calibration/calibration_fields.h"
+#include "calibration/yaml_fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,45 @@
+/* What a calibration says of one camera. camera/ computes with it. */
+#pragma once
+
+#include "calibration/rotation.h"
+
+enum {
+    MAX_LENS_TERMS = 8,
+    CAMERA_NAME_SIZE = 128
+};
+
+/* Takes (x, y) on the plane z = 1 to the pixel (fx x + skew y + cx, fy y + cy). */
+typedef struct pinhole {
+    double fx, fy, cx, cy, skew;
+} pinhole;
+
+typedef enum lens_kind {
+    LENS_RADIAL_TANGENTIAL, /* terms: k1 k2 p1 p2 k3 k4 k5 k6, in OpenCV's order */
+    LENS_FISHEYE            /* terms: k1 k2 k3 k4 */
+} lens_kind;
+
+typedef struct lens_model {
+    lens_kind kind;
+    pinhole sensor;
+    double terms[MAX_LENS_TERMS]; /* 0 where the file has none */
+} lens_model;
+
+/* The ideal camera onto which the raw image is resampled: OpenCV's R and P. */
+typedef struct output_camera {
+    mat3 rotation; /* from the real camera's frame */
+    pinhole sensor;
+    vec3 offset; /* P's last column: focal length times baseline */
+} output_camera;
+
+/* One calibrated camera, whichever tool wrote its file. */
+typedef struct camera {
+    char name[CAMERA_NAME_SIZE];
+    const char *file; /* what messages call the file that defines it */
+    lens_model lens;
+    int width, height; /* 0 where the file does not say */
+
+    bool has_output, has_from_body, has_from_previous;
+    output_camera output; /* without has_output, the lens's own sensor, unturned */
+    pose from_body;       /* from a frame that the whole rig shares */
+    pose from_previous;   /* from the camera before it */
+} camera;
