@@ -3,6 +3,7 @@
 #include "calibration/readers.h"
 #include "core/cancel.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -76,10 +77,15 @@ static status read_text(calibration *set, const char *file, char *text, problem 
 
 status calibration_read(calibration *set, const char *file, span content, problem *why)
 {
+    /* A program that embeds us may have a locale with decimal commas, or other letter cases. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) return out_of_memory(why);
+    const locale_t callers = uselocale(plain);
     char *text = calibration_text(file, content, why);
-    if (!text) return why->code;
-    const status outcome = read_text(set, file, text, why);
+    const status outcome = text ? read_text(set, file, text, why) : why->code;
     free(text);
+    uselocale(callers);
+    freelocale(plain);
     return outcome;
 }
 

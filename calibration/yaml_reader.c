@@ -18,13 +18,21 @@ enum {
     BYTES_FOR_AN_EVENT = 8 /* a file past the default size may have more */
 };
 
-/* libyaml rejects OpenCV's "%YAML:1.0". No directive matters here, so all become comments. YAML
- * also breaks lines at some characters beyond ASCII. */
+/* YAML also breaks lines at NEL, LS and PS, and passes over a byte-order mark. */
+static bool starts_line(const char *text, const char *at)
+{
+    static const char *const breaks[] = {"\n", "\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9"};
+    const span before = {(const uint8_t *)text, (size_t)(at - text)};
+    for (size_t i = 0; i < ARRAY_LEN(breaks); i++)
+        if (text_is(span_after(before, before.size - strlen(breaks[i])), breaks[i])) return true;
+    return !text_without_utf8_mark(before).size;
+}
+
+/* libyaml rejects OpenCV's "%YAML:1.0". No directive matters here, so all become comments. */
 static void comment_out_directives(char *text)
 {
-    for (char *mark = strchr(text, '%'); mark; mark = strchr(mark + 1, '%')) {
-        if (mark == text || mark[-1] == '\n' || (uint8_t)mark[-1] >= 0x80) *mark = '#';
-    }
+    for (char *mark = strchr(text, '%'); mark; mark = strchr(mark + 1, '%'))
+        if (starts_line(text, mark)) *mark = '#';
 }
 
 static status out_of_memory(const char *file, problem *why)

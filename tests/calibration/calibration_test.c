@@ -184,6 +184,7 @@ static const struct {
     {"", "---\n", "documents"},
     {"", "a_longer_key: 1\n", "too many keys"},
     {"", "%TAG !a! b\n", "no camera"},
+    {"", "%TAG !a! b\xE2\x80\xA9", "no camera"},
 };
 
 START_TEST(a_flood_meets_a_limit)
@@ -237,6 +238,34 @@ START_TEST(cameras_have_their_files_names)
 }
 END_TEST
 
+#define NO_BREAK "\u00A0"
+
+static const struct {
+    const char *line, *name;
+} names[] = {
+    {"camera_name: \"Kamera #1 Süd\"", "Kamera #1 Süd"},
+    {"camera_name: 'Kamera #1 Süd' # f\xFCr vorn", "Kamera #1 Süd"},
+    {"camera_name: \"Kamera\n  #1 前 📷\"", "Kamera #1 前 📷"},
+    {"camera_name: >-\n  Kamera #1 Süd", "Kamera #1 Süd"},
+    {"camera_name: Nr#Süd", "Nr#Süd"},
+    {"camera_name: \"Maß%\"", "Maß%"},
+    {"camera_name:" NO_BREAK "\"a\\\"" NO_BREAK "b\"" NO_BREAK, "a\"" NO_BREAK "b"},
+    {"camera_name: 'it''s" NO_BREAK "b'" NO_BREAK, "it's" NO_BREAK "b"},
+    {"camera_name: it's" NO_BREAK "b" NO_BREAK "# note: 'x", "it's b"},
+    {"camera_name: \"#1 S\xFC\"", "#1 S?"},
+    {"camera_name: a # \xC2\x85[ \xE2\x80\xA8[ \xC2\x9F \xED\xA0\x80 \xEF\xBF\xBF \xC0\xAF", "a"},
+    {"camera_name: a # \xE0\x80\xAF \xF4\x90\x80\x80 \xF8\x90\x80\x80 \xE2\x82", "a"},
+    {"camera_name: a\xE2\x80\xA8%YAML:1.0", "a"},
+};
+
+START_TEST(a_name_keeps_its_letters)
+{
+    char text[512];
+    (void)snprintf(text, sizeof text, "%s%s", OPENCV_CAMERA, names[_i].line);
+    ck_assert_str_eq(camera_in(text_file(NULL, text), NULL).name, names[_i].name);
+}
+END_TEST
+
 SUITE(calibration)
 {
     TCase *tests = camera_case(suite, "files");
@@ -248,4 +277,5 @@ SUITE(calibration)
     tcase_add_test(tests, binary_files_and_too_many_files_are_refused);
     tcase_add_test(tests, one_of_thousands_of_cameras_can_be_picked);
     tcase_add_test(tests, cameras_have_their_files_names);
+    tcase_add_loop_test(tests, a_name_keeps_its_letters, 0, ARRAY_LEN(names));
 }

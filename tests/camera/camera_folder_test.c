@@ -3,9 +3,12 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <locale.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char scratch[PATH_MAX / 2];
@@ -154,6 +157,36 @@ START_TEST(an_edit_or_a_removal_shows_after_a_second)
 }
 END_TEST
 
+/* Made here, since most machines have no locale with decimal commas installed. */
+static void use_decimal_commas(void)
+{
+    write_text("charmap", "CHARMAP\n<U002C> \\x2c\nEND CHARMAP\n");
+    write_text("numbers", "LC_NUMERIC\ndecimal_point \"<U002C>\"\ngrouping -1\nEND LC_NUMERIC\n");
+    const char *command[] = {"env",          "-C",          scratch,    "localedef", "--quiet",
+                             "-cf./charmap", "-i./numbers", "./commas", NULL};
+    pid_t child = 0;
+    ck_assert_int_eq(posix_spawnp(&child, *command, NULL, NULL, (char **)command, environ), 0);
+    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    setenv("LOCPATH", scratch, 1);
+    ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "commas"));
+    unsetenv("LOCPATH");
+}
+
+START_TEST(numbers_ignore_the_callers_locale)
+{
+    use_decimal_commas();
+    const camera_query query = named("front.yml");
+    camera found;
+    problem why;
+    const status outcome = camera_cache_describe(test_cameras, &query, &found, &why);
+    const double callers_half = strtod("0,5", NULL);
+    (void)setlocale(LC_NUMERIC, "C");
+    ck_assert_msg(outcome == STATUS_OK, "%s", why.detail);
+    ck_assert_double_eq(found.lens.sensor.fx, 105.5);
+    ck_assert_double_eq(callers_half, 0.5);
+}
+END_TEST
+
 START_TEST(names_need_a_folder_that_exists)
 {
     camera_cache *cache = NULL;
@@ -212,6 +245,7 @@ SUITE(camera_folder)
     tcase_add_test(tests, the_list_has_what_a_name_can_mean);
     tcase_add_test(tests, an_edit_or_a_removal_shows_after_a_second);
     tcase_add_test(tests, names_need_a_folder_that_exists);
+    tcase_add_test(tests, numbers_ignore_the_callers_locale);
     if (suite_data_folder())
         tcase_add_loop_test(camera_case(suite, "real"), a_real_camera_loads, 0,
                             ARRAY_LEN(real_cameras));
