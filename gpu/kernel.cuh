@@ -56,8 +56,10 @@ inline void launch(void (*kernel)(tile_list), tile_list list, int threads, size_
                      list.stream);
 }
 
-/* The shared memory that launch() was asked for. */
-extern __shared__ uint4 launch_shared_memory[]; // NOLINT(readability-redundant-declaration)
+/* The shared memory that launch() was asked for. The emulator declares its own. */
+#ifdef __CUDACC__
+extern __shared__ uint4 launch_shared_memory[];
+#endif
 
 /* The four pixels from `x`, a multiple of 4. */
 DEVICE_INLINE uint32_t load_word(const image &plane, int x, int y)

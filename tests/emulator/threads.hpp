@@ -12,14 +12,16 @@ struct dim3 {
     }
 };
 
-inline thread_local dim3 threadIdx, blockIdx, blockDim;
+inline dim3 threadIdx, blockIdx, blockDim;
 
 namespace emulator
 {
 
 constexpr unsigned LANES = 32;
+constexpr size_t MOST_SHARED_BYTES = 65536; /* what the oldest supported device has */
 
-void run_grid(dim3 grid, dim3 block, const std::function<void()> &kernel);
+/* One grid runs at a time, so that shared memory can be static, which AddressSanitizer guards. */
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<void()> &kernel);
 
 /* Waits for the whole warp, and returns every lane's value. */
 const uint64_t *meet_warp(uint64_t value);

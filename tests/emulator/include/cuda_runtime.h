@@ -14,7 +14,7 @@
 #define __global__
 #define __device__
 #define __forceinline__ inline
-#define __shared__ thread_local
+#define __shared__ static
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(...)
 
@@ -33,6 +33,8 @@ using uint2 = vector_of_2<unsigned>;
 using uint4 = vector_of_4<unsigned>;
 using float4 = vector_of_4<float>;
 
+extern uint4 launch_shared_memory[];
+
 enum cudaFuncAttribute {
     cudaFuncAttributeMaxDynamicSharedMemorySize
 };
@@ -46,15 +48,16 @@ inline void cudaFuncGetAttributes(cudaFuncAttributes * /*out*/, const void * /*k
 
 inline void cudaFuncSetAttribute(const void * /*kernel*/, cudaFuncAttribute /*which*/, int bytes)
 {
-    if (bytes > 65536) abort();
+    if (static_cast<size_t>(bytes) > emulator::MOST_SHARED_BYTES) abort();
 }
 
 /* Every kernel takes one tile_list. */
 inline void cudaLaunchKernel(const void *address, dim3 grid, dim3 block, void **arguments,
-                             size_t /*shared_bytes*/, cudaStream_t /*stream*/)
+                             size_t shared_bytes, cudaStream_t /*stream*/)
 {
     const auto kernel = reinterpret_cast<void (*)(tile_list)>(const_cast<void *>(address));
-    emulator::run_grid(grid, block, [=] { kernel(*static_cast<tile_list *>(arguments[0])); });
+    emulator::run_grid(grid, block, shared_bytes,
+                       [=] { kernel(*static_cast<tile_list *>(arguments[0])); });
 }
 
 using std::isnan;
