@@ -55,7 +55,15 @@ DEVICE_INLINE uint32_t box_sum(const column_sums &sums, int column, int row)
     return (both & 0xFFFF) + (both >> 16) - (column % 2 ? words[0] & 0xFFFF : words[4] >> 16);
 }
 
-__global__ void __launch_bounds__(CORNER_WARPS *WARP, 8) brief_kernel(tile_list list)
+/* Eight blocks on a multiprocessor leave a thread 64 registers, and sm_120 needs more. Its shared
+ * memory holds only three blocks in any case. */
+#if __CUDA_ARCH__ >= 1200
+constexpr int RESIDENT_BLOCKS = 3;
+#else
+constexpr int RESIDENT_BLOCKS = 8;
+#endif
+
+__global__ void __launch_bounds__(CORNER_WARPS *WARP, RESIDENT_BLOCKS) brief_kernel(tile_list list)
 {
     __shared__ __align__(8) column_sums all_sums[CORNER_WARPS];
     const auto [record, column, row] = my_tile<describe_record>(list);
