@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import pytest
 
-from processes import HANG_SECONDS, ROOT, require
+from processes import HANG_SECONDS, ROOT, require, require_module
 
 PATIENT = ("RATE=10", "DURATION=1", "P50_MS=5000", "P99_MS=5000")
 
@@ -84,7 +84,7 @@ def test_wrk_passes_on_the_servers_complaint_and_sends_a_key(start_server, photo
 
 
 def test_a_sweep_is_plotted(url, photos, tmp_path):
-    pytest.importorskip("matplotlib")
+    require_module("matplotlib")
     servers = ("-s", "plain", url, "-s", "with FAST", f"{url}/v1/features?detector=fast")
     run("sweep.py", photos, *servers, "-c", "1,2", "-d", "1", cwd=tmp_path, check=True)
     assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 5

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 import urllib3
 
-from processes import HANG_SECONDS, require
+from processes import HANG_SECONDS, require, require_module
 
-playwright = pytest.importorskip("playwright.sync_api")
+playwright = require_module("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=HANG_SECONDS * 250)
 

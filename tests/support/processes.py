@@ -1,6 +1,8 @@
 """Running the real binary, and other programs, from the Python tests."""
 
+import importlib.util
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -14,11 +16,35 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CORNERD_BINARY", ROOT / "build/cornerd")).resolve()
 SAMPLE_PHOTO = ROOT / "docs/samples/rocket.jpg"
 HANG_SECONDS = 120
+NO_GPU = "has no CUDA support|no NVIDIA driver|driver is too old|driver sees no device"
+
+
+def _lacks_tool(name):
+    """Skips the calling test, or fails it where every tool should be there, as in CI."""
+    if os.environ.get("CORNERD_REQUIRE_TOOLS"):
+        pytest.fail(f"{name} is not installed; `make setup-all` installs it", pytrace=False)
+    pytest.skip(f"{name} is not installed", allow_module_level=True)
 
 
 def require(program):
-    """The path of a program, without which the calling test is skipped."""
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    """The path of a program that the calling test needs."""
+    return shutil.which(program) or _lacks_tool(program)
+
+
+def require_module(name):
+    """A Python module that the calling test needs."""
+    package = name.partition(".")[0]
+    return importlib.import_module(name) if importlib.util.find_spec(package) else _lacks_tool(name)
+
+
+def require_gpu():
+    """Skips the calling test if there is no GPU. A GPU that fails is left to the test."""
+    if os.environ.get("CORNERD_REQUIRE_GPU"):
+        return
+    command = [BINARY, "detect", "--backend", "cuda", SAMPLE_PHOTO]
+    complaint = subprocess.run(command, capture_output=True, text=True).stderr
+    if re.search(NO_GPU, complaint):
+        pytest.skip(complaint.strip())
 
 
 def free_port():
