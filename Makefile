@@ -18,16 +18,12 @@ TEST_SOURCES := $(SUPPORT_SOURCES) $(wildcard tests/*/*_test.c)
 include gpu/build.mk
 include $(wildcard cpu/build.mk server/build.mk tests/*/build.mk bench/gpu.mk)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(CPU_OBJECTS) $(GPU_OBJECTS)
-include make/library.mk make/test.mk make/lint.mk make/bench.mk make/install.mk
+include make/library.mk make/toolkits.mk make/test.mk make/lint.mk make/bench.mk make/install.mk
 
-# Rewritten only when its text changes, so that other flags rebuild everything.
-RECORDED_FLAGS := $(RECORDED_FLAGS)
 $(FLAGS_STAMP): FORCE
 	@$(PKG_CONFIG) --exists $(PACKAGES) || { \
 		echo 'Libraries are missing ($(PACKAGES)): `make setup` installs them.' >&2; exit 1; }
-	@mkdir -p $(@D)
-	@printf '%s\n' $(call quoted,$(RECORDED_FLAGS)) > $@.$$$$; \
-		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+	$(call record,$(RECORDED_FLAGS))
 
 $(BUILD)/%.o: %.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
@@ -52,7 +48,10 @@ setup: ## install the compiler and libraries, if they are missing
 setup-all: ## install all that .ci/run uses: linters, fuzzer, browser, proxy and more
 	@scripts/install-packages all
 	@scripts/install-python $(VENV) test integration lint
-	@scripts/install-tools $(BUILD)/tools
+	-@$(MAKE) --no-print-directory $(BUILD)/tools/bin/k6
+
+$(BUILD)/tools/bin/k6:
+	@scripts/install-tools $(BUILD)/tools k6 kubernetes-client docker-compose
 
 run: setup ## install what is missing, build and serve; ARGS='--port 9000' passes flags
 	+@$(SUBMAKE) all

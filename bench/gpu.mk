@@ -4,6 +4,7 @@ GPU_BENCHES = kernels decode $(if $(call has_header,nvjpeg.h),nvjpeg)
 GPU_BENCH_OBJECTS := $(call objects,bench/gpu/rate.c bench/gpu/timing.c)
 ON_PHOTOS = photos=$$(bench/list-photos $(PHOTOS)) && printf '%s\n' "$$photos" | xargs -d '\n'
 
+$(call objects,$(wildcard bench/gpu/*.c)): $(GPU_FLAGS_STAMP)
 $(BUILD)/bench/gpu/%.o: ALL_CFLAGS += $(CUDA_CFLAGS)
 $(BUILD)/gpu_nvjpeg_bench: GPU_LIBS += -lnvjpeg
 

@@ -14,6 +14,7 @@ GPU_OBJECTS := $(BUILD)/gpu/absent.o
 else ifeq ($(NVCC),)
 $(if $(CUDA),$(error CUDA=$(CUDA), but there is no nvcc on the PATH or in /usr/local/cuda/bin))
 GPU_OBJECTS := $(BUILD)/gpu/absent.o
+GPU_NOTICE := There is no nvcc on the PATH or in /usr/local/cuda/bin, so this build is for the CPU alone.
 else
 HAS_CUDA := 1
 # nvcc knows where its own headers and libraries are.
@@ -39,11 +40,18 @@ NVCC_FLAGS += -G -g
 else
 NVCC_FLAGS += -O2 -lineinfo -Xptxas --warn-on-spills,--warn-on-local-memory-usage
 endif
-RECORDED_FLAGS += $(NVCC) $(NVCC_FLAGS)
+GPU_COMPILER := $(NVCC) $(NVCC_FLAGS)
 
 $(BUILD)/gpu/%.o: ALL_CFLAGS += $(CUDA_CFLAGS)
 
 $(BUILD)/%.o: %.cu $(FLAGS_STAMP)
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+	$(GPU_COMPILER) -MMD -MP -c $< -o $@
 endif
+
+# Another toolkit or architecture rebuilds these objects alone.
+GPU_FLAGS_STAMP := $(BUILD)/gpu-flags
+$(GPU_OBJECTS): $(GPU_FLAGS_STAMP)
+
+$(GPU_FLAGS_STAMP): FORCE
+	$(call record,$(GPU_COMPILER) $(GPU_NOTICE),$(if $(GPU_NOTICE),echo '$(GPU_NOTICE)' >&2))

@@ -39,10 +39,13 @@ LINK_FLAGS = $(CFLAGS) $(SANITIZER_FLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--a
 LINK = $(CC) -pie $(LINK_FLAGS)
 LIBS = $(PACKAGE_LIBS) $(GPU_LIBS) -lm -pthread
 
-# An object that depends on FLAGS_STAMP is rebuilt when RECORDED_FLAGS changes.
+# Every object depends on FLAGS_STAMP, and so is rebuilt when RECORDED_FLAGS changes.
 FLAGS_STAMP := $(BUILD)/flags
-RECORDED_FLAGS = $(LINK) $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING) \
-	$(GPU_LIBS)
+RECORDED_FLAGS := $(LINK) $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING)
+
+# Writes a text to the target, and runs the command that may follow, unless it is there already.
+record = @mkdir -p $(@D); text=$(call quoted,$(1)); \
+	[ "$$text" = "$$(cat $@ 2>/dev/null)" ] || { printf '%s\n' "$$text" > $@ $(if $(2),; $(2)); }
 
 quoted = '$(subst ','\'',$(1))'
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))

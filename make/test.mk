@@ -7,6 +7,8 @@ TEST_ENVIRONMENT = CORNERD_BINARY=$(abspath $(BUILD)/cornerd) \
 $(BUILD)/cornerd-tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libinternal.a
 	$(LINK) $(TEST_LDFLAGS) $^ $(TEST_LIBS) -o $@
 
+test-programs: all $(BUILD)/cornerd-tests
+
 test: ## install what is missing, build, and run the C and Python tests
 	@scripts/install-packages build test
 	@scripts/install-python $(VENV) test
@@ -19,9 +21,13 @@ test-c: $(BUILD)/cornerd $(BUILD)/cornerd-tests ## the C tests; CK_RUN_SUITE=nam
 test-python: all ## the Python tests; ARGS goes to pytest
 	$(TEST_ENVIRONMENT) $(VENV)/bin/python -m pytest $(ARGS)
 
-test-asan: ## the C tests under AddressSanitizer and UBSan
-	+@UBSAN_OPTIONS=print_stacktrace=1 \
-		$(SUBMAKE) BUILD=$(BUILD)/asan CUDA=0 SANITIZE=address,undefined test-c
+UNDER_ASAN = UBSAN_OPTIONS=print_stacktrace=1 \
+	$(SUBMAKE) BUILD=$(BUILD)/asan VENV=$(VENV) SANITIZE=address,undefined
+
+# The two builds share every object but the GPU's. Real photos are too slow for the second.
+test-asan: ## the C tests, and then the emulated kernels, under AddressSanitizer and UBSan
+	+@$(UNDER_ASAN) CUDA=0 test-c
+	+@CORNERD_SEED_SCALE=0.25 CORNERD_TEST_DATA= $(UNDER_ASAN) CUDA=emulated test-gpu
 
 # Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
 test-tsan: ## the C tests under ThreadSanitizer
@@ -45,5 +51,5 @@ fuzz: ## a seeded run of each fuzzer; FUZZ_TARGETS=name and FUZZ_SECONDS=10 choo
 fuzz-%: $(BUILD)/%_fuzz
 	@scripts/run-fuzzer $< $(FUZZ_SECONDS) $(wildcard tests/fuzz/seeds/$*)
 
-.PHONY: test test-c test-python test-asan test-tsan fuzz
+.PHONY: test-programs test test-c test-python test-asan test-tsan fuzz
 .PRECIOUS: $(BUILD)/%_fuzz $(BUILD)/%.o

@@ -4,4 +4,4 @@ JPEG_CORPUS_SOURCES := tests/codec/jpeg_corpus.c tests/support/jpeg_maker.c \
 $(BUILD)/jpeg-corpus: $(call objects,$(JPEG_CORPUS_SOURCES))
 	$(LINK) $^ $(PACKAGE_LIBS) -o $@
 
-test-python bench-programs: $(BUILD)/jpeg-corpus
+test-python test-programs bench-programs: $(BUILD)/jpeg-corpus

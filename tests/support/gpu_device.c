@@ -8,10 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifndef GPU_IS_EMULATED
-#define GPU_IS_EMULATED false
-#endif
-
 static const gpu_config config = {
     .lanes = 2, .device_bytes = (size_t)2 << 30, .host_bytes = (size_t)256 << 20};
 
@@ -37,7 +33,7 @@ static problem probe(void)
 
 bool test_gpu_available(const char *what)
 {
-    if (GPU_IS_EMULATED) return true;
+    if (getenv("CORNERD_REQUIRE_GPU")) return true;
     static bool probed;
     static problem why;
     if (!probed) why = probe();
