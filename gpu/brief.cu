@@ -60,7 +60,7 @@ DEVICE_INLINE uint32_t box_sum(const column_sums &sums, int column, int row)
 #if __CUDA_ARCH__ >= 1200
 constexpr int RESIDENT_BLOCKS = 3;
 #else
-constexpr int RESIDENT_BLOCKS = 8;
+[[maybe_unused]] constexpr int RESIDENT_BLOCKS = 8; /* the emulator has no bounds */
 #endif
 
 __global__ void __launch_bounds__(CORNER_WARPS *WARP, RESIDENT_BLOCKS) brief_kernel(tile_list list)
