@@ -1,6 +1,7 @@
 """The Compose files and manifests, as their own clients read them, against the real server."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -10,8 +11,8 @@ import yaml
 from processes import ROOT, require
 
 
-def output(*command):
-    return subprocess.check_output(command, cwd=ROOT, text=True)
+def output(*command, **options):
+    return subprocess.check_output(command, cwd=ROOT, text=True, **options)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,33 @@ def test_probes_variables_and_the_scaling_metric_exist(manifests, url, binary):
 
     metric = manifests["HorizontalPodAutoscaler"]["spec"]["metrics"][0]["pods"]["metric"]["name"]
     assert f"# TYPE {metric} gauge" in urllib3.request("GET", f"{url}/metrics").data.decode()
+
+
+def test_the_pod_monitor_finds_the_metrics_but_is_not_applied_by_default(manifests, url):
+    monitor = yaml.safe_load((ROOT / "docker/kubernetes/pod-monitor.yaml").read_text())
+    assert monitor["kind"] not in manifests
+    pod = manifests["Deployment"]["spec"]["template"]
+    assert monitor["spec"]["selector"]["matchLabels"] == pod["metadata"]["labels"]
+    (endpoint,) = monitor["spec"]["podMetricsEndpoints"]
+    assert endpoint["port"] in [port["name"] for port in pod["spec"]["containers"][0]["ports"]]
+    assert b"# TYPE cornerd_" in urllib3.request("GET", url + endpoint["path"]).data
+
+
+@pytest.mark.parametrize(
+    ("release", "image", "architecture"),
+    [
+        ("r36.4.3", "l4t-jetpack:r36.4.0", 87),
+        ("r36.3", "l4t-jetpack:r36.3.0", 87),
+        ("r38.2.1", "cuda:13.0.0-devel-ubuntu24.04", 110),
+    ],
+)
+def test_a_jetson_gets_its_toolkit_and_architecture(tmp_path, release, image, architecture):
+    (tmp_path / "docker").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "docker").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.defpath}"}
+    arguments = output("docker/build-jetson", release, env=environment)
+    assert f"/{image} " in arguments
+    assert f"CUDA_ARCHS={architecture} " in arguments
 
 
 def test_compose_runs_the_replicas_that_the_proxy_names():
