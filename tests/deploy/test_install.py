@@ -1,6 +1,7 @@
 """What `make dist` packs can be built, installed and served from anywhere."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -10,12 +11,29 @@ import urllib3
 from processes import ROOT
 
 # The make that runs the tests must not pass its own variables down.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+PASSED_DOWN = ("MAKE", "CUDA", "WERROR", "BUILD")
+ENVIRONMENT = {name: text for name, text in os.environ.items() if not name.startswith(PASSED_DOWN)}
+INSTALLED = {
+    "bin/cornerd",
+    "include/cornerd.h",
+    "lib64/libcornerd.a",
+    "lib64/libcornerd.so",
+    "lib64/libcornerd.so.1",
+    "lib64/libcornerd.so.VERSION",
+    "lib64/pkgconfig/cornerd.pc",
+    "lib64/cmake/cornerd/cornerd-config.cmake",
+    "lib64/cmake/cornerd/cornerd-config-version.cmake",
+}
 
 
 def make(folder, *arguments):
     command = ["make", "-C", folder, f"-j{os.cpu_count()}", *arguments]
     return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+
+
+def files_under(folder):
+    names = (str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir())
+    return {re.sub(r"\d+\.\d+\.\d+", "VERSION", name) for name in names}
 
 
 def test_the_archive_installs_a_server_that_needs_no_other_file(
@@ -30,6 +48,12 @@ def test_the_archive_installs_a_server_that_needs_no_other_file(
     place = (f"DESTDIR={tmp_path}/staged root", "PREFIX=/opt/cornerd")
     built = make(source, "install", "CUDA=0", "CFLAGS=-O1", *place)
     assert built.returncode == 0, built.stderr
+
+    elsewhere = (f"DESTDIR={tmp_path}/again", "PREFIX=/usr", "LIBDIR=/usr/lib64")
+    assert make(source, "install", "CUDA=0", "CFLAGS=-O1", *elsewhere).returncode == 0
+    assert files_under(tmp_path / "again/usr") == INSTALLED
+    assert make(source, "uninstall", *elsewhere).returncode == 0
+    assert files_under(tmp_path / "again") == set()
     shutil.rmtree(source)
 
     installed = start_server(binary=tmp_path / "staged root/opt/cornerd/bin/cornerd", cwd="/")
@@ -54,6 +78,42 @@ def test_only_other_flags_rebuild_an_object(tmp_path):
         return "-c core/status.c" in make(ROOT, f"BUILD={tmp_path}", target, *flags).stdout
 
     assert [compiles(), compiles(), compiles("DEBUG=1"), compiles("DEBUG=1")] == [True, False] * 2
+
+
+def kernel_command(folder, known, *arguments):
+    """How make would compile a kernel with an nvcc that knows these architectures."""
+    nvcc = folder / "nvcc"
+    nvcc.write_text(f"#!/bin/sh\nprintf 'sm_%s\\n' {known}\n")
+    nvcc.chmod(0o755)
+    target = f"{folder}/gpu/brief.o"
+    return make(ROOT, "--dry-run", f"BUILD={folder}", f"NVCC={nvcc}", target, *arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("known", "native"),
+    [
+        ("70 72 75 80 86 87 89 90", {87, 90}),
+        ("70 75 80 86 87 89 90 100 101 103 120 121", {87, 90, 101, 120}),
+        ("75 80 86 87 88 89 90 100 110 103 120 121", {87, 90, 110, 120}),
+    ],
+    ids=["12.0", "12.9", "13.0"],
+)
+def test_jetsons_get_code_and_every_gpu_has_ptx_that_it_can_compile(tmp_path, known, native):
+    command = kernel_command(tmp_path, known)
+    assert native <= set(map(int, re.findall(r"code=sm_(\d+)", command)))
+    assert set(map(int, re.findall(r"code=compute_(\d+)", command))) == {75, max(native)}
+
+
+def test_a_warning_fails_a_build_only_on_request(tmp_path):
+    assert "Werror" not in kernel_command(tmp_path, "90")
+    strict = kernel_command(tmp_path, "90", "WERROR=1")
+    assert all(flag in strict for flag in ("--Werror all-warnings", "--warn-on-spills"))
+
+
+def test_a_build_without_nvcc_says_so_once(tmp_path):
+    arguments = (f"BUILD={tmp_path}", "NVCC=", f"{tmp_path}/gpu/absent.o")
+    assert "for the CPU alone" in make(ROOT, *arguments).stderr
+    assert make(ROOT, *arguments).stderr == ""
 
 
 def test_the_binary_is_hardened(binary):

@@ -14,6 +14,11 @@ def test_the_curl_example_gets_the_reply_shown(url):
     assert json.loads(output) == json.loads(reply)
 
 
+def test_ci_builds_with_the_oldest_and_newest_cuda_that_the_documents_name():
+    tested = re.findall(r"_CUDA := (.*)", (ROOT / "make/toolkits.mk").read_text())
+    assert "CUDA {} to {}".format(*tested) in (ROOT / "docs/deploy.md").read_text()
+
+
 def test_links_name_files_that_exist():
     broken = [
         f"{page.name}: {target}"
