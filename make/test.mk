@@ -30,8 +30,10 @@ test-asan: ## the C tests, and then the emulated kernels, under AddressSanitizer
 	+@CORNERD_SEED_SCALE=0.25 CORNERD_TEST_DATA= $(UNDER_ASAN) CUDA=emulated test-gpu
 
 # Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
+# The seeded comparisons run on one thread, so more seeds could show it nothing more.
 test-tsan: ## the C tests under ThreadSanitizer
-	+@TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true 2>/dev/null && echo setarch -R) \
+	+@CORNERD_SEED_SCALE=0.05 TSAN_OPTIONS=halt_on_error=1 \
+		$$(setarch -R true 2>/dev/null && echo setarch -R) \
 		$(SUBMAKE) BUILD=$(BUILD)/tsan CUDA=0 SANITIZE=thread test-c
 
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
