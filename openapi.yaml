@@ -351,6 +351,19 @@ paths:
               schema: {$ref: "#/components/schemas/Info"}
         4XX: {$ref: "#/components/responses/Refused"}
 
+  /v1/options:
+    get:
+      operationId: options
+      summary: List each route's parameters, and what each detector changes in them
+      security: []
+      responses:
+        "200":
+          description: The table that the server reads every query by.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Options"}
+        4XX: {$ref: "#/components/responses/Refused"}
+
   /healthz:
     get:
       operationId: health
@@ -836,6 +849,39 @@ components:
           type: array
           description: k1, k2, p1, p2, k3, k4, k5 and k6; or a fisheye's k1 to k4.
           items: {type: number}
+
+    Options:
+      type: object
+      required: [routes, detectors]
+      properties:
+        routes:
+          type: object
+          description: By route, and then by parameter.
+          additionalProperties:
+            type: object
+            additionalProperties: {$ref: "#/components/schemas/Option"}
+        detectors:
+          type: object
+          additionalProperties:
+            type: object
+            required: [defaults, uses]
+            properties:
+              defaults: {type: object, description: These take the place of the route's.}
+              uses:
+                type: array
+                description: Its parameters, among those that not every detector has.
+                items: {type: string}
+
+    Option:
+      type: object
+      required: [type]
+      properties:
+        type: {type: string, enum: [integer, number, boolean, choice, text]}
+        minimum: {type: number}
+        exclusiveMinimum: {type: number}
+        maximum: {type: number}
+        choices: {type: array, items: {type: [string, integer]}}
+        default: {type: [string, number, boolean]}
 
     Info:
       type: object

@@ -17,11 +17,11 @@ static double best_milliseconds(const workload *load, const setup *photo)
 {
     setup self = {.grey = photo->grey, .colour = photo->colour};
     load->prepare(&self);
-    void *scratch = allocate(&self, cpu_scratch_bytes(&self.work));
+    void *scratch = allocate(&self, cpu_scratch_bytes(&self.task));
     double best = INFINITY;
     for (int run = 0; run < RUNS; run++) {
         const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-        cpu_run(&self.work, scratch);
+        cpu_run(&self.task, scratch);
         best = fmin(best, 1e3 * (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start));
     }
     release(&self);

@@ -1,6 +1,6 @@
 /* The time to write a features reply, on corners that differ from one reply to the next. */
-#include "api/feature_set.h"
 #include "bench/seconds.h"
+#include "formats/features.h"
 #include "tests/support/random.h"
 
 #include <stdio.h>
@@ -52,7 +52,7 @@ static void measure(const char *label, bool orb, document_format format)
         for (int i = 0; i < SETS; i++) {
             document doc;
             document_begin(&doc, format, reply);
-            describe_features(&doc, &sets[i]);
+            features_write(&doc, &sets[i]);
             size = document_end(&doc);
         }
         best = fmin(best, 1e6 * (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start) / SETS);

@@ -10,9 +10,10 @@ enum {
 
 /* A task on one photo, and the buffers that were allocated for it. */
 typedef struct setup {
-    task work;
+    options settings;
+    struct task task;
     image grey, colour;
-    lens_map maps[MAX_TASK_INPUTS];
+    lens_map maps[2];
     void *buffers[MAX_SETUP_BUFFERS];
     int buffer_count;
 } setup;

@@ -8,149 +8,158 @@ enum {
     MATCHED_CORNERS = 2000
 };
 
-static task_input *start_task(setup *self, detector_kind detector)
+static operation *load_pixels(setup *self, image source)
 {
-    self->work = (task){.settings = options_for(detector), .input_count = 1};
-    self->work.inputs[0].source = self->grey;
-    return &self->work.inputs[0];
+    return task_load_pixels(&self->task, source, false);
 }
 
-static options *detect(setup *self, detector_kind detector, int corners)
+static options *begin(setup *self, detector_kind detector, int corners)
 {
-    task_input *input = start_task(self, detector);
-    input->wanted = FEATURES_DETECTED;
-    input->found.corners = allocate(self, (size_t)corners * sizeof(keypoint));
-    input->found.descriptors = allocate(self, (size_t)corners * MAX_DESCRIPTOR_BYTES);
-    self->work.settings.max_corners = corners;
-    return &self->work.settings;
+    self->settings = options_for(detector);
+    self->settings.max_corners = corners;
+    return &self->settings;
 }
 
-static task_input *picture(setup *self, int factor)
+static void drop_descriptor(options *settings)
 {
-    task_input *input = start_task(self, DETECTOR_SHI_TOMASI);
-    self->work.settings.upsample = factor;
-    input->picture = allocate_image(self, self->grey.width * factor, self->grey.height * factor, 1);
-    return input;
+    settings->descriptor = DESCRIPTOR_NONE;
+    settings->descriptor_bytes = 0;
+}
+
+static const operation *detect(setup *self)
+{
+    const size_t corners = (size_t)self->settings.max_corners;
+    features room = {.corners = allocate(self, corners * sizeof(keypoint))};
+    room.descriptors = allocate(self, corners * MAX_DESCRIPTOR_BYTES);
+    return task_detect(&self->task, load_pixels(self, self->grey), NULL,
+                       (feature_arguments){&self->settings, NULL}, room);
+}
+
+static void keep(setup *self, operation *last)
+{
+    image *picture = &last->result.picture;
+    *picture = allocate_image(self, picture->width, picture->height, picture->channels);
 }
 
 static void shi_tomasi(setup *self)
 {
-    detect(self, DETECTOR_SHI_TOMASI, 1000);
+    begin(self, DETECTOR_SHI_TOMASI, 1000);
+    detect(self);
 }
 
 static void harris(setup *self)
 {
-    detect(self, DETECTOR_HARRIS, 1000);
+    begin(self, DETECTOR_HARRIS, 1000);
+    detect(self);
 }
 
 static void subpixel(setup *self)
 {
-    detect(self, DETECTOR_SHI_TOMASI, 1000)->subpixel = true;
+    begin(self, DETECTOR_SHI_TOMASI, 1000)->subpixel = true;
+    detect(self);
 }
 
 static void fast(setup *self)
 {
-    options *settings = detect(self, DETECTOR_FAST, 1000);
-    settings->descriptor = DESCRIPTOR_NONE;
-    settings->descriptor_bytes = 0;
+    drop_descriptor(begin(self, DETECTOR_FAST, 1000));
+    detect(self);
 }
 
 static void orb(setup *self)
 {
-    detect(self, DETECTOR_ORB, MATCHED_CORNERS);
+    begin(self, DETECTOR_ORB, MATCHED_CORNERS);
+    detect(self);
 }
 
 static void orb_grid(setup *self)
 {
-    options *settings = detect(self, DETECTOR_ORB, 8000);
+    options *settings = begin(self, DETECTOR_ORB, 8000);
     settings->grid_columns = 8;
     settings->grid_rows = 6;
     settings->subpixel = true;
+    detect(self);
 }
 
 static void corners_alone(setup *self)
 {
-    options *settings = detect(self, DETECTOR_SHI_TOMASI, 1000);
-    settings->descriptor = DESCRIPTOR_NONE;
-    settings->descriptor_bytes = 0;
+    drop_descriptor(begin(self, DETECTOR_SHI_TOMASI, 1000));
+    detect(self);
 }
 
 static void wide_block(setup *self)
 {
-    detect(self, DETECTOR_SHI_TOMASI, 1000)->block_size = 7;
+    begin(self, DETECTOR_SHI_TOMASI, 1000)->block_size = 7;
+    detect(self);
 }
 
 static void matches(setup *self)
 {
-    orb(self);
-    task *work = &self->work;
-    cpu_run(work, allocate(self, cpu_scratch_bytes(work)));
-    work->inputs[0].wanted = FEATURES_STORED;
-    work->inputs[work->input_count++] = work->inputs[0];
-    work->matchings[work->matching_count++] =
-        (matching){.band = -1, .matches = allocate(self, MATCHED_CORNERS * sizeof(match))};
+    const options *settings = begin(self, DETECTOR_ORB, MATCHED_CORNERS);
+    struct task *task = &self->task;
+    const operation *detected = detect(self);
+    cpu_run(task, allocate(self, cpu_scratch_bytes(task)));
+    const features found = detected->result.features.found;
+    task_clear(task);
+    const operation *a = task_recall(task, found, ORB_BYTES, 0);
+    const operation *b = task_recall(task, found, ORB_BYTES, 0);
+    task_match(task, a, b, (matching){-1, 0, settings->ratio, settings->cross_check},
+               allocate(self, MATCHED_CORNERS * sizeof(match)));
 }
 
 static void dense(setup *self)
 {
-    task_input *input = start_task(self, DETECTOR_SHI_TOMASI);
-    input->source = cut_image(self, &self->grey, 640, 480, 0);
-    input->dense = allocate(self, input_dense_bytes(input, &self->work.settings));
+    const options *settings = begin(self, DETECTOR_SHI_TOMASI, 1000);
+    const operation *source = load_pixels(self, cut_image(self, &self->grey, 640, 480, 0));
+    task_describe_densely(&self->task, source, (feature_arguments){settings, NULL},
+                          allocate(self, dense_bytes(640, 480, settings)));
 }
 
 static void filter(setup *self)
 {
-    picture(self, 1)->source = self->colour;
-    self->work.settings.filter = FILTER_BLUE;
+    keep(self, task_filter(&self->task, load_pixels(self, self->colour), FILTER_BLUE, 1));
 }
 
 static void upsample(setup *self)
 {
-    picture(self, 2);
+    keep(self, task_upsample(&self->task, load_pixels(self, self->grey), false));
 }
 
 static const lens_map *barrel_map(setup *self, int index, const image *size)
 {
     const int width = size->width;
     const int height = size->height;
-    map_entry *entries = allocate(self, image_area(size) * sizeof(map_entry));
+    map_offset *offsets = allocate(self, image_area(size) * sizeof(map_offset));
     const uint64_t id = (uint64_t)index << 32 | (uint64_t)width << 16 | (uint64_t)height;
-    self->maps[index] = (lens_map){id, width, height, entries, NULL, NULL};
+    self->maps[index] = (lens_map){id, width, height, .offsets = offsets};
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             const double u = x - width / 2.0;
             const double v = y - height / 2.0;
             const double bend = (0.25 + 0.02 * index) * (u * u + v * v) / ((double)width * width);
-            *entries++ = (map_entry){(int32_t)(MAP_ONE * (x - u * bend)),
-                                     (int32_t)(MAP_ONE * (y - v * bend))};
+            *offsets++ = (map_offset){(int16_t)floor(-MAP_ONE * u * bend),
+                                      (int16_t)floor(-MAP_ONE * v * bend)};
         }
     return &self->maps[index];
 }
 
 static void undistort(setup *self)
 {
-    picture(self, 1)->map = barrel_map(self, 0, &self->grey);
-}
-
-static task_input colour_input(setup *self, int flips)
-{
-    return (task_input){.source = cut_image(self, &self->colour, 1024, 768, flips),
-                        .picture = allocate_image(self, 1024, 768, 3)};
+    keep(self,
+         task_remap(&self->task, load_pixels(self, self->grey), barrel_map(self, 0, &self->grey)));
 }
 
 static void colour_filter(setup *self)
 {
-    *start_task(self, DETECTOR_SHI_TOMASI) = colour_input(self, 0);
-    self->work.settings.filter = FILTER_BLUE;
+    const operation *source = load_pixels(self, cut_image(self, &self->colour, 1024, 768, 0));
+    keep(self, task_filter(&self->task, source, FILTER_BLUE, 3));
 }
 
 static void colour_pair(setup *self)
 {
-    task_input *inputs = start_task(self, DETECTOR_SHI_TOMASI);
-    self->work.input_count = 2;
     for (int eye = 0; eye < 2; eye++) {
-        inputs[eye] = colour_input(self, eye);
-        inputs[eye].map = barrel_map(self, eye, &inputs[eye].source);
+        const image source = cut_image(self, &self->colour, 1024, 768, eye);
+        keep(self,
+             task_remap(&self->task, load_pixels(self, source), barrel_map(self, eye, &source)));
     }
 }
 

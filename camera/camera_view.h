@@ -5,6 +5,7 @@
 #include "core/image.h"
 #include "core/lens_map.h"
 #include "core/matrix.h"
+#include "core/options.h"
 #include "core/status.h"
 
 enum {
@@ -16,12 +17,6 @@ typedef struct calibration_file {
     const char *name; /* for messages alone, such as a part's file name; may be NULL */
     span content;
 } calibration_file;
-
-typedef enum rig_side {
-    RIG_NEITHER,
-    RIG_LEFT,
-    RIG_RIGHT
-} rig_side;
 
 /* Nothing that it points to is kept beyond a call. Every field may come straight from a client. */
 typedef struct camera_query {

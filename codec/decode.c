@@ -20,7 +20,7 @@ static status decode_format(const image_header *header, const row_sink *sink, pr
                                        : decode_pnm(header->file, sink, why);
 }
 
-static status check_size(const image_header *header, problem *why)
+status image_check_size(const image_header *header, problem *why)
 {
     const named_limit limit = header->settings.max_pixels;
     if ((uint64_t)header->width * (uint64_t)header->height > limit.most)
@@ -43,7 +43,7 @@ status image_probe(span file, const decode_settings *settings, image_header *out
     if (result == STATUS_OK)
         result = probe_format(out, settings->channels == 1 ? layout : NULL, why);
     if (result == STATUS_OK) result = check_cancelled(why);
-    if (result == STATUS_OK) result = check_size(out, why);
+    if (result == STATUS_OK) result = image_check_size(out, why);
     if (result != STATUS_OK) return result;
 
     const int orientation = applied_orientation(out);

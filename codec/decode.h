@@ -2,18 +2,13 @@
 #pragma once
 
 #include "codec/jpeg_layout.h"
+#include "core/options.h"
 #include "core/status.h"
 
 enum {
     DEFAULT_MAX_JPEG_SCANS = 500,
     MAX_IMAGE_SIDE = 65500 /* that of libjpeg, held for every format */
 };
-
-typedef enum image_format {
-    IMAGE_JPEG,
-    IMAGE_PNG,
-    IMAGE_PNM
-} image_format;
 
 typedef struct decode_settings {
     int channels; /* 1 for grey or 3 for RGB, whatever the file holds */
@@ -39,6 +34,9 @@ typedef struct image_header {
  * STATUS_TOO_LARGE, STATUS_OVERLOADED (an allocation failed) or STATUS_CANCELLED. */
 status image_probe(span file, const decode_settings *settings, image_header *out,
                    jpeg_layout *layout, problem *why);
+
+/* The limits that image_probe() puts on a size. It reads only the size and the settings. */
+status image_check_size(const image_header *header, problem *why);
 
 /* Fills the pixels of `out`, which has the header's size, the settings' channels and any stride.
  * Fails as image_probe() does, and the pixels are then undefined. */

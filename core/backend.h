@@ -1,4 +1,5 @@
-/* A back end that runs tasks in batches, on lanes. The CPU back end needs none: see cpu/cpu.h. */
+/* A back end that runs tasks in batches, on lanes. The CPU back end needs none: see cpu/cpu.h.
+ * Only run() may change which device the calling thread works with. */
 #pragma once
 
 #include "core/status.h"
@@ -21,7 +22,17 @@ struct backend {
      * their outcomes, and returns how many that was: at least 1. It sleeps until they end.
      * One thread at a time may use a lane. Returns 0 and fills `why` after a fault of the device,
      * which only a new process cures. */
-    int (*run)(backend *self, int lane, task *const *tasks, int count, problem *why);
+    int (*run)(backend *self, int lane, struct task *const *tasks, int count, problem *why);
+
+    /* As run(), for one task that the calling thread wants soonest: it spins rather than sleeps. */
+    int (*run_urgently)(backend *self, int lane, struct task *task, problem *why);
+
+    /* Checks that the caller's pixels lie on this device, and waits for what `stream` does to them.
+     * Fails with STATUS_BAD_REQUEST. */
+    status (*admit_pixels)(backend *self, const image *pixels, void *stream, problem *why);
+
+    /* Copies admitted pixels to the host. It fails only after a fault of the device. */
+    status (*download)(backend *self, const image *to, const image *from, problem *why);
 
     /* Page-locks host memory until destroy(), so that copies from and to it overlap other work.
      * Call it at most once. A task's buffer may lie inside or outside, but not across its end. */

@@ -8,7 +8,8 @@ typedef struct span {
     size_t size;
 } span;
 
-/* 8-bit grey (1 channel) or interleaved RGB (3). Pixel centres lie at whole coordinates. */
+/* 8-bit grey (1 channel) or interleaved RGB (3), or any pixel format before it is unpacked.
+ * Pixel centres lie at whole coordinates. */
 typedef struct image {
     uint8_t *pixels;
     ptrdiff_t stride; /* bytes from one row to the next */
@@ -28,6 +29,23 @@ SHARED_INLINE uint8_t *image_row(const image *picture, int y)
 SHARED_INLINE size_t image_area(const image *picture)
 {
     return (size_t)picture->width * (size_t)picture->height;
+}
+
+SHARED_INLINE size_t image_row_bytes(const image *picture)
+{
+    return (size_t)picture->width * (size_t)picture->channels;
+}
+
+/* With no gaps between the rows. */
+SHARED_INLINE size_t image_bytes(const image *picture)
+{
+    return image_area(picture) * (size_t)picture->channels;
+}
+
+static inline void image_copy(const image *to, const image *from)
+{
+    for (int y = 0; y < to->height; y++)
+        memcpy(image_row(to, y), image_row(from, y), image_row_bytes(to));
 }
 
 SHARED_INLINE bool rect_holds(const rect *area, int x, int y)

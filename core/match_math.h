@@ -1,7 +1,7 @@
 /* The rules of descriptor matching, for host and device. */
 #pragma once
 
-#include "core/task.h"
+#include "core/features.h"
 
 /* A distance and an index in one number, so that the least is the nearest, lowest index first. */
 enum {
@@ -23,6 +23,14 @@ SHARED_INLINE int neighbour_distance(uint32_t key)
 {
     return (int)(key >> NEIGHBOUR_INDEX_BITS);
 }
+
+/* Which pairs of corners may match, and which of the nearest count as matches. */
+typedef struct matching {
+    float band;          /* negative: any pair may match. Otherwise see pair_is_allowed(). */
+    float min_disparity; /* with a band, a's x minus b's x must be above this */
+    double ratio;        /* 1 turns the test off */
+    bool cross_check;
+} matching;
 
 /* Pairs outside the band, like undescribed corners, count for nothing: not as nearest, not as
  * second nearest, and not in the cross-check. */

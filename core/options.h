@@ -1,6 +1,7 @@
-/* The settings that decide a task's results. Back ends trust them: the API checks each range. */
+/* The settings of a call. core/option_table.h reads and checks them, and all below trusts them. */
 #pragma once
 
+#include "core/detectors.h"
 #include "core/image.h"
 
 enum {
@@ -8,30 +9,20 @@ enum {
     MAX_LEVELS = 16,
     MAX_BLOCK_SIZE = 31,
     MAX_GRID_SIDE = 64,
-    MAX_DESCRIPTOR_BYTES = 64,
-    ORB_BYTES = 32,
-    BRIEF_BORDER = 28,
-    ORB_BORDER = 31,
+    MAX_NAME_BYTES = 255
 };
 
-typedef enum detector_kind {
-    DETECTOR_SHI_TOMASI,
-    DETECTOR_HARRIS,
-    DETECTOR_FAST,
-    DETECTOR_ORB
-} detector_kind;
-
-/* These find candidates on FAST's ring, and the others by a score of gradients. */
-SHARED_INLINE bool uses_fast_ring(detector_kind detector)
-{
-    return detector == DETECTOR_FAST || detector == DETECTOR_ORB;
-}
-
-typedef enum descriptor_kind {
-    DESCRIPTOR_NONE,
-    DESCRIPTOR_BRIEF,
-    DESCRIPTOR_ORB
-} descriptor_kind;
+/* What the engine can be asked. Each is a route, a function of the library and a Python method. */
+typedef enum call_kind {
+    CALL_FEATURES,
+    CALL_BATCH,
+    CALL_IMAGE,
+    CALL_DENSE,
+    CALL_MATCH,
+    CALL_STEREO,
+    CALL_CAMERA,
+    CALL_KIND_COUNT
+} call_kind;
 
 typedef enum filter_kind {
     FILTER_NONE,
@@ -40,7 +31,31 @@ typedef enum filter_kind {
     FILTER_BLUE
 } filter_kind;
 
+typedef enum rig_side {
+    RIG_NEITHER,
+    RIG_LEFT,
+    RIG_RIGHT
+} rig_side;
+
+typedef enum model_kind {
+    MODEL_NONE,
+    MODEL_HOMOGRAPHY,
+    MODEL_FUNDAMENTAL
+} model_kind;
+
+typedef enum image_format {
+    IMAGE_JPEG,
+    IMAGE_PNG,
+    IMAGE_PNM
+} image_format;
+
+typedef enum document_format {
+    FORMAT_JSON,
+    FORMAT_NPZ
+} document_format;
+
 typedef struct options {
+    bool ignore_exif;
     filter_kind filter;
     int upsample; /* 1 or 2 */
     bool nearest; /* upsample by repeating pixels */
@@ -60,12 +75,39 @@ typedef struct options {
     bool subpixel;
 
     descriptor_kind descriptor;
-    int descriptor_bytes; /* 0 for none, ORB_BYTES for ORB */
+    int descriptor_bytes; /* the descriptor's true length: 0 for none */
     int dense_stride;
 
     double ratio; /* 1 turns the test off */
     bool cross_check;
+    model_kind model;
+    double inlier_px, band_px;
+
+    bool color, draw;
+    image_format picture_format;
+    document_format format;
+    int timeout_ms;
+
+    rig_side view;
+    bool undistort_points;
+    char camera[MAX_NAME_BYTES + 1], camera_id[MAX_NAME_BYTES + 1]; /* or empty */
 } options;
 
-/* The documented defaults that go with `detector`. */
+/* The defaults that go with `detector`, for one image. */
 options options_for(detector_kind detector);
+
+static inline const detector_traits *detector_of(const options *settings)
+{
+    return &DETECTORS[settings->detector];
+}
+
+static inline const descriptor_traits *descriptor_of(const options *settings)
+{
+    return &DESCRIPTORS[settings->descriptor];
+}
+
+/* Whether detected corners get an angle. */
+static inline bool corners_are_oriented(const options *settings)
+{
+    return detector_of(settings)->measures_angles || descriptor_of(settings)->is_steered;
+}

@@ -21,6 +21,21 @@ SHARED_INLINE int grey_of(rgb colour)
            15;
 }
 
+/* From a pixel of 1, 3 or 4 samples to grey or RGB, as from a PGM or PPM of the same colours. */
+SHARED_INLINE void unpack_pixel(const uint8_t *from, int from_channels, bool is_bgr, bool as_mask,
+                                uint8_t *to, int channels)
+{
+    const int step = from_channels == 1 ? 0 : 1;
+    const rgb colour = {from[is_bgr ? 2 * step : 0], from[step], from[is_bgr ? 0 : 2 * step]};
+    if (channels == 1) {
+        *to = (uint8_t)(as_mask ? colour.red | colour.green | colour.blue : grey_of(colour));
+        return;
+    }
+    to[0] = (uint8_t)colour.red;
+    to[1] = (uint8_t)colour.green;
+    to[2] = (uint8_t)colour.blue;
+}
+
 /* Keeps what one channel has over its opponent, as a tint of that channel. */
 SHARED_INLINE rgb filter_colour(rgb colour, filter_kind filter)
 {

@@ -1,7 +1,9 @@
-/* What follows from a task's options and an image's size, worked out once for all back ends. */
+/* What follows from the options and an image's size, worked out once for all back ends. */
 #pragma once
 
-#include "core/task.h"
+#include "core/features.h"
+#include "core/lens_map.h"
+#include "core/options.h"
 
 enum {
     SUBPIXEL_RADIUS = 5,
@@ -33,7 +35,8 @@ typedef struct level_plan {
 
 typedef struct plan {
     int upsample;
-    int level_count; /* 1 unless ORB detects; levels too small for a corner are left out */
+    int level_count; /* 1 unless a detector has a pyramid; levels too small for a corner are left
+                        out */
     level_plan levels[MAX_LEVELS];
 
     /* Level 0's mask is mask_value(). Each later one is the one before, resized, then zeroed
@@ -44,16 +47,21 @@ typedef struct plan {
     int spacing_squared; /* corners whose squared distance is below this conflict; 0: none do */
     int spacing;         /* no conflicting pair is this far apart on either axis */
     int grid_columns, grid_rows;
-    /* ORB ranks by Harris score. When shortlisting, it ranks only those FAST corners of a level
-     * that score at least as much as its (2 * quota)-th best. */
+    /* When shortlisting, a detector rescores only those FAST corners of a level that
+     * score at least as much as its (2 * quota)-th best. */
     bool shortlists;
     float score_scale; /* from the score that ranks to the one reported */
     int border;        /* of the descriptor */
     float subpixel_weights[SUBPIXEL_SIDE];
 } plan;
 
-/* The levels' corners are joined in order, then cut at options.max_corners. */
-void plan_input(plan *out, const options *settings, const task_input *input);
+/* For a prepared image of that size, which came through `map` unless that is NULL. The levels'
+ * corners are joined in order, then cut at options.max_corners. */
+plan plan_for_detection(const options *settings, const image *prepared, const lens_map *map,
+                        bool has_mask);
+
+/* Likewise, for describing points that are given. */
+plan plan_for_points(const options *settings, const image *prepared, const lens_map *map);
 
 SHARED_INLINE bool clear_of_fill(const fill_guard *fill, int x, int y)
 {

@@ -1,84 +1,147 @@
-/* One unit of work for a back end. The caller owns every buffer, outputs included. */
+/* A task is a short list of operations that a back end runs together, in one batch with one wait.
+ * Each operation makes one result from the results of earlier ones, and has a row in each back
+ * end's table. The caller owns every buffer, and keeps whatever an operation points to. */
 #pragma once
 
-#include "core/features.h"
 #include "core/lens_map.h"
+#include "core/match_math.h"
 #include "core/options.h"
 
 enum {
-    MAX_TASK_INPUTS = 2,
-    MAX_TASK_MATCHINGS = 2
+    MAX_TASK_OPERATIONS = 16,
+    MAX_OPERATION_INPUTS = 2
 };
 
-typedef enum feature_source {
-    FEATURES_NONE,
-    FEATURES_DETECTED,  /* out: `found`, which has room for options.max_corners */
-    FEATURES_AT_POINTS, /* in: count, x, y and angle, the rest 0; out: descriptors, `undescribed`,
-                           and with ORB each described point's NaN angle. Other NaNs become 0. */
-    FEATURES_STORED     /* in: all of `found`; there is no image */
-} feature_source;
+/* Those that make a picture come first. */
+typedef enum operation_kind {
+    OPERATION_LOAD,     /* a file, or the caller's pixels -> picture */
+    OPERATION_UNPACK,   /* picture of any pixel format -> grey or RGB picture */
+    OPERATION_FILTER,   /* RGB picture -> grey or RGB picture */
+    OPERATION_REMAP,    /* picture -> picture */
+    OPERATION_UPSAMPLE, /* picture -> picture */
+    OPERATION_DETECT,   /* grey picture, and perhaps a mask -> features */
+    OPERATION_DESCRIBE, /* grey picture -> features at the given points */
+    OPERATION_RECALL,   /* -> features that were found before */
+    OPERATION_DENSE,    /* grey picture -> BRIEF at every dense_stride-th pixel */
+    OPERATION_MATCH,    /* two sets of features -> a match for each corner of the first */
+    OPERATION_KIND_COUNT
+} operation_kind;
 
-/* An image goes through colour filter and grey conversion, `map` and upsampling, in that order.
- * The result is what the detector sees and what `picture` receives. */
-typedef struct task_input {
-    /* Upright. Its size is always set. It is RGB if and only if there is a colour filter or the
-     * picture is RGB. Its pixels may be NULL while `jpeg` is set. */
-    image source;
-    const struct jpeg_layout *jpeg; /* set only for a back end with lanes, and a grey source */
-    const lens_map *map;            /* or NULL */
-    image mask;                     /* grey, of the size before upsampling; or no pixels */
+typedef struct load_arguments {
+    /* The image is a file or is given, on the host or on the device. */
+    const struct image_header *file;
+    struct jpeg_layout *jpeg; /* set while a lane may decode the file, to grey */
+    image given;
+    bool is_on_device;
+    /* A back end reads these pixels if there are any. The CPU back end needs them. */
+    image on_host;
+} load_arguments;
 
-    feature_source wanted;
+typedef struct unpack_arguments {
+    bool is_bgr;
+    bool as_mask; /* grey that is 0 only where all colours are */
+} unpack_arguments;
+
+/* Of DETECT, DESCRIBE and DENSE. */
+typedef struct feature_arguments {
+    const options *settings;
+    const lens_map *map; /* the one that the picture came through, whose fill to avoid; or NULL */
+} feature_arguments;
+
+typedef struct feature_buffer {
     features found;
-    image picture;  /* out, if it has pixels. An RGB picture excludes features and `dense`. */
-    uint8_t *dense; /* out, or NULL: BRIEF at every dense_stride-th pixel; excludes upsampling */
-} task_input;
+    int capacity, descriptor_bytes;
+    /* Unless it is 0, a device keeps these features under it while it has room, and RECALL then
+     * uploads nothing. It is never used again for other content. */
+    uint64_t id;
+} feature_buffer;
 
-/* Hamming matching of the first input's features against the second's. */
-typedef struct matching {
-    float band;          /* negative: any pair may match. Otherwise see pair_is_allowed(). */
-    float min_disparity; /* with a band, a's x minus b's x must be above this */
-    match *matches;      /* out: one for each corner of the first input */
-} matching;
+typedef struct operation {
+    operation_kind kind;
+    const struct operation *inputs[MAX_OPERATION_INPUTS]; /* earlier ones, or NULL */
+    union {
+        load_arguments load;
+        unpack_arguments unpack;
+        filter_kind filter;
+        const lens_map *map;
+        bool nearest;
+        feature_arguments describing;
+        matching rule;
+    };
+    union {
+        /* Its size is always set. With no pixels it only passes on, and never leaves a device. */
+        image picture;
+        /* DESCRIBE starts from count, x, y and angle, with the rest 0. It adds descriptors and
+         * `undescribed`, and measures a NaN angle if the descriptor is steered, or makes it 0. */
+        feature_buffer features;
+        uint8_t *dense;
+        match *matches;
+    } result;
+} operation;
 
 typedef enum task_outcome {
     TASK_DONE,
     TASK_NEEDS_PIXELS, /* decode its JPEGs on the host and queue it again */
-    TASK_NEEDS_CPU     /* too large or too crowded for a lane: run it on the CPU back end */
+    TASK_NEEDS_CPU     /* too large or too crowded for the device: run it on the CPU back end */
 } task_outcome;
 
-typedef struct task {
-    options settings;
-    int input_count, matching_count;
-    task_input inputs[MAX_TASK_INPUTS];
-    matching matchings[MAX_TASK_MATCHINGS];
+/* Operations point to each other, so a task is never copied. */
+struct task {
+    int count;
     task_outcome outcome; /* set by a lane; unless TASK_DONE, the task's buffers hold no result */
-} task;
+    operation operations[MAX_TASK_OPERATIONS];
+};
 
-/* The size of the reply's frame: after the map and before upsampling. */
-SHARED_INLINE int input_frame_width(const task_input *input)
+static inline void task_clear(struct task *task)
 {
-    return input->map ? input->map->width : input->source.width;
+    task->count = 0;
+    task->outcome = TASK_DONE;
 }
 
-SHARED_INLINE int input_frame_height(const task_input *input)
+static inline int task_index_of(const struct task *task, const operation *member)
 {
-    return input->map ? input->map->height : input->source.height;
+    return (int)(member - task->operations);
 }
 
-/* The most corners that `input` can end up with. */
-SHARED_INLINE int input_capacity(const task_input *input, const options *settings)
+static inline bool makes_picture(const operation *self)
 {
-    return input->wanted == FEATURES_DETECTED ? settings->max_corners : input->found.count;
+    return self->kind <= OPERATION_UPSAMPLE;
 }
 
-SHARED_INLINE size_t dense_bytes(int width, int height, const options *settings)
+/* Each of these appends an operation, and returns it as the handle of its result. */
+
+/* `shape` is that of the decoded image. `jpeg` may be NULL. */
+operation *task_load_file(struct task *task, const struct image_header *file,
+                          struct jpeg_layout *jpeg, image shape);
+operation *task_load_pixels(struct task *task, image pixels, bool is_on_device);
+operation *task_unpack(struct task *task, const operation *from, unpack_arguments how,
+                       int channels);
+operation *task_filter(struct task *task, const operation *from, filter_kind filter, int channels);
+operation *task_remap(struct task *task, const operation *from, const lens_map *map);
+operation *task_upsample(struct task *task, const operation *from, bool nearest);
+
+/* Filters, remaps and upsamples, as far as the settings and `map` ask, to a picture of `channels`.
+ * It returns `from` if there is nothing to do. With a filter, `from` is RGB. */
+operation *task_prepare(struct task *task, operation *from, const options *settings,
+                        const lens_map *map, int channels);
+
+/* `mask` is NULL, or grey and of the size before upsampling. `room` holds max_corners. */
+operation *task_detect(struct task *task, const operation *prepared, const operation *mask,
+                       feature_arguments how, features room);
+operation *task_describe(struct task *task, const operation *prepared, feature_arguments how,
+                         features points);
+operation *task_recall(struct task *task, features stored, int descriptor_bytes, uint64_t id);
+
+/* The descriptor is BRIEF, nothing was upsampled, and `room` holds dense_bytes(). */
+operation *task_describe_densely(struct task *task, const operation *prepared,
+                                 feature_arguments how, uint8_t *room);
+
+/* Both have descriptors of one kind, and `room` holds the capacity of `a`. */
+operation *task_match(struct task *task, const operation *a, const operation *b, matching rule,
+                      match *room);
+
+static inline size_t dense_bytes(int width, int height, const options *settings)
 {
     return (size_t)divide_up(width, settings->dense_stride) *
            (size_t)divide_up(height, settings->dense_stride) * (size_t)settings->descriptor_bytes;
-}
-
-SHARED_INLINE size_t input_dense_bytes(const task_input *input, const options *settings)
-{
-    return dense_bytes(input_frame_width(input), input_frame_height(input), settings);
 }

@@ -1,78 +1,76 @@
-/* Runs a task's inputs one after the other in the same scratch, and then its matchings. */
+/* Runs a task's operations one after the other, in the same scratch. */
 #include "cpu/cpu.h"
 
-#include "cpu/brief.h"
-#include "cpu/detect.h"
-#include "cpu/match.h"
-#include "cpu/prepare.h"
+#include "core/cancel.h"
+#include "cpu/operations.h"
 
 #include <pthread.h>
 
-typedef struct workspace {
-    plan layout;
-    preparation steps;
-    pyramid levels;
-    detection detector;
-    dense_tile *tile;
-} workspace;
+static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
+    [OPERATION_LOAD] = cpu_load,
+    [OPERATION_UNPACK] = cpu_unpack,
+    [OPERATION_FILTER] = cpu_filter,
+    [OPERATION_REMAP] = cpu_remap,
+    [OPERATION_UPSAMPLE] = cpu_upsample,
+    [OPERATION_DETECT] = cpu_detect,
+    [OPERATION_DESCRIBE] = cpu_describe,
+    [OPERATION_RECALL] = NULL, /* its features are where they belong */
+    [OPERATION_DENSE] = cpu_describe_densely,
+    [OPERATION_MATCH] = cpu_match,
+};
 
-/* `space` has its layout. Buffers that the caller has yet to allocate are assumed to come. */
-static void workspace_take(workspace *space, arena *scratch, const options *settings,
-                           const task_input *input)
+static bool lies_in_scratch(const operation *maker)
 {
-    space->steps = preparation_take(scratch, settings, input);
-    space->levels = pyramid_take(scratch, &space->layout);
-    arena for_tile = *scratch;
-    space->tile = arena_take(&for_tile, 1, sizeof(dense_tile));
-    if (input->wanted == FEATURES_DETECTED)
-        space->detector = detection_take(scratch, &space->layout);
-    scratch->used = max_size(scratch->used, for_tile.used);
+    return makes_picture(maker) && maker->kind != OPERATION_LOAD && !maker->result.picture.pixels;
 }
 
-size_t cpu_scratch_bytes(const task *work)
+/* Whether `first`, or an operation after it, reads a picture that an earlier one left there. */
+static bool scratch_is_read(const struct task *task, const operation *first)
 {
-    arena for_matching = {0};
-    if (work->matching_count) matcher_take(&for_matching, work);
-    size_t bytes = max_size(for_matching.used, ARENA_ALIGNMENT);
-    for (int i = 0; i < work->input_count; i++) {
-        const task_input *input = &work->inputs[i];
-        if (input->wanted == FEATURES_STORED) continue;
-        workspace space;
-        plan_input(&space.layout, &work->settings, input);
-        if (input->mask.width) space.layout.masked = true;
-        arena counter = {0};
-        workspace_take(&space, &counter, &work->settings, input);
-        bytes = max_size(bytes, counter.used);
+    for (const operation *reader = first; reader < task->operations + task->count; reader++)
+        for (int i = 0; i < MAX_OPERATION_INPUTS; i++)
+            if (reader->inputs[i] && reader->inputs[i] < first &&
+                lies_in_scratch(reader->inputs[i]))
+                return true;
+    return false;
+}
+
+static image place_picture(const operation *maker, arena *scratch)
+{
+    const image *picture = &maker->result.picture;
+    if (lies_in_scratch(maker))
+        return arena_take_image(scratch, picture->width, picture->height, picture->channels);
+    return picture->pixels || !scratch->memory ? *picture : maker->load.on_host;
+}
+
+/* Returns the most scratch in use at once. With an arena that only counts, nothing runs. */
+static size_t walk(const cpu_kernels *kernels, struct task *task, arena pictures)
+{
+    image places[MAX_TASK_OPERATIONS];
+    size_t most = ARENA_ALIGNMENT;
+    for (int i = 0; i < task->count && !(pictures.memory && cancelled()); i++) {
+        operation *self = &task->operations[i];
+        if (!scratch_is_read(task, self)) pictures.used = 0;
+        places[i] = makes_picture(self) ? place_picture(self, &pictures) : (image){0};
+        cpu_operands operands = {kernels, self, .output = places[i]};
+        for (int k = 0; k < MAX_OPERATION_INPUTS; k++)
+            if (self->inputs[k]) operands.inputs[k] = places[task_index_of(task, self->inputs[k])];
+        arena working = pictures;
+        if (METHODS[self->kind] && (working.memory || !makes_picture(self)))
+            METHODS[self->kind](&operands, &working);
+        most = max_size(most, working.used);
     }
-    return bytes;
+    return most;
 }
 
-static void run_input(const cpu_kernels *kernels, const options *settings, task_input *input,
-                      arena scratch)
+size_t cpu_scratch_bytes(const struct task *task)
 {
-    workspace space;
-    plan_input(&space.layout, settings, input);
-    workspace_take(&space, &scratch, settings, input);
-    const image prepared = prepare_image(kernels, &space.steps, settings, input);
-    pyramid_start(&space.levels, kernels, &prepared, &input->mask);
-    if (input->dense) describe_densely(&space.levels.level, settings, space.tile, input->dense);
-    if (input->wanted == FEATURES_AT_POINTS)
-        describe_points(&space.levels, settings, &input->found);
-    if (input->wanted == FEATURES_DETECTED)
-        detect_features(&space.detector, &space.levels, settings, &input->found);
+    return walk(NULL, (struct task *)task, (arena){0});
 }
 
-void cpu_run_at(simd_level level, task *work, void *scratch)
+void cpu_run_at(simd_level level, struct task *task, void *scratch)
 {
-    const cpu_kernels *kernels = kernels_at(level);
-    arena whole = {scratch, 0};
-    for (int i = 0; i < work->input_count; i++)
-        if (work->inputs[i].wanted != FEATURES_STORED)
-            run_input(kernels, &work->settings, &work->inputs[i], whole);
-    if (!work->matching_count) return;
-    const matcher memory = matcher_take(&whole, work);
-    for (int i = 0; i < work->matching_count; i++)
-        match_features(kernels, &memory, work, &work->matchings[i]);
+    walk(kernels_at(level), task, (arena){scratch, 0});
 }
 
 static simd_level default_level;
@@ -83,9 +81,9 @@ static void choose_default_level(void)
     (void)simd_level_chosen(&default_level, &reported_at_start_up);
 }
 
-void cpu_run(task *work, void *scratch)
+void cpu_run(struct task *task, void *scratch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_default_level);
-    cpu_run_at(default_level, work, scratch);
+    cpu_run_at(default_level, task, scratch);
 }

@@ -4,13 +4,12 @@
 #include "core/status.h"
 #include "core/task.h"
 
-/* The working memory that cpu_run() needs. It reads sizes and options, never pixels, and counts a
- * mask if the mask's width is set. */
-size_t cpu_scratch_bytes(const task *work);
+/* The working memory that cpu_run() needs. It reads sizes and options, never pixels. */
+size_t cpu_scratch_bytes(const struct task *task);
 
-/* Fills in the outputs of `work`, whose sources must have pixels. It allocates nothing and cannot
- * fail. `scratch` is aligned to 64 bytes. Safe from any thread. */
-void cpu_run(task *work, void *scratch);
+/* Fills in the results of `task`, whose images must be on the host. It allocates nothing and cannot
+ * fail, but stops early if cancelled(). `scratch` is aligned to 64 bytes. Safe from any thread. */
+void cpu_run(struct task *task, void *scratch);
 
 /* The instruction sets that the hot loops are written for. All give the same bytes. */
 typedef enum simd_level {
@@ -31,4 +30,4 @@ bool simd_level_available(simd_level level);
 status simd_level_chosen(simd_level *out, problem *why);
 
 /* cpu_run() at an available level. */
-void cpu_run_at(simd_level level, task *work, void *scratch);
+void cpu_run_at(simd_level level, struct task *task, void *scratch);

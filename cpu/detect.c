@@ -1,9 +1,21 @@
-#include "cpu/detect.h"
-
+/* The operations from a prepared image to its features. */
+#include "core/cancel.h"
 #include "cpu/brief.h"
+#include "cpu/fast.h"
+#include "cpu/operations.h"
+#include "cpu/score.h"
 #include "cpu/subpixel.h"
 
-detection detection_take(arena *scratch, const plan *layout)
+typedef struct detection {
+    union {
+        score_rows scores;
+        fast_rows fast;
+    } * rows;
+    candidates pool;
+    selection chosen;
+} detection;
+
+static detection detection_take(arena *scratch, const plan *layout)
 {
     detection memory;
     memory.rows = arena_take(scratch, 1, sizeof *memory.rows);
@@ -21,12 +33,18 @@ static size_t candidates_expected(const plan *layout, int quota)
 
 static void scan_level(detection *memory, const level_view *level, const options *settings)
 {
-    if (settings->detector == DETECTOR_SHI_TOMASI || settings->detector == DETECTOR_HARRIS)
+    const detector_traits *detector = detector_of(settings);
+    switch (detector->response) {
+    case RESPONSE_MIN_EIGENVALUE:
+    case RESPONSE_HARRIS:
         scan_scores(level, settings, &memory->rows->scores, &memory->pool);
-    else
+        break;
+    case RESPONSE_FAST:
         scan_fast(level, settings->fast_threshold,
-                  settings->detector == DETECTOR_ORB ? RANK_BY_HARRIS : RANK_BY_FAST,
-                  &memory->rows->fast, &memory->pool);
+                  detector->rescores ? RANK_BY_HARRIS : RANK_BY_FAST, &memory->rows->fast,
+                  &memory->pool);
+        break;
+    }
 }
 
 static void choose_corners(detection *memory, const level_view *level, const options *settings)
@@ -43,7 +61,7 @@ static void choose_corners(detection *memory, const level_view *level, const opt
     do {
         scan_level(memory, level, settings);
         candidates_offer(pool, chosen);
-    } while (!selection_is_settled(chosen) && candidates_resume(pool, chosen));
+    } while (!selection_is_settled(chosen) && !cancelled() && candidates_resume(pool, chosen));
     selection_finish(chosen);
 }
 
@@ -56,13 +74,20 @@ static float measure_angle(const level_view *level, int x, int y)
 static void describe(const level_view *level, const options *settings, int x, int y,
                      const features *set, int index)
 {
-    if (settings->descriptor == DESCRIPTOR_NONE) return;
-    uint8_t *row = set->descriptors + (ptrdiff_t)index * settings->descriptor_bytes;
-    if (settings->descriptor == DESCRIPTOR_BRIEF)
-        describe_brief(level, x, y, settings->descriptor_bytes, row);
-    else
+    const ptrdiff_t offset = (ptrdiff_t)index * settings->descriptor_bytes;
+    switch (settings->descriptor) {
+    case DESCRIPTOR_BRIEF:
+        describe_brief(level, x, y, settings->descriptor_bytes, set->descriptors + offset);
+        break;
+    case DESCRIPTOR_ORB:
         level->kernels->orb_describe(level_pixel(level, x, y), level->grey.stride,
-                                     orb_steering(set->corners[index].angle), row);
+                                     orb_steering(set->corners[index].angle),
+                                     set->descriptors + offset);
+        break;
+    case DESCRIPTOR_NONE:
+    case DESCRIPTOR_COUNT:
+        break;
+    }
 }
 
 static void append_corner(const pyramid *levels, const options *settings, uint64_t key,
@@ -75,46 +100,76 @@ static void append_corner(const pyramid *levels, const options *settings, uint64
     const float scale = layout->levels[levels->depth].scale;
     const position at = settings->subpixel ? refine_corner(level, layout, settings->detector, x, y)
                                            : (position){(float)x * scale, (float)y * scale};
-    const bool oriented =
-        settings->detector == DETECTOR_ORB || settings->descriptor == DESCRIPTOR_ORB;
     out->corners[out->count] = (keypoint){
         .x = to_reply_frame(at.x, layout->upsample),
         .y = to_reply_frame(at.y, layout->upsample),
         .score = rank_key_score(key) * layout->score_scale,
-        .angle = oriented ? measure_angle(level, x, y) : 0,
+        .angle = corners_are_oriented(settings) ? measure_angle(level, x, y) : 0,
         .level = (uint16_t)levels->depth,
     };
     describe(level, settings, x, y, out, out->count++);
 }
 
-void detect_features(detection *memory, pyramid *levels, const options *settings, features *out)
+void cpu_detect(const cpu_operands *on, arena *scratch)
 {
-    const level_view *level = &levels->level;
+    const options *settings = on->self->describing.settings;
+    const plan layout = plan_for_detection(settings, &on->inputs[0], on->self->describing.map,
+                                           on->self->inputs[1] != NULL);
+    pyramid levels = pyramid_take(scratch, &layout);
+    detection memory = detection_take(scratch, &layout);
+    if (!scratch->memory) return;
+
+    pyramid_start(&levels, on->kernels, &on->inputs[0], &on->inputs[1]);
+    const level_view *level = &levels.level;
+    features *out = &on->self->result.features.found;
     out->count = 0;
     do {
         if (level->quota == 0 || rect_is_empty(&level->allowed.bounds)) continue;
-        choose_corners(memory, level, settings);
-        for (int i = 0; i < memory->chosen.count && out->count < settings->max_corners; i++)
-            append_corner(levels, settings, memory->chosen.keys[i], out);
-    } while (out->count < settings->max_corners && pyramid_descend(levels));
+        choose_corners(&memory, level, settings);
+        for (int i = 0; i < memory.chosen.count && out->count < settings->max_corners; i++) {
+            if (cancelled()) return;
+            append_corner(&levels, settings, memory.chosen.keys[i], out);
+        }
+    } while (out->count < settings->max_corners && !cancelled() && pyramid_descend(&levels));
 }
 
-void describe_points(const pyramid *levels, const options *settings, features *points)
+/* The one level at which given points are described. */
+static level_view level_for_points(const cpu_operands *on, const plan *layout)
 {
+    return (level_view){
+        .kernels = on->kernels, .grey = on->inputs[0], .allowed = layout->levels[0].allowed};
+}
+
+void cpu_describe(const cpu_operands *on, arena *scratch)
+{
+    if (!scratch->memory) return;
+    const options *settings = on->self->describing.settings;
+    const plan layout = plan_for_points(settings, &on->inputs[0], on->self->describing.map);
+    const level_view level = level_for_points(on, &layout);
+    const features *points = &on->self->result.features.found;
     const size_t bytes = (size_t)settings->descriptor_bytes;
-    for (int i = 0; i < points->count; i++) {
+    for (int i = 0; i < points->count && !cancelled(); i++) {
         keypoint *point = &points->corners[i];
         int x = 0;
         int y = 0;
-        const bool found = locate_point(point, &levels->layout->levels[0], settings->upsample,
+        const bool found = locate_point(point, &layout.levels[0], settings->upsample,
                                         settings->descriptor, &x, &y);
-        const bool measurable = found && settings->descriptor == DESCRIPTOR_ORB;
-        if (isnan(point->angle))
-            point->angle = measurable ? measure_angle(&levels->level, x, y) : 0;
+        const bool measurable = found && descriptor_of(settings)->is_steered;
+        if (isnan(point->angle)) point->angle = measurable ? measure_angle(&level, x, y) : 0;
         point->undescribed = !found;
         if (found)
-            describe(&levels->level, settings, x, y, points, i);
+            describe(&level, settings, x, y, points, i);
         else if (bytes)
             memset(points->descriptors + (size_t)i * bytes, 0, bytes);
     }
+}
+
+void cpu_describe_densely(const cpu_operands *on, arena *scratch)
+{
+    dense_tile *tile = arena_take(scratch, 1, sizeof *tile);
+    if (!tile) return;
+    const options *settings = on->self->describing.settings;
+    const plan layout = plan_for_points(settings, &on->inputs[0], on->self->describing.map);
+    const level_view level = level_for_points(on, &layout);
+    describe_densely(&level, settings, tile, on->self->result.dense);
 }

@@ -1,4 +1,6 @@
-#include "cpu/match.h"
+/* Brute-force Hamming matching. */
+#include "core/cancel.h"
+#include "cpu/operations.h"
 
 void match_row_c(match_block *block, const match_query *query, const matching *rule,
                  neighbours *best)
@@ -15,17 +17,6 @@ void match_row_c(match_block *block, const match_query *query, const matching *r
         const uint32_t back = neighbour_key(distance, query->index);
         if (back < block->nearest_back[i]) block->nearest_back[i] = back;
     }
-}
-
-matcher matcher_take(arena *scratch, const task *work)
-{
-    matcher memory;
-    memory.block = arena_take(scratch, 1, sizeof(match_block));
-    memory.best = arena_take(scratch, (size_t)input_capacity(&work->inputs[0], &work->settings),
-                             sizeof(neighbours));
-    memory.nearest_back = arena_take(
-        scratch, (size_t)input_capacity(&work->inputs[1], &work->settings), sizeof(uint32_t));
-    return memory;
 }
 
 static match_query query_for(const features *set, int index, int bytes)
@@ -51,27 +42,33 @@ static void fill_block(match_block *block, const features *set, int first, int c
     }
 }
 
-void match_features(const cpu_kernels *kernels, const matcher *memory, const task *work,
-                    const matching *rule)
+void cpu_match(const cpu_operands *on, arena *scratch)
 {
-    const features *a = &work->inputs[0].found;
-    const features *b = &work->inputs[1].found;
-    const options *settings = &work->settings;
+    const feature_buffer *first_set = &on->self->inputs[0]->result.features;
+    const feature_buffer *second_set = &on->self->inputs[1]->result.features;
+    match_block *block = arena_take(scratch, 1, sizeof *block);
+    neighbours *best = arena_take(scratch, (size_t)first_set->capacity, sizeof *best);
+    uint32_t *nearest_back = arena_take(scratch, (size_t)second_set->capacity, sizeof(uint32_t));
+    if (!scratch->memory) return;
+
+    const features *a = &first_set->found;
+    const features *b = &second_set->found;
+    const int bytes = first_set->descriptor_bytes;
+    const matching *rule = &on->self->rule;
     for (int i = 0; i < a->count; i++)
-        memory->best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
+        best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
     for (int first = 0; first < b->count; first += MATCH_BLOCK) {
         const int count = min_int(b->count - first, MATCH_BLOCK);
-        fill_block(memory->block, b, first, count, settings->descriptor_bytes);
+        fill_block(block, b, first, count, bytes);
         for (int i = 0; i < a->count; i++) {
+            if (i % MATCH_BLOCK == 0 && cancelled()) return;
             if (a->corners[i].undescribed) continue;
-            const match_query query = query_for(a, i, settings->descriptor_bytes);
-            kernels->match_row(memory->block, &query, rule, &memory->best[i]);
+            const match_query query = query_for(a, i, bytes);
+            on->kernels->match_row(block, &query, rule, &best[i]);
         }
-        memcpy(memory->nearest_back + first, memory->block->nearest_back,
-               (size_t)count * sizeof(uint32_t));
+        memcpy(nearest_back + first, block->nearest_back, (size_t)count * sizeof(uint32_t));
     }
     for (int i = 0; i < a->count; i++)
-        rule->matches[i] =
-            judge_match(i, memory->best[i].nearest, memory->best[i].second, memory->nearest_back,
-                        settings->ratio, settings->cross_check);
+        on->self->result.matches[i] = judge_match(i, best[i].nearest, best[i].second, nearest_back,
+                                                  rule->ratio, rule->cross_check);
 }

@@ -1,6 +1,11 @@
-#include "cpu/prepare.h"
-
+/* The operations that make one picture from another. */
+#include "core/cancel.h"
 #include "core/pixel_math.h"
+#include "cpu/operations.h"
+
+enum {
+    WIDENED_ENTRIES = 1024 /* at a time, so that they stay in the first-level cache */
+};
 
 static rgb filtered_pixel(const uint8_t *colour, filter_kind filter)
 {
@@ -53,87 +58,88 @@ static void repeat_row(const uint8_t *row, int width, int channels, uint8_t *out
         memcpy(out + 3 * x, row + 3 * (x / 2), 3);
 }
 
-static void filter_image(const cpu_kernels *kernels, const image *source, filter_kind filter,
-                         const image *out)
+void cpu_load(const cpu_operands *on, arena *scratch)
 {
-    grey_row_fn *convert = out->channels == 1 ? kernels->grey_row : tint_row;
-    for (int y = 0; y < out->height; y++)
-        convert(image_row(source, y), out->width, filter, image_row(out, y));
+    (void)scratch;
+    const image *loaded = &on->self->load.on_host;
+    if (loaded->pixels != on->output.pixels) image_copy(&on->output, loaded);
 }
 
-static void remap_image(const cpu_kernels *kernels, const image *source, const lens_map *map,
-                        const image *out)
+static inline __attribute__((always_inline)) void unpack_row(const uint8_t *restrict from,
+                                                             int from_channels,
+                                                             unpack_arguments how, int count,
+                                                             int channels, uint8_t *restrict out)
 {
-    for (int y = 0; y < out->height; y++)
-        kernels->remap_row(source, map->entries + (ptrdiff_t)y * map->width, map->width,
-                           image_row(out, y));
+    for (ptrdiff_t x = 0; x < count; x++)
+        unpack_pixel(from + x * from_channels, from_channels, how.is_bgr, how.as_mask,
+                     out + x * channels, channels);
 }
 
-static void upsample_image(const cpu_kernels *kernels, const image *source, bool nearest,
-                           const image *out)
+void cpu_unpack(const cpu_operands *on, arena *scratch)
 {
-    for (int y = 0; y < out->height; y++) {
+    (void)scratch;
+    const image *source = &on->inputs[0];
+    const image *out = &on->output;
+    const unpack_arguments how = on->self->unpack;
+    /* OpenCV's colour frames are the usual case, and get a loop of their own. */
+    const bool bgr_to_grey =
+        source->channels == 3 && how.is_bgr && !how.as_mask && out->channels == 1;
+    for (int y = 0; y < out->height && !cancelled(); y++)
+        if (bgr_to_grey)
+            unpack_row(image_row(source, y), 3, (unpack_arguments){.is_bgr = true}, out->width, 1,
+                       image_row(out, y));
+        else
+            unpack_row(image_row(source, y), source->channels, how, out->width, out->channels,
+                       image_row(out, y));
+}
+
+void cpu_filter(const cpu_operands *on, arena *scratch)
+{
+    (void)scratch;
+    const image *out = &on->output;
+    grey_row_fn *convert = out->channels == 1 ? on->kernels->grey_row : tint_row;
+    for (int y = 0; y < out->height && !cancelled(); y++)
+        convert(image_row(&on->inputs[0], y), out->width, on->self->filter, image_row(out, y));
+}
+
+static void remap_by_offsets(const cpu_operands *on, int y)
+{
+    const lens_map *map = on->self->map;
+    const map_offset *offsets = map->offsets + (ptrdiff_t)y * map->width;
+    map_entry entries[WIDENED_ENTRIES];
+    for (int left = 0; left < map->width; left += WIDENED_ENTRIES) {
+        const int count = min_int(map->width - left, WIDENED_ENTRIES);
+        for (int i = 0; i < count; i++)
+            entries[i] = entry_from_offset(offsets[left + i], left + i, y);
+        on->kernels->remap_row(&on->inputs[0], entries, count,
+                               image_row(&on->output, y) + (ptrdiff_t)left * on->output.channels);
+    }
+}
+
+void cpu_remap(const cpu_operands *on, arena *scratch)
+{
+    (void)scratch;
+    const lens_map *map = on->self->map;
+    for (int y = 0; y < map->height && !cancelled(); y++)
+        if (map->offsets)
+            remap_by_offsets(on, y);
+        else
+            on->kernels->remap_row(&on->inputs[0], map->entries + (ptrdiff_t)y * map->width,
+                                   map->width, image_row(&on->output, y));
+}
+
+void cpu_upsample(const cpu_operands *on, arena *scratch)
+{
+    (void)scratch;
+    const image *source = &on->inputs[0];
+    const image *out = &on->output;
+    for (int y = 0; y < out->height && !cancelled(); y++) {
         const uint8_t *nearer = image_row(source, y / 2);
         const int farther = clamp_int(y / 2 + (y % 2 ? 1 : -1), 0, source->height - 1);
-        if (nearest)
+        if (on->self->nearest)
             repeat_row(nearer, source->width, source->channels, image_row(out, y));
         else
-            kernels->upsample_row(nearer, image_row(source, farther), source->width,
-                                  source->channels, image_row(out, y));
+            on->kernels->upsample_row(nearer, image_row(source, farther), source->width,
+                                      source->channels, image_row(out, y));
     }
-}
-
-static void copy_image(const image *source, const image *out)
-{
-    for (int y = 0; y < out->height; y++)
-        memcpy(image_row(out, y), image_row(source, y), (size_t)out->width * (size_t)out->channels);
-}
-
-/* The last step writes straight into the picture. */
-static image step_output(arena *scratch, const task_input *input, bool last, int width, int height,
-                         int channels)
-{
-    if (last && input->picture.pixels) return input->picture;
-    return arena_take_image(scratch, width, height, channels);
-}
-
-preparation preparation_take(arena *scratch, const options *settings, const task_input *input)
-{
-    const image *source = &input->source;
-    const bool needs_grey =
-        input->wanted != FEATURES_NONE || input->dense || input->picture.channels == 1;
-    const int channels = needs_grey ? 1 : source->channels;
-    const int width = input_frame_width(input);
-    const int height = input_frame_height(input);
-    const bool upsamples = settings->upsample == 2;
-
-    preparation steps = {0};
-    if (source->channels == 3 && (needs_grey || settings->filter != FILTER_NONE))
-        steps.filtered = step_output(scratch, input, !input->map && !upsamples, source->width,
-                                     source->height, channels);
-    if (input->map)
-        steps.remapped = step_output(scratch, input, !upsamples, width, height, channels);
-    if (upsamples)
-        steps.upsampled = step_output(scratch, input, true, 2 * width, 2 * height, channels);
-    return steps;
-}
-
-image prepare_image(const cpu_kernels *kernels, const preparation *steps, const options *settings,
-                    const task_input *input)
-{
-    const image *latest = &input->source;
-    if (steps->filtered.width) {
-        filter_image(kernels, latest, settings->filter, &steps->filtered);
-        latest = &steps->filtered;
-    }
-    if (steps->remapped.width) {
-        remap_image(kernels, latest, input->map, &steps->remapped);
-        latest = &steps->remapped;
-    }
-    if (steps->upsampled.width) {
-        upsample_image(kernels, latest, settings->nearest, &steps->upsampled);
-        latest = &steps->upsampled;
-    }
-    if (input->picture.pixels && latest == &input->source) copy_image(latest, &input->picture);
-    return *latest;
 }

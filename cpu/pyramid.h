@@ -1,8 +1,8 @@
 /* Walks down the levels of a plan, holding only the current one and the one before. */
 #pragma once
 
+#include "core/arena.h"
 #include "core/cancel.h"
-#include "cpu/arena.h"
 #include "cpu/kernels.h"
 
 /* For a loop over rows, which can be so short that asking on each would cost time. */

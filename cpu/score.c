@@ -27,8 +27,9 @@ float score_row_c(const tensor_row *sums, const options *settings, int count, fl
         tensor block = {0, 0, 0};
         for (int i = x; i < x + settings->block_size; i++)
             block = tensor_sum(block, (tensor){sums->xx[i], sums->xy[i], sums->yy[i]});
-        out[x] = settings->detector == DETECTOR_HARRIS ? harris_score(block, settings->harris_k)
-                                                       : shi_tomasi_score(block);
+        out[x] = detector_of(settings)->response == RESPONSE_HARRIS
+                     ? harris_score(block, settings->harris_k)
+                     : shi_tomasi_score(block);
         if (out[x] > highest) highest = out[x];
     }
     return highest;

@@ -2,8 +2,8 @@
  * within the minimum distance, then the grid and the quota. */
 #pragma once
 
+#include "core/arena.h"
 #include "core/plan.h"
-#include "cpu/arena.h"
 
 /* Cells take turns: a corner's round is the number of stronger ones in its cell. */
 typedef struct grid_turns {

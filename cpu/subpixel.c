@@ -36,6 +36,7 @@ static position fit_parabolas(const image *grey, const level_plan *base, int x, 
 position refine_corner(const level_view *level, const plan *layout, detector_kind detector, int x,
                        int y)
 {
-    if (uses_fast_ring(detector)) return fit_parabolas(&level->grey, &layout->levels[0], x, y);
+    if (DETECTORS[detector].response == RESPONSE_FAST)
+        return fit_parabolas(&level->grey, &layout->levels[0], x, y);
     return follow_gradients(level, layout->subpixel_weights, (position){(float)x, (float)y});
 }

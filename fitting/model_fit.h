@@ -1,18 +1,13 @@
 /* The homography or fundamental matrix that most matches agree on. */
 #pragma once
 
+#include "core/options.h"
 #include "core/status.h"
 #include "fitting/matched_views.h"
 
 enum {
     MIN_MODEL_INLIERS = 15
 };
-
-typedef enum model_kind {
-    MODEL_NONE,
-    MODEL_HOMOGRAPHY,
-    MODEL_FUNDAMENTAL
-} model_kind;
 
 typedef struct fitted_model {
     /* MODEL_NONE with under MIN_MODEL_INLIERS, or no more than random matches would give. */

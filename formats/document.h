@@ -4,11 +4,7 @@
 #pragma once
 
 #include "core/features.h"
-
-typedef enum document_format {
-    FORMAT_JSON,
-    FORMAT_NPZ
-} document_format;
+#include "core/options.h"
 
 typedef enum element_kind {
     ELEMENT_DECIMAL,     /* float, with three decimals in JSON */

@@ -1,6 +1,6 @@
 /* The plan of one batch: where its buffers lie, what is copied, and which tiles each stage runs.
- * Planning makes no CUDA call. Nothing here fails: what does not fit sets `used.overflowed`, and
- * the caller then goes back to an earlier copy of `used`.
+ * Planning makes no CUDA call. Nothing here fails: what does not fit sets `used.overflow`, and the
+ * caller then rolls back to an earlier copy of `used`.
  *
  * A part of the lane's device memory has a pinned twin on the host:
  *
@@ -10,85 +10,103 @@
 #pragma once
 
 #include "core/backend.h"
+#include "gpu/cache.h"
 #include "gpu/stages.h"
 
 enum {
     MAX_BATCH_GRIDS = 8192,
     MAX_BATCH_COPIES = 1024,
-    MAX_BATCH_MAPS = 256
+    MAX_BATCH_LEASES = 512,
+    MAX_PASSES = 4,
+    MAX_LAUNCHES = MAX_PASSES * STAGE_COUNT /* numbered by pass, and within it by stage */
 };
 
 typedef struct tile_grid {
-    stage runs_in;
+    int launch;
     uint32_t record;
     int columns, rows;
 } tile_grid;
 
 typedef struct transfer {
+    bool follows_kernels;
     enum cudaMemcpyKind direction;
     void *to;
     const void *from;
     size_t to_stride, from_stride, row_bytes, rows;
 } transfer;
 
-typedef struct resident_map {
-    uint64_t id;
-    const map_entry *entries;
-    const uint16_t *clearance;
-} resident_map;
+typedef struct batch_lease {
+    cache_key key;
+    cache_lease held;
+    const void *address; /* in scratch, if no block is held */
+    int maker;           /* the task whose result fills the block, or -1 for an upload */
+} batch_lease;
 
-/* Lens maps stay on the device from batch to batch. */
-typedef struct map_usage {
-    size_t bytes;
-    int count;
-    bool spilled; /* one lies in scratch, so the next batch starts with none */
-} map_usage;
+typedef enum overflow_kind {
+    OVERFLOW_NONE,
+    OVERFLOW_SCRATCH,
+    OVERFLOW_OTHER
+} overflow_kind;
 
 typedef struct batch_usage {
     size_t scratch, results, table, tiles;
-    int grid_count, transfer_count;
-    map_usage maps;
-    bool overflowed;
+    int grid_count, transfer_count, lease_count, launch_count;
+    overflow_kind overflow; /* the first */
 } batch_usage;
 
-typedef struct batch {
-    uint8_t *scratch, *map_store;
+struct batch {
+    uint8_t *scratch;
     uint8_t *device_table, *host_table;
-    size_t scratch_bytes, map_store_bytes, result_bytes, table_bytes;
+    size_t scratch_bytes, result_bytes, table_bytes;
+    device_cache *cache;
     int resident_warps; /* how many the device runs at once */
     int offered_tasks;
+
+    /* Of the operation that is being planned: the pass that it is in, and its last launch. */
+    int pass, last_launch;
 
     batch_usage used;
     tile_grid grids[MAX_BATCH_GRIDS];
     transfer transfers[MAX_BATCH_COPIES];
-    resident_map maps[MAX_BATCH_MAPS];
-    tile_list work[STAGE_COUNT]; /* set by batch_seal() */
-} batch;
+    batch_lease leases[MAX_BATCH_LEASES];
+    tile_list launches[MAX_LAUNCHES]; /* batch_seal() sets the first used.launch_count */
+};
 
-void batch_begin(batch *self, int offered_tasks);
+void batch_begin(struct batch *batch, int offered_tasks);
+
+/* Forgets all that was planned since `earlier` was copied. */
+void batch_roll_back(struct batch *batch, batch_usage earlier);
 
 /* Writes the tile lists. The first `used.table` bytes of the table are then ready to go up. */
-void batch_seal(batch *self, cudaStream_t stream);
+void batch_seal(struct batch *batch, cudaStream_t stream);
+
+/* Returns the leases of a batch that has run. With NULL for its tasks, it failed. */
+void batch_end(struct batch *batch, struct task *const *tasks);
 
 /* All of these return device addresses. Scratch and results hold leftovers until written. */
-void *batch_scratch(batch *self, size_t bytes);
-void *batch_result(batch *self, size_t bytes);
-task_report *batch_report(const batch *self, int task_index);
+void *batch_scratch(struct batch *batch, size_t bytes);
+void *batch_result(struct batch *batch, size_t bytes);
+task_report *batch_report(const struct batch *batch, int task_index);
 /* Copies `contents` into the table, or zeros if it is NULL. */
-void *batch_record(batch *self, const void *contents, size_t bytes);
+void *batch_record(struct batch *batch, const void *contents, size_t bytes);
 /* A pitched plane whose rows may be written in whole groups of 8 pixels, and read a little past. */
-image batch_plane(batch *self, int width, int height, int channels);
+image batch_plane(struct batch *batch, int width, int height, int channels);
 
-/* The host's twin of a result or task_report. */
-const void *batch_on_host(const batch *self, const void *on_device);
+/* The host's twin of a result or report. */
+const void *batch_on_host(const struct batch *batch, const void *on_device);
 
-void batch_queue(batch *self, stage runs_in, const void *record, int columns, int rows);
+/* Adds tiles to a stage's launch in the current pass. */
+void batch_queue(struct batch *batch, stage runs_in, const void *record, int columns, int rows);
 
 /* Uploads go to new scratch. */
-void *batch_upload(batch *self, const void *from, size_t bytes);
-void batch_download(batch *self, void *to, const void *from, size_t bytes);
-image batch_upload_plane(batch *self, const image *from);
-void batch_download_plane(batch *self, const image *to, const image *from);
+void *batch_upload(struct batch *batch, const void *from, size_t bytes);
+void batch_download(struct batch *batch, void *to, const void *from, size_t bytes);
+image batch_copy_plane_in(struct batch *batch, const image *from, enum cudaMemcpyKind direction);
+void batch_download_plane(struct batch *batch, const image *to, const image *from);
 
-/* `map` with device addresses. It goes up only if this lane does not hold it yet. */
-lens_map batch_map(batch *self, const lens_map *map);
+/* Uploads only what the device's cache does not hold yet, or anything with an id of 0. */
+const void *batch_upload_once(struct batch *batch, cache_key key, const void *from, size_t bytes);
+
+/* Leaves a result of that task in the device's cache, if there is room and the task succeeds. */
+void batch_keep(struct batch *batch, int task_index, cache_key key, const void *result,
+                size_t bytes);

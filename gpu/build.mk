@@ -9,6 +9,7 @@ GPU_SYSTEM_LIBS :=
 GPU_LIBS = $(CUDA_RUNTIME) $(GPU_SYSTEM_LIBS)
 
 ifeq ($(CUDA),emulated)
+GPU_OBJECTS := $(filter-out %/driver.o,$(GPU_OBJECTS))
 else ifeq ($(CUDA),0)
 GPU_OBJECTS := $(BUILD)/gpu/absent.o
 else ifeq ($(NVCC),)

@@ -72,7 +72,27 @@ __global__ void colour_kernel(tile_list list)
     }
 }
 
+/* Brings the caller's pixels to grey or RGB. Neighbouring threads take neighbouring pixels. */
+__global__ void unpack_kernel(tile_list list)
+{
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    const image from = record.from;
+    const image to = record.to;
+    const unpack_arguments how = record.unpack;
+    const int right = min((column + 1) * PLANE_TILE_WIDTH, to.width);
+    const int bottom = min((row + 1) * PLANE_TILE_HEIGHT, to.height);
+    for (int y = row * PLANE_TILE_HEIGHT + warp_index(); y < bottom; y += PLANE_WARPS)
+        for (int x = column * PLANE_TILE_WIDTH + warp_lane(); x < right; x += WARP)
+            unpack_pixel(image_row(&from, y) + x * from.channels, from.channels, how.is_bgr,
+                         how.as_mask, image_row(&to, y) + x * to.channels, to.channels);
+}
+
 } // namespace
+
+LAUNCHER launch_unpack(tile_list list)
+{
+    launch(unpack_kernel, list, PLANE_THREADS);
+}
 
 LAUNCHER launch_colour(tile_list list)
 {

@@ -20,7 +20,7 @@ typedef struct describe_record {
     const keypoint *points; /* or NULL, for the levels' chosen corners */
     level_plan base;        /* level 0 */
     int capacity;
-    bool fits_parabola;
+    bool fits_parabola, has_angles;
     float score_scale;
     descriptor_kind descriptor;
     int descriptor_bytes;

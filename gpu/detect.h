@@ -30,7 +30,8 @@ typedef struct level_record {
     level_state *state;
     task_report *report;
 
-    detector_kind detector;
+    response_kind response;
+    bool rescores;
     int block_size, fast_threshold;
     float harris_k;
     double quality;

@@ -5,10 +5,13 @@
 
 typedef struct gpu_config {
     int device;
-    int lanes;           /* 0 for the default */
-    size_t device_bytes; /* the most to allocate; less is taken if the device has less free */
-    size_t host_bytes;   /* the most to take for the lanes' own staging */
+    int lanes;                /* 0 for the default */
+    size_t device_bytes;      /* the most to allocate, or 0 to choose; less if less is free */
+    size_t host_bytes;        /* the most to take for the lanes' own staging */
+    const char *memory_names; /* what a refusal calls the settings behind those two */
 } gpu_config;
+
+#define DEFAULT_DEVICE_BYTES ((size_t)4 << 30)
 
 /* Allocates every lane and proves that the device can run this build's kernels.
  * STATUS_UNAVAILABLE means only that there is no GPU to use: no CUDA in this build, no driver that

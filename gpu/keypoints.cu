@@ -43,13 +43,13 @@ DEVICE_INLINE void place_corner(const describe_record &record, int index, int de
     const position place = record.fits_parabola ? refine_by_parabola(pixels, record.base, x, y)
                                                 : position{static_cast<float>(x) * level.scale,
                                                            static_cast<float>(y) * level.scale};
-    const float score = level.detector == DETECTOR_FAST ? static_cast<float>(fast_key_score(key))
-                                                        : rank_key_score(key);
-    const bool has_angle = level.detector == DETECTOR_ORB || record.descriptor == DESCRIPTOR_ORB;
+    const float score = level.response == RESPONSE_FAST && !level.rescores
+                            ? static_cast<float>(fast_key_score(key))
+                            : rank_key_score(key);
     record.corners[index] = {to_reply_frame(place.x, record.upsample),
                              to_reply_frame(place.y, record.upsample),
                              score * record.score_scale,
-                             has_angle ? NAN : 0,
+                             record.has_angles ? NAN : 0,
                              static_cast<uint16_t>(depth),
                              0};
     record.sites[index] = {static_cast<uint16_t>(x), static_cast<uint16_t>(y), depth};

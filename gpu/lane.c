@@ -1,9 +1,7 @@
 #include "gpu/lane.h"
 
 enum {
-    SHARE_ALIGNMENT = 4096,
-    TABLE_SHARE = 4, /* of the pinned memory; results get the rest */
-    MAP_SHARE = 8    /* of the device memory */
+    TABLE_SHARE = 4 /* of the pinned memory; results get the rest */
 };
 
 static void note(lane *self, cudaError_t error)
@@ -11,69 +9,60 @@ static void note(lane *self, cudaError_t error)
     if (self->error == cudaSuccess) self->error = error;
 }
 
-static size_t share_of(size_t bytes, size_t parts)
-{
-    return bytes / parts / SHARE_ALIGNMENT * SHARE_ALIGNMENT;
-}
-
-cudaError_t lane_open(lane *self, size_t device_bytes, size_t host_bytes, int resident_warps)
+cudaError_t lane_open(lane *self, const lane_config *config)
 {
     note(self, cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
-    note(self,
-         cudaEventCreateWithFlags(&self->finished, cudaEventBlockingSync | cudaEventDisableTiming));
-    note(self, cudaMalloc((void **)&self->device_memory, device_bytes));
-    note(self, cudaMallocHost((void **)&self->host_memory, host_bytes));
+    note(self, cudaEventCreateWithFlags(&self->sleeping_end,
+                                        cudaEventBlockingSync | cudaEventDisableTiming));
+    note(self, cudaEventCreateWithFlags(&self->spinning_end, cudaEventDisableTiming));
+    note(self, cudaMallocHost((void **)&self->host_memory, config->host_bytes));
     if (self->error != cudaSuccess) return self->error;
 
-    batch *work = &self->work;
-    work->resident_warps = resident_warps;
-    work->table_bytes = share_of(host_bytes, TABLE_SHARE);
-    work->result_bytes = (TABLE_SHARE - 1) * work->table_bytes;
-    work->map_store_bytes = share_of(device_bytes, MAP_SHARE);
-    work->host_table = self->host_memory + work->result_bytes;
-    work->device_table = self->device_memory + work->result_bytes;
-    work->map_store = work->device_table + work->table_bytes;
-    work->scratch = work->map_store + work->map_store_bytes;
-    work->scratch_bytes = device_bytes - (size_t)(work->scratch - self->device_memory);
+    self->joins_uploads = config->joins_uploads;
+    struct batch *batch = &self->batch;
+    batch->resident_warps = config->resident_warps;
+    batch->cache = config->cache;
+    batch->table_bytes = config->host_bytes / TABLE_SHARE;
+    batch->result_bytes = config->host_bytes - batch->table_bytes;
+    batch->host_table = self->host_memory + batch->result_bytes;
+    batch->device_table = config->mirrored + batch->result_bytes;
+    batch->scratch = config->scratch;
+    batch->scratch_bytes = config->scratch_bytes;
     return cudaSuccess;
 }
 
 void lane_close(lane *self)
 {
     if (self->host_memory) cudaFreeHost(self->host_memory);
-    if (self->device_memory) cudaFree(self->device_memory);
-    if (self->finished) cudaEventDestroy(self->finished);
+    if (self->sleeping_end) cudaEventDestroy(self->sleeping_end);
+    if (self->spinning_end) cudaEventDestroy(self->spinning_end);
     if (self->stream) cudaStreamDestroy(self->stream);
 }
 
-static bool decodes_on_host(const task *job)
+int lane_plan(lane *self, struct task *const *tasks, int count)
 {
-    for (const task_input *input = job->inputs; input < job->inputs + job->input_count; input++)
-        if (input->jpeg && !input->source.pixels && !plan_can_decode(input->jpeg)) return true;
-    return false;
-}
-
-int lane_plan(lane *self, task *const *tasks, int count)
-{
-    batch *work = &self->work;
-    batch_begin(work, count);
+    struct batch *batch = &self->batch;
+    batch_begin(batch, count);
+    self->lacking_scratch = 0;
     bool is_empty = true;
     int taken = 0;
     for (; taken < count; taken++) {
-        task *job = tasks[taken];
-        job->outcome = decodes_on_host(job) ? TASK_NEEDS_PIXELS : TASK_DONE;
-        if (job->outcome != TASK_DONE) continue;
-        const batch_usage before = work->used;
-        self->results[taken] = plan_task(work, job, taken);
-        if (!work->used.overflowed) {
+        struct task *task = tasks[taken];
+        task->outcome = task_needs_host_decoding(task) ? TASK_NEEDS_PIXELS : TASK_DONE;
+        if (task->outcome != TASK_DONE) continue;
+        const batch_usage before = batch->used;
+        plan_task(batch, task, taken, &self->placements[taken]);
+        const overflow_kind overflow = batch->used.overflow;
+        if (!overflow) {
             is_empty = false;
             continue;
         }
-        work->used = before;
+        batch_roll_back(batch, before);
         if (!is_empty) break;
-        job->outcome = TASK_NEEDS_CPU;
+        task->outcome = TASK_NEEDS_CPU;
+        if (overflow == OVERFLOW_SCRATCH) self->lacking_scratch |= 1ULL << taken;
     }
-    batch_seal(work, self->stream);
+    batch_seal(batch, self->stream);
     self->tasks = tasks;
     self->task_count = taken;
     return taken;
@@ -87,10 +76,10 @@ typedef struct copy_list {
 } copy_list;
 
 /* Between separate copies the link idles for about as long as a small photo takes. */
-static void start_copies(lane *self, const copy_list *list, enum cudaMemcpyKind direction)
+static void start_uploads(lane *self, const copy_list *list)
 {
 #if CUDART_VERSION >= 13000
-    if (direction == cudaMemcpyHostToDevice && list->count > 1) {
+    if (self->joins_uploads && list->count > 1) {
         struct cudaMemcpyAttributes order = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
                                              .flags = cudaMemcpyFlagPreferOverlapWithCompute};
         note(self, cudaMemcpyBatchAsync(list->to, list->from, list->bytes, list->count, &order,
@@ -99,89 +88,71 @@ static void start_copies(lane *self, const copy_list *list, enum cudaMemcpyKind 
     }
 #endif
     for (size_t i = 0; i < list->count; i++)
-        note(self,
-             cudaMemcpyAsync(list->to[i], list->from[i], list->bytes[i], direction, self->stream));
+        note(self, cudaMemcpyAsync(list->to[i], list->from[i], list->bytes[i],
+                                   cudaMemcpyHostToDevice, self->stream));
 }
 
-static void start_transfers(lane *self, enum cudaMemcpyKind direction)
+static void start_transfers(lane *self, bool after_kernels)
 {
-    copy_list packed;
-    packed.count = 0;
-    const transfer *end = self->work.transfers + self->work.used.transfer_count;
-    for (const transfer *copy = self->work.transfers; copy < end; copy++) {
-        if (copy->direction != direction) continue;
+    copy_list uploads;
+    uploads.count = 0;
+    const transfer *end = self->batch.transfers + self->batch.used.transfer_count;
+    for (const transfer *copy = self->batch.transfers; copy < end; copy++) {
+        if (copy->follows_kernels != after_kernels) continue;
+        const size_t bytes = copy->row_bytes * copy->rows;
         if (copy->to_stride != copy->row_bytes || copy->from_stride != copy->row_bytes) {
-            note(self, cudaMemcpy2DAsync(copy->to, copy->to_stride, copy->from, copy->from_stride,
-                                         copy->row_bytes, copy->rows, direction, self->stream));
-            continue;
+            note(self,
+                 cudaMemcpy2DAsync(copy->to, copy->to_stride, copy->from, copy->from_stride,
+                                   copy->row_bytes, copy->rows, copy->direction, self->stream));
+        } else if (copy->direction != cudaMemcpyHostToDevice) {
+            note(self, cudaMemcpyAsync(copy->to, copy->from, bytes, copy->direction, self->stream));
+        } else {
+            uploads.to[uploads.count] = copy->to;
+            uploads.from[uploads.count] = copy->from;
+            uploads.bytes[uploads.count++] = bytes;
         }
-        packed.to[packed.count] = copy->to;
-        packed.from[packed.count] = copy->from;
-        packed.bytes[packed.count++] = copy->row_bytes * copy->rows;
     }
-    start_copies(self, &packed, direction);
+    start_uploads(self, &uploads);
 }
 
 void lane_upload(lane *self)
 {
-    const batch *work = &self->work;
-    start_transfers(self, cudaMemcpyHostToDevice);
-    note(self, cudaMemcpyAsync(work->device_table, work->host_table, work->used.table,
+    const struct batch *batch = &self->batch;
+    start_transfers(self, false);
+    note(self, cudaMemcpyAsync(batch->device_table, batch->host_table, batch->used.table,
                                cudaMemcpyHostToDevice, self->stream));
 }
 
-void lane_launch(lane *self, stage first, stage end)
+void lane_launch(lane *self, int first, int end)
 {
     /* A kernel must not follow a table that failed to go up, or a stage that failed to start. */
-    for (stage which = first; which < end && self->error == cudaSuccess; which++) {
-        stage_launch(which, self->work.work[which]);
-        if (self->work.work[which].count) note(self, cudaGetLastError());
+    for (int launch = first; launch < end && self->error == cudaSuccess; launch++) {
+        if (!self->batch.launches[launch].count) continue;
+        stage_launch(launch % STAGE_COUNT, self->batch.launches[launch]);
+        note(self, cudaGetLastError());
     }
 }
 
 void lane_download(lane *self)
 {
-    const batch *work = &self->work;
-    const size_t results = work->used.results;
-    note(self, cudaMemcpyAsync(work->host_table - results, work->device_table - results,
+    const struct batch *batch = &self->batch;
+    const size_t results = batch->used.results;
+    note(self, cudaMemcpyAsync(batch->host_table - results, batch->device_table - results,
                                results + (size_t)self->task_count * sizeof(task_report),
                                cudaMemcpyDeviceToHost, self->stream));
-    start_transfers(self, cudaMemcpyDeviceToHost);
-    note(self, cudaEventRecord(self->finished, self->stream));
+    start_transfers(self, true);
 }
 
-static void copy_result(const batch *work, void *to, const void *on_device, int count, size_t size)
+cudaError_t lane_finish(lane *self, bool spins)
 {
-    if (count && size) memcpy(to, batch_on_host(work, on_device), (size_t)count * size);
-}
-
-static task_outcome hand_out(const batch *work, const task_results *results, task *job)
-{
-    const task_report *outcome = batch_on_host(work, results->report);
-    if (outcome->irregular) return TASK_NEEDS_PIXELS;
-    if (outcome->crowded) return TASK_NEEDS_CPU;
-    for (int i = 0; i < job->input_count; i++) {
-        task_input *input = &job->inputs[i];
-        if (input->wanted != FEATURES_DETECTED && input->wanted != FEATURES_AT_POINTS) continue;
-        features *found = &input->found;
-        found->count = outcome->corner_counts[i];
-        copy_result(work, found->corners, results->found[i].corners, found->count,
-                    sizeof(keypoint));
-        copy_result(work, found->descriptors, results->found[i].descriptors, found->count,
-                    (size_t)job->settings.descriptor_bytes);
-    }
-    for (int i = 0; i < job->matching_count; i++)
-        copy_result(work, job->matchings[i].matches, results->matches[i],
-                    job->inputs[0].found.count, sizeof(match));
-    return TASK_DONE;
-}
-
-cudaError_t lane_finish(lane *self)
-{
-    note(self, cudaEventSynchronize(self->finished));
+    cudaEvent_t end = spins ? self->spinning_end : self->sleeping_end;
+    note(self, cudaEventRecord(end, self->stream));
+    note(self, cudaEventSynchronize(end));
     for (int i = 0; i < self->task_count && self->error == cudaSuccess; i++) {
-        task *job = self->tasks[i];
-        if (job->outcome == TASK_DONE) job->outcome = hand_out(&self->work, &self->results[i], job);
+        struct task *task = self->tasks[i];
+        if (task->outcome == TASK_DONE)
+            task->outcome = collect_task(&self->batch, &self->placements[i], task);
     }
+    batch_end(&self->batch, self->error == cudaSuccess ? self->tasks : NULL);
     return self->error;
 }

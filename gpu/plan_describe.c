@@ -2,76 +2,127 @@
 #include "gpu/describe.h"
 #include "gpu/planning.h"
 
-static void queue_description(batch *work, const describe_record *job, const options *settings)
+/* What a plan needs of the operation's map, on the device. NULL if it has no fill to avoid. */
+static const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, lens_map *out)
 {
-    const void *record = batch_record(work, job, sizeof *job);
-    const int groups = divide_up(job->capacity, CORNER_WARPS);
-    const bool detects = !job->points;
-    batch_queue(work, STAGE_KEYPOINTS, record, divide_up(job->capacity, KEYPOINT_THREADS), 1);
-    if (detects && settings->subpixel && !job->fits_parabola)
-        batch_queue(work, STAGE_SUBPIXEL, record, groups, 1);
-    if (job->descriptor == DESCRIPTOR_BRIEF) batch_queue(work, STAGE_BRIEF, record, groups, 1);
-    if (job->descriptor == DESCRIPTOR_ORB || (detects && settings->detector == DETECTOR_ORB))
-        batch_queue(work, STAGE_ORB, record, groups, 1);
+    const lens_map *map = on->self->describing.map;
+    if (!map || !map->clearance) return NULL;
+    const size_t bytes = (size_t)map->width * (size_t)map->height * sizeof *map->clearance;
+    *out = (lens_map){.width = map->width, .height = map->height};
+    out->clearance =
+        batch_upload_once(batch, (cache_key){map->id, CACHED_CLEARANCE}, map->clearance, bytes);
+    return out;
 }
 
-device_features plan_features(batch *work, const prepared_input *prepared, int *count)
+static plan shape_for_points(struct batch *batch, const gpu_operands *on)
 {
-    const options *settings = prepared->settings;
-    const task_input *input = &prepared->input;
-    plan shape;
-    plan_input(&shape, settings, input);
-    const size_t capacity = (size_t)input_capacity(input, settings);
-    describe_record job = {
-        .level_count = shape.level_count,
-        .upsample = shape.upsample,
-        .base = shape.levels[0],
+    lens_map map;
+    return plan_for_points(on->self->describing.settings, &on->inputs[0]->picture,
+                           place_clearance(batch, on, &map));
+}
+
+static describe_record begin_record(struct batch *batch, const gpu_operands *on, const plan *shape)
+{
+    const options *settings = on->self->describing.settings;
+    const size_t capacity = (size_t)on->self->result.features.capacity;
+    describe_record record = {
+        .level_count = shape->level_count,
+        .upsample = shape->upsample,
+        .base = shape->levels[0],
         .capacity = (int)capacity,
-        .fits_parabola = settings->subpixel && uses_fast_ring(settings->detector),
-        .score_scale = shape.score_scale,
+        .score_scale = shape->score_scale,
         .descriptor = settings->descriptor,
         .descriptor_bytes = settings->descriptor_bytes,
-        .sites = batch_scratch(work, capacity * sizeof(site)),
-        .corners = batch_result(work, capacity * sizeof(keypoint)),
-        .descriptors = batch_result(work, capacity * (size_t)settings->descriptor_bytes),
+        .count = &on->report->corner_counts[on->index],
+        .sites = batch_scratch(batch, capacity * sizeof(site)),
+        .corners = batch_result(batch, capacity * sizeof(keypoint)),
+        .descriptors = batch_result(batch, capacity * (size_t)settings->descriptor_bytes),
     };
-    job.count = count;
-    memcpy(job.subpixel_weights, shape.subpixel_weights, sizeof job.subpixel_weights);
-    if (input->wanted == FEATURES_DETECTED) {
-        job.levels = plan_detection(work, prepared, &shape);
-    } else {
-        const level_record base = {.pixels = prepared->pixels};
-        job.levels = batch_record(work, &base, sizeof base);
-        job.points = batch_upload(work, input->found.corners, capacity * sizeof(keypoint));
-    }
-    queue_description(work, &job, settings);
-    return (device_features){count, job.corners, job.descriptors};
+    memcpy(record.subpixel_weights, shape->subpixel_weights, sizeof record.subpixel_weights);
+    return record;
 }
 
-void plan_dense(batch *work, const prepared_input *prepared)
+static void queue_descriptors(struct batch *batch, const describe_record *record,
+                              const void *in_table, int groups)
 {
-    options settings = *prepared->settings;
-    task_input at_points = prepared->input;
-    settings.descriptor = DESCRIPTOR_BRIEF;
-    at_points.wanted = FEATURES_AT_POINTS;
-    plan shape;
-    plan_input(&shape, &settings, &at_points);
+    /* ORB's stage also measures the angles of corners that it does not describe. */
+    bool runs_orb = record->has_angles;
+    switch (record->descriptor) {
+    case DESCRIPTOR_BRIEF:
+        batch_queue(batch, STAGE_BRIEF, in_table, groups, 1);
+        break;
+    case DESCRIPTOR_ORB:
+        runs_orb = true;
+        break;
+    case DESCRIPTOR_NONE:
+    case DESCRIPTOR_COUNT:
+        break;
+    }
+    if (runs_orb) batch_queue(batch, STAGE_ORB, in_table, groups, 1);
+}
 
-    const int width = prepared->pixels.width;
-    const int height = prepared->pixels.height;
-    const size_t bytes = input_dense_bytes(&at_points, &settings);
-    const dense_record job = {
-        .pixels = prepared->pixels,
-        .sums = batch_plane(work, width, height, sizeof(uint16_t)),
-        .allowed = shape.levels[0].allowed,
-        .stride = settings.dense_stride,
-        .descriptor_bytes = settings.descriptor_bytes,
-        .descriptors = batch_scratch(work, bytes),
+static placement queue_description(struct batch *batch, const gpu_operands *on,
+                                   const describe_record *record, bool follows_gradients)
+{
+    const void *in_table = batch_record(batch, record, sizeof *record);
+    const int groups = divide_up(record->capacity, CORNER_WARPS);
+    batch_queue(batch, STAGE_KEYPOINTS, in_table, divide_up(record->capacity, KEYPOINT_THREADS), 1);
+    if (follows_gradients) batch_queue(batch, STAGE_SUBPIXEL, in_table, groups, 1);
+    queue_descriptors(batch, record, in_table, groups);
+
+    const uint64_t id = on->self->result.features.id;
+    const size_t capacity = (size_t)record->capacity;
+    batch_keep(batch, on->task_index, (cache_key){id, CACHED_CORNERS}, record->corners,
+               capacity * sizeof(keypoint));
+    batch_keep(batch, on->task_index, (cache_key){id, CACHED_DESCRIPTORS}, record->descriptors,
+               capacity * (size_t)record->descriptor_bytes);
+    return (placement){.found = {record->count, record->corners, record->descriptors}};
+}
+
+placement plan_detect(struct batch *batch, const gpu_operands *on)
+{
+    const options *settings = on->self->describing.settings;
+    lens_map map;
+    const plan shape = plan_for_detection(settings, &on->inputs[0]->picture,
+                                          place_clearance(batch, on, &map), on->inputs[1] != NULL);
+    describe_record record = begin_record(batch, on, &shape);
+    record.fits_parabola = settings->subpixel && detector_of(settings)->response == RESPONSE_FAST;
+    record.has_angles = corners_are_oriented(settings);
+    record.levels = plan_levels_and_selection(batch, on, &shape);
+    return queue_description(batch, on, &record, settings->subpixel && !record.fits_parabola);
+}
+
+placement plan_describe(struct batch *batch, const gpu_operands *on)
+{
+    const plan shape = shape_for_points(batch, on);
+    const features *points = &on->self->result.features.found;
+    const level_record base = {.pixels = on->inputs[0]->picture};
+    describe_record record = begin_record(batch, on, &shape);
+    record.levels = batch_record(batch, &base, sizeof base);
+    record.points = batch_upload(batch, points->corners, (size_t)points->count * sizeof(keypoint));
+    return queue_description(batch, on, &record, false);
+}
+
+placement plan_dense(struct batch *batch, const gpu_operands *on)
+{
+    const options *settings = on->self->describing.settings;
+    const image *pixels = &on->inputs[0]->picture;
+    const int width = pixels->width;
+    const int height = pixels->height;
+    const size_t bytes = dense_bytes(width, height, settings);
+    const dense_record record = {
+        .pixels = *pixels,
+        .sums = batch_plane(batch, width, height, sizeof(uint16_t)),
+        .allowed = shape_for_points(batch, on).levels[0].allowed,
+        .stride = settings->dense_stride,
+        .descriptor_bytes = settings->descriptor_bytes,
+        .descriptors = batch_scratch(batch, bytes),
     };
-    const void *record = batch_record(work, &job, sizeof job);
-    batch_queue(work, STAGE_BOX_SUMS, record, divide_up(width, BOX_TILE_WIDTH),
+    const void *in_table = batch_record(batch, &record, sizeof record);
+    batch_queue(batch, STAGE_BOX_SUMS, in_table, divide_up(width, BOX_TILE_WIDTH),
                 divide_up(height, BOX_TILE_HEIGHT));
-    batch_queue(work, STAGE_DENSE, record, divide_up(width, DENSE_TILE_WIDTH),
+    batch_queue(batch, STAGE_DENSE, in_table, divide_up(width, DENSE_TILE_WIDTH),
                 divide_up(height, DENSE_TILE_HEIGHT));
-    batch_download(work, at_points.dense, job.descriptors, bytes);
+    batch_download(batch, on->self->result.dense, record.descriptors, bytes);
+    return (placement){0};
 }

@@ -15,59 +15,60 @@ static size_t area_of(const rect *bounds)
 }
 
 /* Long strips repeat fewer rows, but a small batch needs short ones to fill the device. */
-static int strip_rows(const batch *work, const rect *bounds)
+static int strip_rows(const struct batch *batch, const rect *bounds)
 {
-    const size_t rows = area_of(bounds) * (size_t)work->offered_tasks /
-                        ((size_t)work->resident_warps * SCORE_TILE_WIDTH);
+    const size_t rows = area_of(bounds) * (size_t)batch->offered_tasks /
+                        ((size_t)batch->resident_warps * SCORE_TILE_WIDTH);
     const int longest = max_int((int)min_size(rows, LONGEST_STRIP), SHORTEST_STRIP);
     const int height = max_int(bounds->bottom - bounds->top, 1);
     return divide_up(height, SCORE_WARPS * divide_up(height, SCORE_WARPS * longest));
 }
 
-static void plan_selection(batch *work, const plan *shape, level_record *level)
+static void plan_selection(struct batch *batch, const plan *shape, level_record *level)
 {
     const size_t area = area_of(&level->allowed.bounds);
     const size_t capacity = min_size(area, SPARE_CANDIDATES + area / PIXELS_PER_CANDIDATE);
     const size_t chosen = shape->grid_columns ? capacity : min_size(capacity, (size_t)level->quota);
-    level->candidates = batch_scratch(work, capacity * sizeof *level->candidates);
+    level->candidates = batch_scratch(batch, capacity * sizeof *level->candidates);
     level->candidate_capacity = (uint32_t)capacity;
-    level->chosen = batch_scratch(work, chosen * sizeof *level->chosen);
+    level->chosen = batch_scratch(batch, chosen * sizeof *level->chosen);
     level->chosen_capacity = (int)chosen;
     if (shape->spacing || shape->grid_columns)
-        level->links = batch_scratch(work, chosen * sizeof *level->links);
+        level->links = batch_scratch(batch, chosen * sizeof *level->links);
     if (!shape->spacing) return;
 
     const size_t cells = area / (4 * (size_t)shape->spacing_squared);
     size_t buckets = 1;
     while (buckets < min_size(4 * chosen, 2 * cells))
         buckets *= 2;
-    level->buckets = batch_scratch(work, buckets * sizeof *level->buckets);
+    level->buckets = batch_scratch(batch, buckets * sizeof *level->buckets);
     level->bucket_mask = (uint32_t)buckets - 1;
 }
 
-static void plan_levels(batch *work, const prepared_input *prepared, const plan *shape,
+static void plan_levels(struct batch *batch, const gpu_operands *on, const plan *shape,
                         level_record *levels)
 {
-    const options *settings = prepared->settings;
-    image pixels = prepared->pixels;
-    image mask = shape->masked ? plan_mask(work, &prepared->input.mask, shape) : (image){0};
+    const options *settings = on->self->describing.settings;
+    image pixels = on->inputs[0]->picture;
+    image mask = shape->masked ? plan_mask(batch, on->inputs[1], shape) : (image){0};
     for (int depth = 0; depth < shape->level_count; depth++) {
         const level_plan *wanted = &shape->levels[depth];
-        if (depth) pixels = plan_resize(work, &pixels, wanted, depth, false);
-        if (depth && shape->masked) mask = plan_resize(work, &mask, wanted, depth, true);
+        if (depth) pixels = plan_resize(batch, &pixels, wanted, depth, false);
+        if (depth && shape->masked) mask = plan_resize(batch, &mask, wanted, depth, true);
         level_record *level = &levels[depth];
         *level = (level_record){
             .pixels = pixels,
             .allowed = {wanted->allowed.bounds, mask.pixels, mask.stride, wanted->allowed.fill},
             .scale = wanted->scale,
-            .state = batch_record(work, NULL, sizeof(level_state)),
-            .report = prepared->report,
-            .detector = settings->detector,
+            .state = batch_record(batch, NULL, sizeof(level_state)),
+            .report = on->report,
+            .response = detector_of(settings)->response,
+            .rescores = detector_of(settings)->rescores,
             .block_size = settings->block_size,
             .fast_threshold = settings->fast_threshold,
             .harris_k = settings->harris_k,
             .quality = settings->quality,
-            .strip_rows = strip_rows(work, &wanted->allowed.bounds),
+            .strip_rows = strip_rows(batch, &wanted->allowed.bounds),
             .quota = wanted->quota,
             .spacing = shape->spacing,
             .spacing_squared = shape->spacing_squared,
@@ -75,53 +76,65 @@ static void plan_levels(batch *work, const prepared_input *prepared, const plan 
             .grid_rows = shape->grid_rows,
             .upsample = shape->upsample,
         };
-        plan_selection(work, shape, level);
+        plan_selection(batch, shape, level);
         const int expected =
             shape->shortlists ? 3 * level->quota : (int)(level->candidate_capacity / 16);
         level->rescore_blocks = 1 + expected / RESCORE_THREADS;
     }
 }
 
-static void queue_scores(batch *work, const level_record *level, const void *record)
+static void queue_gradient_scores(struct batch *batch, const level_record *level,
+                                  const void *record, int width, int height)
+{
+    if (level->block_size != 3) {
+        batch_queue(batch, STAGE_SCORE_ANY_BLOCK, record, divide_up(width, ANY_BLOCK_TILE_SIDE),
+                    divide_up(height, ANY_BLOCK_TILE_SIDE));
+        return;
+    }
+    const int columns = divide_up(width, SCORE_TILE_WIDTH);
+    const int rows = divide_up(height, SCORE_WARPS * level->strip_rows);
+    const region *allowed = &level->allowed;
+    if (!allowed->mask) batch_queue(batch, STAGE_SCORE, record, columns, rows);
+    if (allowed->mask || allowed->fill.clearance || nears_edge(&level->pixels, &allowed->bounds))
+        batch_queue(batch, STAGE_SCORE_GUARDED, record, columns, rows);
+}
+
+static void queue_scores(struct batch *batch, const level_record *level, const void *record)
 {
     const rect *bounds = &level->allowed.bounds;
     const int width = bounds->right - (bounds->left & ~3);
     const int height = bounds->bottom - bounds->top;
-    if (uses_fast_ring(level->detector)) {
-        batch_queue(work, STAGE_FAST, record, divide_up(width, FAST_TILE_WIDTH),
+    switch (level->response) {
+    case RESPONSE_MIN_EIGENVALUE:
+    case RESPONSE_HARRIS:
+        queue_gradient_scores(batch, level, record, width, height);
+        break;
+    case RESPONSE_FAST:
+        batch_queue(batch, STAGE_FAST, record, divide_up(width, FAST_TILE_WIDTH),
                     divide_up(height, FAST_TILE_HEIGHT));
-    } else if (level->block_size != 3) {
-        batch_queue(work, STAGE_SCORE_ANY_BLOCK, record, divide_up(width, ANY_BLOCK_TILE_SIDE),
-                    divide_up(height, ANY_BLOCK_TILE_SIDE));
-    } else {
-        const int columns = divide_up(width, SCORE_TILE_WIDTH);
-        const int rows = divide_up(height, SCORE_WARPS * level->strip_rows);
-        const region *allowed = &level->allowed;
-        if (!allowed->mask) batch_queue(work, STAGE_SCORE, record, columns, rows);
-        if (allowed->mask || allowed->fill.clearance || nears_edge(&level->pixels, bounds))
-            batch_queue(work, STAGE_SCORE_GUARDED, record, columns, rows);
+        break;
     }
 }
 
-static void queue_level(batch *work, const plan *shape, const level_record *level,
+static void queue_level(struct batch *batch, const plan *shape, const level_record *level,
                         const void *record)
 {
     if (!level->quota || !level->candidate_capacity) return;
-    queue_scores(work, level, record);
-    if (shape->shortlists) batch_queue(work, STAGE_SHORTLIST, record, 1, 1);
-    if (level->detector == DETECTOR_ORB)
-        batch_queue(work, STAGE_RESCORE, record, level->rescore_blocks, 1);
-    batch_queue(work, STAGE_SELECT, record, 1, 1);
-    if (shape->grid_columns) batch_queue(work, STAGE_GRID, record, 1, 1);
+    queue_scores(batch, level, record);
+    if (shape->shortlists) batch_queue(batch, STAGE_SHORTLIST, record, 1, 1);
+    if (level->rescores) batch_queue(batch, STAGE_RESCORE, record, level->rescore_blocks, 1);
+    batch_queue(batch, STAGE_SELECT, record, 1, 1);
+    if (shape->grid_columns) batch_queue(batch, STAGE_GRID, record, 1, 1);
 }
 
-const level_record *plan_detection(batch *work, const prepared_input *prepared, const plan *shape)
+const level_record *plan_levels_and_selection(struct batch *batch, const gpu_operands *on,
+                                              const plan *shape)
 {
     level_record levels[MAX_LEVELS];
-    plan_levels(work, prepared, shape, levels);
+    plan_levels(batch, on, shape, levels);
     const level_record *records =
-        batch_record(work, levels, (size_t)shape->level_count * sizeof *levels);
+        batch_record(batch, levels, (size_t)shape->level_count * sizeof *levels);
     for (int depth = 0; depth < shape->level_count; depth++)
-        queue_level(work, shape, &levels[depth], &records[depth]);
+        queue_level(batch, shape, &levels[depth], &records[depth]);
     return records;
 }

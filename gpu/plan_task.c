@@ -1,63 +1,100 @@
 #include "gpu/planning.h"
 
-static device_features plan_stored(batch *work, const features *stored, int descriptor_bytes)
+typedef void collector(const struct batch *batch, const placement *placed, operation *self);
+
+static void copy_result(const struct batch *batch, void *to, const void *on_device, int count,
+                        size_t size)
 {
-    const size_t count = (size_t)stored->count;
-    return (device_features){
-        .count = batch_record(work, &stored->count, sizeof stored->count),
-        .corners = batch_upload(work, stored->corners, count * sizeof(keypoint)),
-        .descriptors = batch_upload(work, stored->descriptors, count * (size_t)descriptor_bytes),
-    };
+    if (count && size) memcpy(to, batch_on_host(batch, on_device), (size_t)count * size);
 }
 
-static device_features plan_one_input(batch *work, const task *job, int index, task_report *outcome)
+static void collect_features(const struct batch *batch, const placement *placed, operation *self)
 {
-    const task_input *input = &job->inputs[index];
-    if (input->wanted == FEATURES_STORED)
-        return plan_stored(work, &input->found, job->settings.descriptor_bytes);
-
-    prepared_input prepared = {.input = *input, .settings = &job->settings, .report = outcome};
-    plan_preparation(work, &prepared);
-    if (work->used.overflowed) return (device_features){0};
-    if (input->picture.pixels) batch_download_plane(work, &input->picture, &prepared.pixels);
-    if (input->dense) plan_dense(work, &prepared);
-    if (input->wanted == FEATURES_NONE) return (device_features){0};
-    return plan_features(work, &prepared, &outcome->corner_counts[index]);
+    feature_buffer *out = &self->result.features;
+    const device_features *from = &placed->found;
+    const int count = *(const int *)batch_on_host(batch, from->count);
+    out->found.count = count;
+    copy_result(batch, out->found.corners, from->corners, count, sizeof(keypoint));
+    copy_result(batch, out->found.descriptors, from->descriptors, count,
+                (size_t)out->descriptor_bytes);
 }
 
-static const match *plan_matching(batch *work, const task *job, const matching *wanted,
-                                  const device_features *sides)
+static void collect_matches(const struct batch *batch, const placement *placed, operation *self)
 {
-    const int most_a = input_capacity(&job->inputs[0], &job->settings);
-    const int most_b = input_capacity(&job->inputs[1], &job->settings);
-    const match_record matcher = {
-        .a = sides[0],
-        .b = sides[1],
-        .descriptor_bytes = job->settings.descriptor_bytes,
-        .band = wanted->band,
-        .min_disparity = wanted->min_disparity,
-        .ratio = job->settings.ratio,
-        .cross_check = job->settings.cross_check,
-        .nearest = batch_scratch(work, (size_t)most_a * sizeof(uint32_t)),
-        .second = batch_scratch(work, (size_t)most_a * sizeof(uint32_t)),
-        .nearest_back = batch_scratch(work, (size_t)most_b * sizeof(uint32_t)),
-        .matches = batch_result(work, (size_t)most_a * sizeof(match)),
-    };
-    const void *record = batch_record(work, &matcher, sizeof matcher);
-    const int columns = divide_up(most_a, MATCH_TILE_SIDE);
-    const int rows = divide_up(most_b, MATCH_TILE_SIDE);
-    batch_queue(work, STAGE_MATCH_CLEAR, record, max_int(columns, rows), 1);
-    batch_queue(work, STAGE_MATCH, record, columns, rows);
-    batch_queue(work, STAGE_MATCH_JUDGE, record, columns, 1);
-    return matcher.matches;
+    copy_result(batch, self->result.matches, placed->matches,
+                self->inputs[0]->result.features.found.count, sizeof(match));
 }
 
-task_results plan_task(batch *work, const task *job, int index)
+/* Large results come straight down, and have nothing to collect. */
+static const struct {
+    stage first; /* the earliest stage that may read its inputs */
+    gpu_method *plan;
+    collector *collect;
+} METHODS[OPERATION_KIND_COUNT] = {
+    [OPERATION_LOAD] = {STAGE_JPEG_TABLES, plan_load, NULL},
+    [OPERATION_UNPACK] = {STAGE_UNPACK, plan_unpack, NULL},
+    [OPERATION_FILTER] = {STAGE_COLOUR, plan_filter, NULL},
+    [OPERATION_REMAP] = {STAGE_REMAP, plan_remap, NULL},
+    [OPERATION_UPSAMPLE] = {STAGE_UPSAMPLE, plan_upsample, NULL},
+    [OPERATION_DETECT] = {STAGE_MASK, plan_detect, collect_features},
+    [OPERATION_DESCRIBE] = {STAGE_KEYPOINTS, plan_describe, collect_features},
+    [OPERATION_RECALL] = {STAGE_MATCH_CLEAR, plan_recall, NULL},
+    [OPERATION_DENSE] = {STAGE_BOX_SUMS, plan_dense, NULL},
+    [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
+};
+
+static placement plan_operation(struct batch *batch, const gpu_operands *on)
 {
-    task_results results = {.report = batch_report(work, index)};
-    for (int i = 0; i < job->input_count; i++)
-        results.found[i] = plan_one_input(work, job, i, results.report);
-    for (int i = 0; i < job->matching_count; i++)
-        results.matches[i] = plan_matching(work, job, &job->matchings[i], results.found);
-    return results;
+    const operation *self = on->self;
+    batch->last_launch = -1;
+    for (int i = 0; i < MAX_OPERATION_INPUTS; i++)
+        if (on->inputs[i])
+            batch->last_launch = max_int(batch->last_launch, on->inputs[i]->last_launch);
+    /* It goes in the first pass in which all of its stages follow its inputs. */
+    batch->pass = (batch->last_launch + STAGE_COUNT - (int)METHODS[self->kind].first) / STAGE_COUNT;
+
+    placement placed = METHODS[self->kind].plan(batch, on);
+    placed.last_launch = batch->last_launch;
+    const image *wanted = &self->result.picture;
+    const bool is_there =
+        self->kind == OPERATION_LOAD && wanted->pixels == self->load.on_host.pixels;
+    if (makes_picture(self) && wanted->pixels && !is_there)
+        batch_download_plane(batch, wanted, &placed.picture);
+    return placed;
+}
+
+void plan_task(struct batch *batch, const struct task *task, int task_index, task_placement *out)
+{
+    task_report *report = batch_report(batch, task_index);
+    out->report = report;
+    for (int i = 0; i < task->count && !batch->used.overflow; i++) {
+        const operation *self = &task->operations[i];
+        gpu_operands operands = {self, .report = report, .task_index = task_index, .index = i};
+        for (int k = 0; k < MAX_OPERATION_INPUTS; k++)
+            if (self->inputs[k])
+                operands.inputs[k] = &out->results[task_index_of(task, self->inputs[k])];
+        out->results[i] = plan_operation(batch, &operands);
+    }
+}
+
+bool task_needs_host_decoding(const struct task *task)
+{
+    for (const operation *self = task->operations; self < task->operations + task->count; self++)
+        if (self->kind == OPERATION_LOAD && self->load.jpeg && !self->load.on_host.pixels &&
+            !plan_can_decode(self->load.jpeg))
+            return true;
+    return false;
+}
+
+task_outcome collect_task(const struct batch *batch, const task_placement *placed,
+                          struct task *task)
+{
+    const task_report *report = batch_on_host(batch, placed->report);
+    if (report->irregular) return TASK_NEEDS_PIXELS;
+    if (report->crowded) return TASK_NEEDS_CPU;
+    for (int i = 0; i < task->count; i++) {
+        collector *collect = METHODS[task->operations[i].kind].collect;
+        if (collect) collect(batch, &placed->results[i], &task->operations[i]);
+    }
+    return TASK_DONE;
 }

@@ -1,4 +1,4 @@
-/* Adding a task's stages to a batch. Images and other pointers here lie on the device. */
+/* Adding a task's operations to a batch, and handing out their results. */
 #pragma once
 
 #include "codec/jpeg_layout.h"
@@ -7,32 +7,58 @@
 #include "gpu/detect.h"
 #include "gpu/match.h"
 
-/* Where a task's small results will lie. */
-typedef struct task_results {
+/* Where an operation's result will lie on the device. */
+typedef struct placement {
+    union {
+        image picture;
+        device_features found;
+        const match *matches;
+    };
+    int last_launch; /* that writes it, or -1 */
+} placement;
+
+typedef struct task_placement {
+    const task_report *report;
+    placement results[MAX_TASK_OPERATIONS];
+} task_placement;
+
+/* plan_task.c */
+void plan_task(struct batch *batch, const struct task *task, int task_index, task_placement *out);
+
+/* Whether the task has a file that is neither decoded nor one for the GPU's decoder. */
+bool task_needs_host_decoding(const struct task *task);
+
+/* Copies the small results of a batch that has run to where the task wants them. */
+task_outcome collect_task(const struct batch *batch, const task_placement *placed,
+                          struct task *task);
+
+/* An operation, with the places of its inputs. */
+typedef struct gpu_operands {
+    const operation *self;
+    const placement *inputs[MAX_OPERATION_INPUTS];
     task_report *report;
-    device_features found[MAX_TASK_INPUTS];
-    const match *matches[MAX_TASK_MATCHINGS];
-} task_results;
+    int task_index, index;
+} gpu_operands;
 
-/* An input after preparation: what the detector sees. */
-typedef struct prepared_input {
-    task_input input; /* its map is `map`, its mask is still the host's */
-    lens_map map;
-    image pixels;
-    const options *settings;
-    task_report *report;
-} prepared_input;
+typedef placement gpu_method(struct batch *batch, const gpu_operands *on);
 
-task_results plan_task(batch *work, const task *job, int index);
+/* plan_prepare.c */
+gpu_method plan_load, plan_unpack, plan_filter, plan_remap, plan_upsample;
+image plan_mask(struct batch *batch, const placement *given, const plan *shape);
+image plan_resize(struct batch *batch, const image *from, const level_plan *level, int depth,
+                  bool is_mask);
 
+/* jpeg/plan_decode.c */
 bool plan_can_decode(const jpeg_layout *layout);
-image plan_decode(batch *work, const task_input *input, task_report *outcome);
+image plan_decode(struct batch *batch, const jpeg_layout *layout, const image *upright,
+                  task_report *report);
 
-void plan_preparation(batch *work, prepared_input *prepared);
-image plan_mask(batch *work, const image *given, const plan *shape);
-image plan_resize(batch *work, const image *from, const level_plan *level, int depth, bool is_mask);
+/* plan_detect.c. It returns shape->level_count levels. */
+const level_record *plan_levels_and_selection(struct batch *batch, const gpu_operands *on,
+                                              const plan *shape);
 
-/* Returns shape->level_count levels. */
-const level_record *plan_detection(batch *work, const prepared_input *prepared, const plan *shape);
-device_features plan_features(batch *work, const prepared_input *prepared, int *count);
-void plan_dense(batch *work, const prepared_input *prepared);
+/* plan_describe.c */
+gpu_method plan_detect, plan_describe, plan_dense;
+
+/* plan_match.c */
+gpu_method plan_recall, plan_match;

@@ -14,14 +14,17 @@ enum {
 
 typedef struct plane_record {
     image from, to;
-    filter_kind filter;       /* colour */
-    const map_entry *entries; /* remap */
-    bool nearest;             /* upsample */
-    bool is_mask;             /* resize: what falls below 255 becomes 0 */
-    int upsample;             /* mask */
-    rect roi;                 /* mask */
+    filter_kind filter; /* colour */
+    unpack_arguments unpack;
+    const map_entry *entries; /* remap: one of these two */
+    const map_offset *offsets;
+    bool nearest; /* upsample */
+    bool is_mask; /* resize: what falls below 255 becomes 0 */
+    int upsample; /* mask */
+    rect roi;     /* mask */
 } plane_record;
 
+LAUNCHER launch_unpack(tile_list list);
 LAUNCHER launch_colour(tile_list list);
 LAUNCHER launch_remap(tile_list list);
 LAUNCHER launch_remap_colour(tile_list list);

@@ -33,22 +33,35 @@ DEVICE_INLINE void sample_inside(const image &from, map_entry entry, int (&out)[
     }
 }
 
-template <int CHANNELS>
-DEVICE_INLINE void remap_tile(const plane_record &record, int left, int top)
+/* `place` counts entries, or offsets, from the map's start. */
+template <bool HAS_OFFSETS>
+DEVICE_INLINE map_entry load_entry(const void *map, ptrdiff_t place, int x, int y)
+{
+    if constexpr (HAS_OFFSETS) {
+        const uint32_t both = __ldg(static_cast<const uint32_t *>(map) + place);
+        return entry_from_offset({static_cast<int16_t>(both), static_cast<int16_t>(both >> 16)}, x,
+                                 y);
+    } else {
+        const int2 both = __ldg(static_cast<const int2 *>(map) + place);
+        return {both.x, both.y};
+    }
+}
+
+template <int CHANNELS, bool HAS_OFFSETS>
+DEVICE_INLINE void remap_tile(const plane_record &record, const void *map, int left, int top)
 {
     image from = record.from;
     from.channels = CHANNELS;
     const image to = record.to;
-    const auto *entries = reinterpret_cast<const int2 *>(record.entries);
     const int bottom = min(top + PLANE_TILE_HEIGHT, to.height);
     for (int y = top + warp_index(); y < bottom; y += PLANE_WARPS) {
-        const int2 *row = entries + static_cast<ptrdiff_t>(y) * to.width;
+        const ptrdiff_t row = static_cast<ptrdiff_t>(y) * to.width;
         map_entry entry[ENTRIES];
         bool inside = true;
         UNROLL
         for (int i = 0; i < ENTRIES; i++) {
-            const int2 loaded = __ldg(row + min(left + i * WARP, to.width - 1));
-            entry[i] = {loaded.x, loaded.y};
+            const int x = min(left + i * WARP, to.width - 1);
+            entry[i] = load_entry<HAS_OFFSETS>(map, row + x, x, y);
             inside &= taps_are_inside(from, entry[i]);
         }
         int values[ENTRIES][CHANNELS];
@@ -79,7 +92,11 @@ template <int CHANNELS>
 __global__ void remap_kernel(tile_list list)
 {
     const auto [record, column, row] = my_tile<plane_record>(list);
-    remap_tile<CHANNELS>(record, column * PLANE_TILE_WIDTH + warp_lane(), row * PLANE_TILE_HEIGHT);
+    const int left = column * PLANE_TILE_WIDTH + warp_lane();
+    if (record.offsets)
+        remap_tile<CHANNELS, true>(record, record.offsets, left, row * PLANE_TILE_HEIGHT);
+    else
+        remap_tile<CHANNELS, false>(record, record.entries, left, row * PLANE_TILE_HEIGHT);
 }
 
 } // namespace

@@ -262,7 +262,7 @@ __global__ void score_kernel(tile_list list)
     if (rect_is_empty(&area) || needs_guard(level, area) != GUARDED) return;
     const int x = left + COLUMNS * (warp_lane() - 1);
     int2 *queue = &queues[warp][warp_lane()];
-    if (level.detector == DETECTOR_HARRIS)
+    if (level.response == RESPONSE_HARRIS)
         strip<true, GUARDED>{level, level.pixels, level.harris_k, x, top, area.bottom, queue}.run();
     else
         strip<false, GUARDED>{level, level.pixels, 0, x, top, area.bottom, queue}.run();

@@ -45,7 +45,7 @@ DEVICE_INLINE void score_tile(const level_record &level, int left, int top, floa
         tensor sum = {};
         for (int i = 0; i < size; i++)
             sum = tensor_sum(sum, across[y + i][warp_lane()]);
-        scores[y][warp_lane()] = level.detector == DETECTOR_HARRIS
+        scores[y][warp_lane()] = level.response == RESPONSE_HARRIS
                                      ? harris_score(sum, level.harris_k)
                                      : shi_tomasi_score(sum);
     }

@@ -11,7 +11,7 @@
 
 typedef struct stage_entry {
     const char *name;
-    void (*launch)(tile_list work);
+    void (*launch)(tile_list list);
 } stage_entry;
 
 static const stage_entry STAGES[STAGE_COUNT] = {
@@ -23,6 +23,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_JPEG_TALLY] = {"jpeg tally", launch_jpeg_tally},
     [STAGE_JPEG_INDEX] = {"jpeg index", launch_jpeg_index},
     [STAGE_JPEG_PIXELS] = {"jpeg pixels", launch_jpeg_pixels},
+    [STAGE_UNPACK] = {"unpack", launch_unpack},
     [STAGE_COLOUR] = {"colour", launch_colour},
     [STAGE_REMAP] = {"remap", launch_remap},
     [STAGE_REMAP_COLOUR] = {"remap colour", launch_remap_colour},
@@ -59,11 +60,10 @@ const char *stage_name(stage which)
     return entry_of(which)->name;
 }
 
-void stage_launch(stage which, tile_list work)
+void stage_launch(stage which, tile_list list)
 {
-    if (!work.count) return;
     nvtxRangePushA(stage_name(which));
-    entry_of(which)->launch(work);
+    entry_of(which)->launch(list);
     nvtxRangePop();
 }
 

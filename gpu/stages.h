@@ -1,4 +1,5 @@
-/* The kernels that a batch may launch, in the order in which they run. */
+/* The kernels that a batch may launch, in the order in which they run. An operation that
+ * reads the result of a later stage waits for another pass through them. */
 #pragma once
 
 #include "gpu/tile_list.h"
@@ -12,6 +13,7 @@ typedef enum stage {
     STAGE_JPEG_TALLY,
     STAGE_JPEG_INDEX,
     STAGE_JPEG_PIXELS,
+    STAGE_UNPACK,
     STAGE_COLOUR,
     STAGE_REMAP,
     STAGE_REMAP_COLOUR,
@@ -41,7 +43,7 @@ typedef enum stage {
 
 const char *stage_name(stage which);
 
-/* Launches the stage inside an NVTX range of its name. Does nothing for an empty list. */
+/* Launches the stage inside an NVTX range of its name. */
 void stage_launch(stage which, tile_list list);
 
 /* Loads every kernel on the current device. A failure shows in cudaGetLastError(). */

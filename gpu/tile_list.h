@@ -28,7 +28,7 @@ typedef struct tile_list {
 typedef struct task_report {
     int irregular; /* a JPEG that only libjpeg can judge */
     int crowded;   /* more candidates than there is room or time for */
-    int corner_counts[MAX_TASK_INPUTS];
+    int corner_counts[MAX_TASK_OPERATIONS];
 } task_report;
 
 #ifdef __cplusplus

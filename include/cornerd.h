@@ -42,7 +42,7 @@ typedef struct cornerd_error {
 } cornerd_error;
 
 /* Such as "damaged-image": the last part of the problem's type over HTTP. */
-const char *cornerd_status_name(cornerd_status status);
+const char *cornerd_status_name(cornerd_status code);
 
 /* Inputs. Make them with the functions below, which copy nothing. */
 
@@ -98,7 +98,7 @@ cornerd_input cornerd_from_points(const float *rows, size_t count, int32_t colum
 /* An earlier result, or a zeroed struct of your own with at least `descriptor`,
  * `descriptor_bytes`, `count`, `corners` and `descriptors`. */
 #define cornerd_from_features(features) cornerd_from_sized_features(features, sizeof *(features))
-cornerd_input cornerd_from_sized_features(const cornerd_features *features, size_t struct_size);
+cornerd_input cornerd_from_sized_features(const cornerd_features *stored, size_t struct_size);
 
 /* Options: of an engine, or of a call. Many threads may use one set, while none changes it. */
 
@@ -108,23 +108,23 @@ typedef struct cornerd_options cornerd_options;
 cornerd_options *cornerd_options_create(void);
 
 /* Accepts NULL. */
-void cornerd_options_destroy(cornerd_options *options);
+void cornerd_options_destroy(cornerd_options *settings);
 
 /* Copies a name and its value, which replaces any earlier one; NULL restores the default.
  * For a call the names are the query's, as in "max_corners". For an engine they are the server's
  * flags, as in "host_memory". A wrong value fails here, and a name that does not apply fails where
  * the options are used. */
-cornerd_status cornerd_options_set(cornerd_options *options, const char *name, const char *value,
+cornerd_status cornerd_options_set(cornerd_options *settings, const char *name, const char *value,
                                    cornerd_error *error);
 
 /* Adds a further input, by the name of its part over HTTP: "mask", "points", "camera", "left_map"
  * or "right_map". The last three may come several times. What `input` points to is not copied. */
-cornerd_status cornerd_options_attach(cornerd_options *options, const char *name,
+cornerd_status cornerd_options_attach(cornerd_options *settings, const char *name,
                                       cornerd_input input, cornerd_error *error);
 
 /* Leaves the features that a call finds on the GPU too, while there is room, so that matching them
  * uploads nothing. Otherwise they go up when they are first matched, and then stay. */
-void cornerd_options_keep_on_device(cornerd_options *options, bool keep);
+void cornerd_options_keep_on_device(cornerd_options *settings, bool keep);
 
 /* Engines */
 
@@ -132,7 +132,7 @@ typedef struct cornerd_engine cornerd_engine;
 
 /* Starts threads, and takes the GPU's memory if there is one. It reads no CORNERD_ variable but
  * CORNERD_SIMD. An engine does not work in a forked child, where every call fails. */
-cornerd_status cornerd_engine_open(const cornerd_options *options, cornerd_engine **out,
+cornerd_status cornerd_engine_open(const cornerd_options *settings, cornerd_engine **out,
                                    cornerd_error *error);
 
 /* Call it once every call has been waited for. Results stay valid. Accepts NULL. */
@@ -224,37 +224,37 @@ typedef struct cornerd_camera {
  * Unlike a request, a call has no deadline unless timeout_ms is set. */
 
 /* /v1/features */
-cornerd_status cornerd_find_features(cornerd_engine *engine, cornerd_input image,
-                                     const cornerd_options *options, cornerd_features **out,
+cornerd_status cornerd_find_features(cornerd_engine *engine, cornerd_input photo,
+                                     const cornerd_options *settings, cornerd_features **out,
                                      cornerd_error *error);
 
 /* /v1/batch */
 cornerd_status cornerd_find_batch(cornerd_engine *engine, const cornerd_input *images, size_t count,
-                                  const cornerd_options *options, cornerd_batch **out,
+                                  const cornerd_options *settings, cornerd_batch **out,
                                   cornerd_error *error);
 
 /* /v1/image */
-cornerd_status cornerd_prepare_image(cornerd_engine *engine, cornerd_input image,
-                                     const cornerd_options *options, cornerd_picture **out,
+cornerd_status cornerd_prepare_image(cornerd_engine *engine, cornerd_input photo,
+                                     const cornerd_options *settings, cornerd_picture **out,
                                      cornerd_error *error);
 
 /* /v1/dense */
-cornerd_status cornerd_describe_densely(cornerd_engine *engine, cornerd_input image,
-                                        const cornerd_options *options, cornerd_dense **out,
+cornerd_status cornerd_describe_densely(cornerd_engine *engine, cornerd_input photo,
+                                        const cornerd_options *settings, cornerd_dense **out,
                                         cornerd_error *error);
 
 /* /v1/match. Each side is an image, features, or the JSON of features. */
 cornerd_status cornerd_match(cornerd_engine *engine, cornerd_input a, cornerd_input b,
-                             const cornerd_options *options, cornerd_matches **out,
+                             const cornerd_options *settings, cornerd_matches **out,
                              cornerd_error *error);
 
 /* /v1/stereo */
 cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
-                                    const cornerd_options *options, cornerd_stereo **out,
+                                    const cornerd_options *settings, cornerd_stereo **out,
                                     cornerd_error *error);
 
 /* /v1/camera. The options attach the calibration, or name it. */
-cornerd_status cornerd_read_camera(cornerd_engine *engine, const cornerd_options *options,
+cornerd_status cornerd_read_camera(cornerd_engine *engine, const cornerd_options *settings,
                                    cornerd_camera **out, cornerd_error *error);
 
 /* The same calls, submitted now and waited for later, so that one thread can fill the GPU's
@@ -266,20 +266,20 @@ cornerd_status cornerd_read_camera(cornerd_engine *engine, const cornerd_options
 
 typedef struct cornerd_call cornerd_call;
 
-cornerd_call *cornerd_submit_features(cornerd_engine *engine, cornerd_input image,
-                                      const cornerd_options *options, cornerd_features **out);
+cornerd_call *cornerd_submit_features(cornerd_engine *engine, cornerd_input photo,
+                                      const cornerd_options *settings, cornerd_features **out);
 cornerd_call *cornerd_submit_batch(cornerd_engine *engine, const cornerd_input *images,
-                                   size_t count, const cornerd_options *options,
+                                   size_t count, const cornerd_options *settings,
                                    cornerd_batch **out);
-cornerd_call *cornerd_submit_image(cornerd_engine *engine, cornerd_input image,
-                                   const cornerd_options *options, cornerd_picture **out);
-cornerd_call *cornerd_submit_dense(cornerd_engine *engine, cornerd_input image,
-                                   const cornerd_options *options, cornerd_dense **out);
+cornerd_call *cornerd_submit_image(cornerd_engine *engine, cornerd_input photo,
+                                   const cornerd_options *settings, cornerd_picture **out);
+cornerd_call *cornerd_submit_dense(cornerd_engine *engine, cornerd_input photo,
+                                   const cornerd_options *settings, cornerd_dense **out);
 cornerd_call *cornerd_submit_match(cornerd_engine *engine, cornerd_input a, cornerd_input b,
-                                   const cornerd_options *options, cornerd_matches **out);
+                                   const cornerd_options *settings, cornerd_matches **out);
 cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
-                                    const cornerd_options *options, cornerd_stereo **out);
-cornerd_call *cornerd_submit_camera(cornerd_engine *engine, const cornerd_options *options,
+                                    const cornerd_options *settings, cornerd_stereo **out);
+cornerd_call *cornerd_submit_camera(cornerd_engine *engine, const cornerd_options *settings,
                                     cornerd_camera **out);
 
 /* Waits for the call's end, sets its `*out` and frees the call. */

@@ -3,6 +3,7 @@
 #include "scheduler/poison.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -19,7 +20,9 @@ enum {
 struct budget {
     pthread_mutex_t lock;
     uint8_t *base;
+    const char *name;
     size_t capacity, pinned, used, peak;
+    atomic_int jobs;
     uint64_t taken[]; /* a bit for each granule */
 };
 
@@ -28,9 +31,9 @@ static size_t granules(size_t bytes)
     return max_size(bytes / BUDGET_GRANULE + (bytes % BUDGET_GRANULE != 0), 1);
 }
 
-budget *budget_create(size_t bytes)
+budget *budget_create(named_limit bytes)
 {
-    const size_t capacity = bytes / BUDGET_GRANULE;
+    const size_t capacity = bytes.most / BUDGET_GRANULE;
     budget *pool = calloc(1, sizeof *pool + (capacity / WORD_BITS + 1) * sizeof(uint64_t));
     if (!pool) return NULL;
     pool->base = mmap(NULL, capacity * BUDGET_GRANULE, PROT_READ | PROT_WRITE,
@@ -40,6 +43,7 @@ budget *budget_create(size_t bytes)
         return NULL;
     }
     (void)madvise(pool->base, capacity * BUDGET_GRANULE, MADV_HUGEPAGE); /* only a hint */
+    pool->name = bytes.name;
     pool->capacity = capacity;
     /* It is held for less time than a sleep takes, so spin first. */
     pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -53,6 +57,29 @@ status budget_pin(budget *pool, size_t bytes, backend *device, problem *why)
     const status result = device->pin(device, pool->base, count * BUDGET_GRANULE, why);
     if (result == STATUS_OK) pool->pinned = count;
     return result;
+}
+
+size_t budget_pinned_bytes(const budget *pool)
+{
+    return pool->pinned * BUDGET_GRANULE;
+}
+
+bool budget_holds(const budget *pool, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)pool->base < pool->capacity * BUDGET_GRANULE;
+}
+
+void budget_join(budget *pool)
+{
+    atomic_fetch_add(&pool->jobs, 1);
+}
+
+void budget_leave(budget *pool)
+{
+    /* Under the lock, so that no refusal sees this job's blocks but not the job. */
+    pthread_mutex_lock(&pool->lock);
+    atomic_fetch_sub(&pool->jobs, 1);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 /* The first granule in [from, end) that is `taken` or not, as asked; `end` if there is none. */
@@ -121,35 +148,51 @@ static void uncommit(const budget *pool, uint8_t *block, size_t bytes)
         (void)madvise(block, bytes, MADV_DONTNEED);
 }
 
-static void *take(budget *pool, size_t bytes, budget_use use, bool large)
+static status refuse_size(const budget *pool, budget_claim claim, problem *why)
 {
-    const size_t count = granules(bytes);
+    return problem_set(why, STATUS_TOO_LARGE,
+                       "this request needs at least %zu MiB, more than an idle server can lend it; "
+                       "send less at once, or raise %s",
+                       claim.held / MEBIBYTE + claim.bytes / MEBIBYTE + 1, pool->name);
+}
+
+status budget_check_size(const budget *pool, budget_claim claim, problem *why)
+{
+    /* Only the longer side of the pinned part's end is sure to hold it all in one piece. */
+    const size_t longest = max_size(pool->pinned, pool->capacity - pool->pinned);
+    const size_t needed = claim.held / BUDGET_GRANULE + granules(claim.bytes);
+    return needed <= min_size(ceiling(pool, claim.use), longest) ? STATUS_OK
+                                                                 : refuse_size(pool, claim, why);
+}
+
+void *budget_take(budget *pool, budget_claim claim, problem *why)
+{
+    const size_t count = granules(claim.bytes);
+    const bool large = claim.bytes >= (claim.stands_in ? BUDGET_NOTICED_BYTES : LARGE_BYTES);
     size_t start = NOWHERE;
     pthread_mutex_lock(&pool->lock);
-    if (pool->used + count <= ceiling(pool, use)) start = place(pool, count, large);
+    if (pool->used + count <= ceiling(pool, claim.use)) start = place(pool, count, large);
     if (start != NOWHERE) {
         toggle(pool, start, count);
         pool->used += count;
         pool->peak = max_size(pool->peak, pool->used);
     }
+    const bool is_alone = atomic_load(&pool->jobs) <= 1;
     pthread_mutex_unlock(&pool->lock);
-    if (start == NOWHERE) return NULL;
+    if (start == NOWHERE) {
+        if (is_alone)
+            refuse_size(pool, claim, why);
+        else if (budget_check_size(pool, claim, why) == STATUS_OK)
+            problem_set(why, STATUS_OVERLOADED,
+                        "other requests fill the server's memory budget; retry shortly");
+        return NULL;
+    }
 
     uint8_t *block = pool->base + start * BUDGET_GRANULE;
-    if (large) uncommit(pool, block, bytes);
-    UNPOISON(block, bytes);
-    POISON(block + bytes, count * BUDGET_GRANULE - bytes);
+    if (large) uncommit(pool, block, claim.bytes);
+    UNPOISON(block, claim.bytes);
+    POISON(block + claim.bytes, count * BUDGET_GRANULE - claim.bytes);
     return block;
-}
-
-void *budget_take(budget *pool, size_t bytes, budget_use use)
-{
-    return take(pool, bytes, use, bytes >= LARGE_BYTES);
-}
-
-void *budget_set_aside(budget *pool, size_t bytes, budget_use use)
-{
-    return take(pool, bytes, use, bytes >= BUDGET_NOTICED_BYTES);
 }
 
 void budget_give(budget *pool, void *block, size_t bytes)
@@ -162,24 +205,6 @@ void budget_give(budget *pool, void *block, size_t bytes)
     toggle(pool, (size_t)((uint8_t *)block - pool->base) / BUDGET_GRANULE, count);
     pool->used -= count;
     pthread_mutex_unlock(&pool->lock);
-}
-
-bool budget_could_fit(const budget *pool, size_t held, size_t bytes, budget_use use)
-{
-    /* Only the longer side of the pinned part's end is sure to hold it all in one piece. */
-    const size_t longest = max_size(pool->pinned, pool->capacity - pool->pinned);
-    return held / BUDGET_GRANULE + granules(bytes) <= min_size(ceiling(pool, use), longest);
-}
-
-status budget_refusal(const budget *pool, size_t held, size_t bytes, budget_use use, problem *why)
-{
-    if (budget_could_fit(pool, held, bytes, use))
-        return problem_set(why, STATUS_OVERLOADED,
-                           "other requests fill the server's memory budget; retry shortly");
-    return problem_set(why, STATUS_TOO_LARGE,
-                       "this request needs at least %zu MiB, more than an idle server can lend it; "
-                       "send less at once, or raise --host-memory",
-                       held / MEBIBYTE + bytes / MEBIBYTE + 1);
 }
 
 budget_usage budget_measure(budget *pool)

@@ -1,4 +1,4 @@
-/* The host memory of all requests: one mapping, made at start-up and lent out in blocks.
+/* The host memory of all jobs: one mapping, made at start-up and lent out in blocks.
  * Small blocks come from its low end, which a back end may pin. Safe from any thread. */
 #pragma once
 
@@ -19,31 +19,42 @@ typedef enum budget_use {
     BUDGET_FOR_PROGRESS
 } budget_use;
 
+typedef struct budget_claim {
+    size_t bytes;
+    size_t held; /* by the same job already */
+    budget_use use;
+    /* The block stands for memory that a library allocates elsewhere. Until it is written to, it
+     * takes none itself. */
+    bool stands_in;
+} budget_claim;
+
 typedef struct budget_usage {
     size_t capacity, pinned, used, peak;
 } budget_usage;
 
 /* Commits no memory. Returns NULL if the address space cannot be had. */
-budget *budget_create(size_t bytes);
+budget *budget_create(named_limit bytes);
 
 /* Pins the first `bytes`. Call it at most once, before any block is taken. */
 status budget_pin(budget *pool, size_t bytes, backend *device, problem *why);
 
-/* Returns uninitialised memory, or NULL if there is no room now. It never waits. */
-void *budget_take(budget *pool, size_t bytes, budget_use use);
+size_t budget_pinned_bytes(const budget *pool);
 
-/* Likewise, for a block that stands for memory which a library allocates elsewhere. Until it is
- * written to, the block itself takes none. */
-void *budget_set_aside(budget *pool, size_t bytes, budget_use use);
+bool budget_holds(const budget *pool, const void *address);
+
+/* A job joins before it takes its first block, and leaves after it has given back its last. */
+void budget_join(budget *pool);
+void budget_leave(budget *pool);
+
+/* Returns uninitialised memory, and never waits. On NULL, `why` is STATUS_OVERLOADED only if other
+ * jobs are to blame, so that a retry can cure it, and otherwise STATUS_TOO_LARGE. */
+void *budget_take(budget *pool, budget_claim claim, problem *why);
 
 /* `bytes` is the size that was asked for. Accepts NULL. */
 void budget_give(budget *pool, void *block, size_t bytes);
 
-/* Whether an idle pool could lend `bytes` to someone who already holds `held`. */
-bool budget_could_fit(const budget *pool, size_t held, size_t bytes, budget_use use);
-
-/* Words a failed budget_take(): STATUS_OVERLOADED if a retry can cure it, else STATUS_TOO_LARGE. */
-status budget_refusal(const budget *pool, size_t held, size_t bytes, budget_use use, problem *why);
+/* STATUS_TOO_LARGE unless an otherwise idle pool is sure to have room. */
+status budget_check_size(const budget *pool, budget_claim claim, problem *why);
 
 budget_usage budget_measure(budget *pool);
 

@@ -1,5 +1,5 @@
+#include "scheduler/job_state.h"
 #include "scheduler/poison.h"
-#include "scheduler/run.h"
 #include "scheduler/streaming_copy.h"
 
 enum {
@@ -17,13 +17,10 @@ typedef struct chunk {
     size_t size;
 } chunk;
 
-static void *take(budget *memory, job_run *run, size_t bytes, problem *why)
+static void *take(budget *memory, job_state *state, size_t bytes, problem *why)
 {
-    void *taken = budget_take(memory, bytes, run->use);
-    if (taken)
-        run->held += round_up(bytes, BUDGET_GRANULE);
-    else
-        budget_refusal(memory, run->held, bytes, run->use, why);
+    void *taken = budget_take(memory, (budget_claim){bytes, state->held, state->use, false}, why);
+    if (taken) state->held += round_up(bytes, BUDGET_GRANULE);
     return taken;
 }
 
@@ -36,58 +33,89 @@ static void *carve(block *from, size_t bytes)
     return start;
 }
 
-static void *allocate(budget *memory, job_run *run, size_t bytes, problem *why)
+static void *allocate(budget *memory, job_state *state, size_t bytes, problem *why)
 {
-    if (bytes <= run->spare.size && run->spare.data) return carve(&run->spare, bytes);
+    if (bytes <= state->spare.size && state->spare.data) return carve(&state->spare, bytes);
 
     const size_t wanted = min_size(bytes, SIZE_MAX / 2) + ALIGNMENT;
     const size_t size = round_up(max_size(wanted, CHUNK_BYTES), BUDGET_GRANULE);
-    chunk *added = take(memory, run, size, why);
+    chunk *added = take(memory, state, size, why);
     if (!added) return NULL;
-    *added = (chunk){run->chunks, size};
-    run->chunks = added;
+    *added = (chunk){state->chunks, size};
+    state->chunks = added;
 
     block room = {(uint8_t *)added + ALIGNMENT, size - ALIGNMENT};
     POISON(room.data, room.size);
     void *start = carve(&room, bytes);
-    if (room.size > run->spare.size) run->spare = room;
+    if (room.size > state->spare.size) state->spare = room;
     return start;
 }
 
-job *job_create(budget *memory, problem *why)
+struct job *job_create(budget *memory, problem *why)
 {
-    job_run first = {.references = 1, .use = BUDGET_FOR_NEW_WORK};
+    job_state first = {
+        .references = 1, .ending = PTHREAD_MUTEX_INITIALIZER, .use = BUDGET_FOR_NEW_WORK};
+    budget_join(memory);
     struct {
-        job self;
-        job_run run;
+        struct job job;
+        job_state state;
     } *both = allocate(memory, &first, sizeof *both, why);
-    if (!both) return NULL;
-    both->run = first;
-    both->self = (job){.memory = memory, .run = &both->run};
-    return &both->self;
+    if (!both) {
+        budget_leave(memory);
+        return NULL;
+    }
+    both->state = first;
+    both->state.item = (queue_item){.job = &both->job, .shares = both->state.shares};
+    both->job = (struct job){.memory = memory, .state = &both->state};
+    return &both->job;
 }
 
-void job_retain(job *self)
+void job_retain(struct job *job)
 {
-    atomic_fetch_add(&self->run->references, 1);
+    atomic_fetch_add(&job->state->references, 1);
 }
 
-void job_release(job *self)
+void job_release(struct job *job)
 {
-    if (!self || atomic_fetch_sub(&self->run->references, 1) > 1) return;
-    if (self->steps && self->steps->release) self->steps->release(self);
-    budget *memory = self->memory;
-    budget_give(memory, self->run->body_room.data, self->run->body_room.size);
-    for (chunk *entry = self->run->chunks; entry;) {
+    if (!job || atomic_fetch_sub(&job->state->references, 1) > 1) return;
+    if (job->steps && job->steps->release) job->steps->release(job);
+    budget *memory = job->memory;
+    budget_give(memory, job->state->body_room.data, job->state->body_room.size);
+    for (chunk *entry = job->state->chunks; entry;) {
         chunk *older = entry->older;
         budget_give(memory, entry, entry->size);
         entry = older;
     }
+    budget_leave(memory);
 }
 
-void *job_alloc(job *self, size_t bytes, problem *why)
+void *job_alloc(struct job *job, size_t bytes, problem *why)
 {
-    return allocate(self->memory, self->run, bytes, why);
+    return allocate(job->memory, job->state, bytes, why);
+}
+
+void job_charge(struct job *job, size_t bytes)
+{
+    job->state->held += bytes;
+}
+
+status job_check_size(const struct job *job, size_t bytes, problem *why)
+{
+    const job_state *state = job->state;
+    return budget_check_size(job->memory, (budget_claim){bytes, state->held, state->use, false},
+                             why);
+}
+
+status job_reserve(struct job *job, size_t bytes, reservation *out, problem *why)
+{
+    const budget_claim claim = {bytes, job->state->held, BUDGET_FOR_PROGRESS, true};
+    *out = (reservation){bytes ? budget_take(job->memory, claim, why) : NULL, bytes};
+    return out->block || !bytes ? STATUS_OK : why->code;
+}
+
+void job_unreserve(struct job *job, reservation taken)
+{
+    budget_give(job->memory, taken.block, taken.bytes);
 }
 
 static size_t next_body_room(size_t needed, size_t expected)
@@ -96,45 +124,49 @@ static size_t next_body_room(size_t needed, size_t expected)
     return needed > TRUSTED_BODY_BYTES ? expected : min_size(expected, TRUSTED_BODY_BYTES);
 }
 
-static status grow_body(job *self, size_t needed, size_t expected, problem *why)
+static status grow_body(struct job *job, size_t needed, size_t expected, problem *why)
 {
-    job_run *run = self->run;
-    const block old = run->body_room;
+    job_state *state = job->state;
+    const block old = state->body_room;
     const size_t size = next_body_room(needed, expected);
-    uint8_t *room = take(self->memory, run, size, why);
+    uint8_t *room = take(job->memory, state, size, why);
     if (!room) return why->code;
-    if (old.data) streaming_copy(room, old.data, self->body.size);
-    budget_give(self->memory, old.data, old.size);
-    run->held -= round_up(old.size, BUDGET_GRANULE);
-    run->body_room = (block){room, size};
-    self->body.data = room;
+    if (old.data) streaming_copy(room, old.data, job->body.size);
+    budget_give(job->memory, old.data, old.size);
+    state->held -= round_up(old.size, BUDGET_GRANULE);
+    state->body_room = (block){room, size};
+    job->body.data = room;
     return STATUS_OK;
 }
 
-status job_append_body(job *self, span piece, size_t expected, problem *why)
+status job_append_body(struct job *job, span piece, size_t expected, problem *why)
 {
     if (!piece.size) return STATUS_OK;
-    const size_t needed = self->body.size + piece.size;
-    if (needed > self->run->body_room.size && grow_body(self, needed, expected, why) != STATUS_OK)
+    const size_t needed = job->body.size + piece.size;
+    if (needed > job->state->body_room.size && grow_body(job, needed, expected, why) != STATUS_OK)
         return why->code;
-    uint8_t *end = self->run->body_room.data + self->body.size;
-    const size_t cached = self->body.size ? 0 : min_size(piece.size, PROBED_BYTES);
+    uint8_t *end = job->state->body_room.data + job->body.size;
+    const size_t cached = job->body.size ? 0 : min_size(piece.size, PROBED_BYTES);
     memcpy(end, piece.data, cached);
     streaming_copy(end + cached, piece.data + cached, piece.size - cached);
-    self->body.size = needed;
+    job->body.size = needed;
     return STATUS_OK;
 }
 
-status job_add_tasks(job *self, int count, problem *why)
+status job_add_tasks(struct job *job, int count, problem *why)
 {
-    job_task *tasks = job_alloc(self, (size_t)count * sizeof *tasks, why);
-    task_run *runs = tasks ? job_alloc(self, (size_t)count * sizeof *runs, why) : NULL;
-    if (!runs) return why->code;
+    job_task *tasks = job_alloc(job, (size_t)count * sizeof *tasks, why);
+    task_state *states = tasks ? job_alloc(job, (size_t)count * sizeof *states, why) : NULL;
+    if (!states) return why->code;
     for (int i = 0; i < count; i++) {
-        tasks[i] = (job_task){.run = &runs[i]};
-        runs[i] = (task_run){.link = {.owner = self, .item = &tasks[i]}};
+        task_clear(&tasks[i].task);
+        tasks[i].failure.code = STATUS_OK;
+        tasks[i].failed = NULL;
+        tasks[i].state = &states[i];
+        states[i] =
+            (task_state){.item = {.job = job, .task = &tasks[i], .shares = job->state->shares}};
     }
-    self->tasks = tasks;
-    self->task_count = count;
+    job->tasks = tasks;
+    job->task_count = count;
     return STATUS_OK;
 }

@@ -1,83 +1,87 @@
-/* A request, apart from its connection: a body, the tasks made from it, and a reply.
+/* What the scheduler runs for one call: its memory, and the tasks that are made in it.
  *
- * Its life: job_create, the body arrives, steps->prepare, the tasks run, steps->finish, and the
- * last job_release. Only one thread at a time runs a step, and never beside a task. */
+ * Its life: job_create, steps->plan, the tasks run, steps->finish, and the last job_release.
+ * Only one thread at a time runs a step, and never beside a task. */
 #pragma once
 
+#include "core/clock.h"
 #include "scheduler/budget.h"
 
-typedef struct job job;
+struct job;
 
-/* One task, with the files that the scheduler decodes for it. */
+/* A task, and how it fared. The scheduler decodes its files where a lane does not. */
 typedef struct job_task {
-    /* Fill in all of it, except what job_attach_image() and job_attach_mask() set.
-     * Pixels of attached files are gone again by the time of steps->finish. */
-    task work;
-    int exif_orientation[MAX_TASK_INPUTS]; /* the file's tag or 1, whether applied or not */
-    /* STATUS_OK, or why this task has no result. The scheduler skips a task that prepare has
+    struct task task;
+    /* STATUS_OK, or why this task has no result. The scheduler skips a task that its plan has
      * marked as failed. A failed task does not fail its job: that is for finish to decide. */
     problem failure;
-    int failed_input;     /* if `failure` is that a file would not decode: whose, */
-    bool failed_mask;     /* and whether it was that input's mask */
-    struct task_run *run; /* the scheduler's */
+    const operation *failed;  /* the load whose file would not decode, or NULL */
+    struct task_state *state; /* the scheduler's */
 } job_task;
 
 typedef enum step_result {
     STEP_DONE,
-    STEP_FAILED,      /* `why` is filled, and becomes the reply */
+    STEP_FAILED,      /* `why` is filled, and ends the job */
     STEP_NEEDS_WORKER /* only if not `on_worker`: start the step again where it may take long */
 } step_result;
 
 typedef struct job_steps {
-    /* Turns the body into tasks. It is first tried on the submitter's thread, which serves many
-     * connections: more than some tens of microseconds belong on a worker. */
-    step_result (*prepare)(job *self, bool on_worker, problem *why);
-    /* Sets the reply, once every task has ended. Not called after a deadline or a failure. */
-    status (*finish)(job *self, problem *why);
+    /* Makes the tasks. It is first tried on the submitter's thread, which has other jobs to see to:
+     * more than some tens of microseconds belong on a worker. */
+    step_result (*plan)(struct job *job, bool on_worker, problem *why);
+    /* Runs once every task has ended. Not called after a deadline or a failure. */
+    status (*finish)(struct job *job, problem *why);
     /* Drops what the context holds outside the job's memory. Runs once, on any thread, however
      * far the job got. May be NULL. */
-    void (*release)(job *self);
+    void (*release)(struct job *job);
 } job_steps;
 
 struct job {
     const job_steps *steps;
-    void *context;         /* of the steps */
-    int timeout_ms;        /* from submission */
-    bool finish_on_worker; /* prepare sets it if finish takes over about 200 microseconds */
+    void *context;          /* of the steps */
+    int timeout_ms;         /* or 0 for none */
+    nanoseconds timed_from; /* or 0 for its submission */
 
-    span body; /* complete by the time of prepare, and valid until the job is freed */
+    /* The plan sets these: if finish takes over about 200 microseconds, and if it wants to plan
+     * more tasks from the results of these, which it then does on a worker. */
+    bool finish_on_worker, plans_again;
     job_task *tasks;
     int task_count;
 
-    const char *reply_type; /* a static string */
-    span reply;             /* in the job's memory */
-
+    span body; /* what job_append_body() has gathered */
     budget *memory;
-    struct job_run *run; /* the scheduler's */
+    struct job_state *state; /* the scheduler's */
 };
 
 /* Returns a job with one reference, or NULL with `why` filled. */
-job *job_create(budget *memory, problem *why);
+struct job *job_create(budget *memory, problem *why);
 
-/* Safe from any thread. Accepts NULL. */
-void job_release(job *self);
+/* Both are safe from any thread. Releasing accepts NULL. */
+void job_retain(struct job *job);
+void job_release(struct job *job);
 
 /* Uninitialised memory, aligned to 64 bytes, that counts against the budget and lasts as long as
- * the job. Never NULL for 0 bytes. On NULL, `why` is STATUS_OVERLOADED or STATUS_TOO_LARGE. */
-void *job_alloc(job *self, size_t bytes, problem *why);
+ * the job. Never NULL for 0 bytes. It fails as budget_take() does. */
+void *job_alloc(struct job *job, size_t bytes, problem *why);
 
-/* Adds to the body. `expected` is its whole size, or 0 if that is not known; it is only a hint. */
-status job_append_body(job *self, span piece, size_t expected, problem *why);
+/* Counts `bytes` that the job holds by other means, in judging whether more could ever fit. */
+void job_charge(struct job *job, size_t bytes);
 
-/* Sets `tasks` to `count` zeroed ones. Call it at most once. */
-status job_add_tasks(job *self, int count, problem *why);
+/* STATUS_TOO_LARGE if `bytes` more could never fit. */
+status job_check_size(const struct job *job, size_t bytes, problem *why);
 
-/* Reads only the header of a JPEG, PNG or PGM in the job's memory, and sets the size and
- * `channels` (1 or 3) of work.inputs[input].source, and exif_orientation[input]. With `upright`
- * the EXIF orientation is applied, to that size too. The caller checks the pixel limit.
- * Fails with STATUS_UNSUPPORTED_IMAGE, STATUS_DAMAGED_IMAGE or as job_alloc() does. */
-status job_attach_image(job *self, job_task *item, int input, span file, int channels, bool upright,
-                        problem *why);
+/* Room in the budget, for a part of one step, that stands for what a library allocates. */
+typedef struct reservation {
+    void *block;
+    size_t bytes;
+} reservation;
 
-/* Likewise for work.inputs[input].mask. The caller checks that its size is the frame's. */
-status job_attach_mask(job *self, job_task *item, int input, span file, bool upright, problem *why);
+status job_reserve(struct job *job, size_t bytes, reservation *out, problem *why);
+void job_unreserve(struct job *job, reservation taken);
+
+/* Gathers an input that comes in pieces. `expected` is its whole size, or 0 if that is not known;
+ * it is only a hint. */
+status job_append_body(struct job *job, span piece, size_t expected, problem *why);
+
+/* Sets `tasks` to `count` empty ones. Earlier ones stay in the job's memory. */
+status job_add_tasks(struct job *job, int count, problem *why);

@@ -1,15 +1,15 @@
 #include "scheduler/mailbox.h"
 
-#include "scheduler/run.h"
+#include "scheduler/job_state.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 struct mailbox {
-    _Atomic(job *) posted; /* newest first */
+    _Atomic(struct job *) posted; /* newest first */
     atomic_bool asleep;
-    job *sorted; /* the collector's, oldest first */
+    struct job *sorted; /* the collector's, oldest first */
     int bell;
 };
 
@@ -23,11 +23,11 @@ mailbox *mailbox_create(void)
     return NULL;
 }
 
-void mailbox_post(mailbox *self, job *ended)
+void mailbox_post(mailbox *self, struct job *ended)
 {
-    job *newest = atomic_load(&self->posted);
+    struct job *newest = atomic_load(&self->posted);
     do
-        ended->run->next_posted = newest;
+        ended->state->next_posted = newest;
     while (!atomic_compare_exchange_weak(&self->posted, &newest, ended));
 }
 
@@ -55,18 +55,18 @@ void mailbox_wait(mailbox *self, struct pollfd *others, int count, nanoseconds u
         others[i].revents = all[1 + i].revents;
 }
 
-job *mailbox_collect(mailbox *self)
+struct job *mailbox_collect(mailbox *self)
 {
     if (!self->sorted && atomic_load(&self->posted)) {
-        for (job *entry = atomic_exchange(&self->posted, NULL); entry;) {
-            job *older = entry->run->next_posted;
-            entry->run->next_posted = self->sorted;
+        for (struct job *entry = atomic_exchange(&self->posted, NULL); entry;) {
+            struct job *older = entry->state->next_posted;
+            entry->state->next_posted = self->sorted;
             self->sorted = entry;
             entry = older;
         }
     }
-    job *oldest = self->sorted;
-    if (oldest) self->sorted = oldest->run->next_posted;
+    struct job *oldest = self->sorted;
+    if (oldest) self->sorted = oldest->state->next_posted;
     return oldest;
 }
 

@@ -17,7 +17,7 @@ enum {
 mailbox *mailbox_create(void);
 
 /* Wakes nobody: ring once after posting many. */
-void mailbox_post(mailbox *self, job *ended);
+void mailbox_post(mailbox *self, struct job *ended);
 
 /* Costs a system call only if the collector sleeps. */
 void mailbox_ring(mailbox *self);
@@ -26,7 +26,7 @@ void mailbox_ring(mailbox *self);
 void mailbox_wait(mailbox *self, struct pollfd *others, int count, nanoseconds until);
 
 /* The oldest job not yet collected, or NULL. */
-job *mailbox_collect(mailbox *self);
+struct job *mailbox_collect(mailbox *self);
 
 /* Accepts NULL. */
 void mailbox_destroy(mailbox *self);

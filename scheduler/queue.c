@@ -1,71 +1,168 @@
 #include "scheduler/queue.h"
 
-static chore_list join(chore_list front, chore_list back)
+#include <stddef.h>
+
+void item_list_add(item_list *list, queue_item *item)
 {
-    if (!front.count) return back;
-    if (!back.count) return front;
-    front.last->next = back.first;
-    return (chore_list){front.first, back.last, front.count + back.count};
+    item->next = NULL;
+    *(list->count++ ? &list->last->next : &list->first) = item;
+    list->last = item;
 }
 
-void chore_list_add(chore_list *list, chore *entry)
+static void item_list_add_first(item_list *list, queue_item *item)
 {
-    entry->next = NULL;
-    *list = join(*list, (chore_list){entry, entry, 1});
+    item->next = list->count ? list->first : NULL;
+    if (!list->count++) list->last = item;
+    list->first = item;
 }
 
-void queue_init(queue *self)
+queue_item *item_list_take(item_list *list)
+{
+    if (!list->count) return NULL;
+    queue_item *item = list->first;
+    list->first = item->next;
+    list->count--;
+    return item;
+}
+
+void round_robin_init(round_robin *self, queue_kind kind)
+{
+    *self = (round_robin){.kind = kind};
+    TAILQ_INIT(&self->turns);
+}
+
+void round_robin_add(round_robin *self, queue_item *item)
+{
+    queue_share *share = &item->shares[self->kind];
+    if (!share->items.count) {
+        TAILQ_INSERT_TAIL(&self->turns, share, turn);
+        self->jobs++;
+    }
+    item_list_add(&share->items, item);
+    self->items++;
+}
+
+static void round_robin_add_first(round_robin *self, queue_item *item)
+{
+    queue_share *share = &item->shares[self->kind];
+    if (share->items.count)
+        TAILQ_REMOVE(&self->turns, share, turn);
+    else
+        self->jobs++;
+    TAILQ_INSERT_HEAD(&self->turns, share, turn);
+    item_list_add_first(&share->items, item);
+    self->items++;
+}
+
+queue_item *round_robin_peek(const round_robin *self)
+{
+    return self->items ? TAILQ_FIRST(&self->turns)->items.first : NULL;
+}
+
+queue_item *round_robin_take(round_robin *self)
+{
+    queue_share *share = TAILQ_FIRST(&self->turns);
+    if (!share) return NULL;
+    queue_item *item = item_list_take(&share->items);
+    self->items--;
+    TAILQ_REMOVE(&self->turns, share, turn);
+    if (share->items.count)
+        TAILQ_INSERT_TAIL(&self->turns, share, turn);
+    else
+        self->jobs--;
+    return item;
+}
+
+void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out)
+{
+    queue_share *share = &shares[self->kind];
+    if (!share->items.count) return;
+    TAILQ_REMOVE(&self->turns, share, turn);
+    self->jobs--;
+    self->items -= share->items.count;
+    for (queue_item *item; (item = item_list_take(&share->items));)
+        item_list_add(out, item);
+}
+
+void queue_init(queue *self, queue_kind kind)
 {
     *self =
         (queue){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .filled = PTHREAD_COND_INITIALIZER};
+    round_robin_init(&self->waiting, kind);
 }
 
 /* One sleeper is woken, and wakes the next if it leaves anything. Signalling after the unlock
  * spares it a second sleep on the lock. */
 static void unlock_and_wake(queue *self, int taken)
 {
-    const nanoseconds wait = pace_update(&self->progress, taken, self->waiting.count, clock_now());
-    atomic_store_explicit(&self->expected_wait, wait, memory_order_relaxed);
-    const bool wanted = self->sleepers && self->waiting.count;
+    const round_robin *waiting = &self->waiting;
+    const nanoseconds each = service_rate_update(&self->rate, taken, waiting->items, clock_now());
+    atomic_store_explicit(&self->round_time, each * waiting->jobs, memory_order_relaxed);
+    atomic_store_explicit(&self->backlog_time, each * waiting->items, memory_order_relaxed);
+    const bool wanted = self->sleepers && waiting->items;
     pthread_mutex_unlock(&self->lock);
     if (wanted) pthread_cond_signal(&self->filled);
 }
 
-void queue_put(queue *self, chore_list entries, queue_end end)
+void queue_put(queue *self, item_list items)
 {
-    if (!entries.count) return;
+    if (!items.count) return;
     pthread_mutex_lock(&self->lock);
-    self->waiting = end == QUEUE_BACK ? join(self->waiting, entries) : join(entries, self->waiting);
+    for (queue_item *item; (item = item_list_take(&items));)
+        round_robin_add(&self->waiting, item);
     unlock_and_wake(self, 0);
 }
 
-void queue_put_one(queue *self, chore *entry, queue_end end)
+void queue_put_one(queue *self, queue_item *item)
 {
-    chore_list alone = {0};
-    chore_list_add(&alone, entry);
-    queue_put(self, alone, end);
+    item_list alone = {0};
+    item_list_add(&alone, item);
+    queue_put(self, alone);
 }
 
-int queue_take(queue *self, chore **out, int most)
+void queue_put_back(queue *self, item_list items)
+{
+    if (!items.count) return;
+    item_list reversed = {0};
+    for (queue_item *item; (item = item_list_take(&items));)
+        item_list_add_first(&reversed, item);
+    pthread_mutex_lock(&self->lock);
+    for (queue_item *item; (item = item_list_take(&reversed));)
+        round_robin_add_first(&self->waiting, item);
+    unlock_and_wake(self, 0);
+}
+
+int queue_take(queue *self, queue_item **out, int most)
 {
     pthread_mutex_lock(&self->lock);
     self->sleepers++;
-    while (!self->waiting.count && !self->closed)
+    while (!self->waiting.items && !self->closed)
         pthread_cond_wait(&self->filled, &self->lock);
     self->sleepers--;
     int count = 0;
-    for (; count < most && self->waiting.count; count++, self->waiting.count--) {
-        out[count] = self->waiting.first;
-        self->waiting.first = out[count]->next;
-    }
+    while (count < most && self->waiting.items)
+        out[count++] = round_robin_take(&self->waiting);
     unlock_and_wake(self, count);
     return count;
+}
+
+void queue_withdraw(queue *self, queue_share *shares, item_list *out)
+{
+    pthread_mutex_lock(&self->lock);
+    round_robin_withdraw(&self->waiting, shares, out);
+    unlock_and_wake(self, 0);
+}
+
+nanoseconds queue_expected_wait(queue *self, int items)
+{
+    return clock_earlier(items * atomic_load_explicit(&self->round_time, memory_order_relaxed),
+                         atomic_load_explicit(&self->backlog_time, memory_order_relaxed));
 }
 
 int queue_depth(queue *self)
 {
     pthread_mutex_lock(&self->lock);
-    const int depth = self->waiting.count;
+    const int depth = self->waiting.items;
     pthread_mutex_unlock(&self->lock);
     return depth;
 }

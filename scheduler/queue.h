@@ -1,56 +1,95 @@
-/* Lists of waiting work, and queues that threads sleep on. Items carry their own links. */
+/* Round-robin queues: jobs take turns, an item each, however many items they have waiting. */
 #pragma once
 
-#include "scheduler/pace.h"
+#include "scheduler/service_rate.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/queue.h>
 
-typedef enum chore_kind {
-    CHORE_PREPARE, /* of a job */
-    CHORE_DECODE,  /* a task's images, for a lane */
-    CHORE_COMPUTE, /* a task, on the CPU back end */
-    CHORE_FINISH   /* a job */
-} chore_kind;
+typedef enum queue_kind {
+    QUEUE_FOR_LANES,
+    QUEUE_FOR_WORKERS,
+    QUEUE_FOR_MEMORY,
+    QUEUE_KIND_COUNT
+} queue_kind;
 
-typedef struct chore {
-    struct chore *next;
-    chore_kind kind; /* what a worker is to do; lanes ignore it */
-    struct job *owner;
-    struct job_task *item; /* NULL in a job's own chore */
-} chore;
+typedef enum item_kind {
+    ITEM_PLAN,    /* a job */
+    ITEM_LOAD,    /* a task's images, for a lane */
+    ITEM_COMPUTE, /* a task, on the CPU back end */
+    ITEM_FINISH   /* a job */
+} item_kind;
 
-typedef struct chore_list {
-    chore *first, *last;
+typedef struct queue_item {
+    struct queue_item *next;
+    item_kind kind; /* what a worker is to do; lanes ignore it */
+    struct job *job;
+    struct job_task *task;      /* NULL in a job's own item */
+    struct queue_share *shares; /* the job's, one for each queue_kind */
+} queue_item;
+
+typedef struct item_list {
+    queue_item *first, *last;
     int count;
-} chore_list;
+} item_list;
 
-void chore_list_add(chore_list *list, chore *entry);
+void item_list_add(item_list *list, queue_item *item);
 
+/* NULL if the list is empty. */
+queue_item *item_list_take(item_list *list);
+
+/* One job's items in one queue. It starts as zeros. */
+typedef struct queue_share {
+    item_list items;
+    TAILQ_ENTRY(queue_share) turn;
+} queue_share;
+
+/* A queue without a lock. It points into itself, so it must not be copied. */
+typedef struct round_robin {
+    queue_kind kind;
+    TAILQ_HEAD(turn_order, queue_share) turns;
+    int jobs, items;
+} round_robin;
+
+void round_robin_init(round_robin *self, queue_kind kind);
+void round_robin_add(round_robin *self, queue_item *item);
+
+/* The next item, or NULL. Taking it sends its job to the back. */
+queue_item *round_robin_peek(const round_robin *self);
+queue_item *round_robin_take(round_robin *self);
+
+/* Moves all of one job's items to `out`. */
+void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out);
+
+/* One that threads sleep on. */
 typedef struct queue {
     pthread_mutex_t lock;
     pthread_cond_t filled;
-    chore_list waiting;
+    round_robin waiting;
     int sleepers;
     bool closed;
-    pace progress;
-    _Atomic nanoseconds expected_wait; /* may be read without the lock */
+    service_rate rate;
+    /* These may be read without the lock: how long a turn of all jobs takes, and all items. */
+    _Atomic nanoseconds round_time, backlog_time;
 } queue;
 
-typedef enum queue_end {
-    QUEUE_BACK,
-    QUEUE_FRONT
-} queue_end;
+void queue_init(queue *self, queue_kind kind);
 
-void queue_init(queue *self);
+void queue_put(queue *self, item_list items);
+void queue_put_one(queue *self, queue_item *item);
 
-void queue_put(queue *self, chore_list entries, queue_end end);
-
-void queue_put_one(queue *self, chore *entry, queue_end end);
+/* For items that have had their turn but could not use it: they come next, in this order. */
+void queue_put_back(queue *self, item_list items);
 
 /* Sleeps until something waits, and takes up to `most`. Returns 0 once closed and empty. */
-int queue_take(queue *self, chore **out, int most);
+int queue_take(queue *self, queue_item **out, int most);
+
+void queue_withdraw(queue *self, queue_share *shares, item_list *out);
+
+/* How long the last of a new job's `items` would wait, or 0 if that is not known. */
+nanoseconds queue_expected_wait(queue *self, int items);
 
 int queue_depth(queue *self);
 

@@ -1,4 +1,5 @@
 /* Starts and stops the scheduler, and watches its health. */
+#include "core/threads.h"
 #include "scheduler/state.h"
 
 #include <stdlib.h>
@@ -7,11 +8,9 @@ static scheduler_config with_defaults(scheduler_config config)
 {
     config.workers = max_int(config.workers, 1);
     if (!config.max_batch) config.max_batch = MAX_BATCH_TASKS;
-    if (!config.max_jobs) config.max_jobs = INT_MAX;
-    if (!config.max_scans) config.max_scans = DEFAULT_MAX_JPEG_SCANS;
-    if (!config.max_pixels) config.max_pixels = SIZE_MAX;
-    if (!config.max_queue_wait) config.max_queue_wait = NEVER;
-    if (!config.lane_timeout) config.lane_timeout = NEVER;
+    if (!config.max_jobs.most) config.max_jobs.most = INT_MAX;
+    if (!config.max_queue_wait.most) config.max_queue_wait.most = NEVER;
+    if (!config.lane_timeout.most) config.lane_timeout.most = NEVER;
     return config;
 }
 
@@ -22,12 +21,13 @@ static bool start_threads(scheduler *self)
     self->lanes = calloc((size_t)lanes + 1, sizeof *self->lanes);
     if (!self->workers || !self->lanes) return false;
     for (; self->worker_count < self->config.workers; self->worker_count++)
-        if (pthread_create(&self->workers[self->worker_count], NULL, worker_main, self))
+        if (!thread_start(&self->workers[self->worker_count], "worker", worker_main, self))
             return false;
     for (; self->lane_count < lanes; self->lane_count++) {
-        lane *own = &self->lanes[self->lane_count];
-        *own = (lane){.owner = self, .index = self->lane_count};
-        if (pthread_create(&own->thread, NULL, lane_main, own)) return false;
+        lane_feeder *own = &self->lanes[self->lane_count];
+        *own = (lane_feeder){
+            .owner = self, .index = self->lane_count, .in_use = PTHREAD_MUTEX_INITIALIZER};
+        if (!thread_start(&own->thread, "lane", lane_main, own)) return false;
     }
     return true;
 }
@@ -37,16 +37,16 @@ status scheduler_create(const scheduler_config *config, scheduler **out, problem
     scheduler *self = aligned_alloc(CACHE_LINE, sizeof *self);
     if (self) {
         *self = (scheduler){.config = with_defaults(*config),
-                            .lent = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                            .workspaces = {.lock = PTHREAD_MUTEX_INITIALIZER},
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-        queue_init(&self->for_lanes);
-        queue_init(&self->for_workers);
+        round_robin_init(&self->workspaces.waiting, QUEUE_FOR_MEMORY);
+        queue_init(&self->for_lanes, QUEUE_FOR_LANES);
+        queue_init(&self->for_workers, QUEUE_FOR_WORKERS);
     }
     *out = self && start_threads(self) ? self : NULL;
     if (*out) return STATUS_OK;
     scheduler_destroy(self);
-    return problem_set(why, STATUS_INTERNAL, "cannot start %d workers; lower --threads",
-                       config->workers);
+    return problem_set(why, STATUS_INTERNAL, "cannot start %d workers", config->workers);
 }
 
 static mailbox_entry *add_mailbox(scheduler *self)
@@ -95,21 +95,30 @@ void scheduler_report_fault(scheduler *self, const char *cause)
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool any_lane_busy_longer_than(scheduler *self, nanoseconds limit)
+bool scheduler_hangs(scheduler *self)
 {
     const nanoseconds now = clock_now();
     for (int i = 0; i < self->lane_count; i++) {
         const nanoseconds since = atomic_load(&self->lanes[i].busy_since);
-        if (since && now - since > limit) return true;
+        if (since && now - since > (nanoseconds)self->config.lane_timeout.most) return true;
     }
     return false;
 }
 
 const problem *scheduler_fault(scheduler *self)
 {
-    if (any_lane_busy_longer_than(self, self->config.lane_timeout))
-        scheduler_report_fault(self, "a batch has run for longer than --lane-timeout");
+    if (scheduler_hangs(self)) {
+        problem cause;
+        problem_set(&cause, STATUS_UNAVAILABLE, "a batch has run for longer than %s",
+                    self->config.lane_timeout.name);
+        scheduler_report_fault(self, cause.detail);
+    }
     return atomic_load(&self->fault);
+}
+
+void scheduler_reset_counters(scheduler *self)
+{
+    self->counters = (scheduler_counters){0};
 }
 
 const scheduler_counters *scheduler_count(const scheduler *self)
@@ -119,14 +128,14 @@ const scheduler_counters *scheduler_count(const scheduler *self)
 
 scheduler_load scheduler_measure(scheduler *self)
 {
-    return (scheduler_load){min_int(atomic_load(&self->jobs), self->config.max_jobs),
+    return (scheduler_load){min_int(atomic_load(&self->jobs), (int)self->config.max_jobs.most),
                             queue_depth(&self->for_lanes), queue_depth(&self->for_workers)};
 }
 
 bool scheduler_settle(scheduler *self)
 {
     while (atomic_load(&self->jobs)) {
-        if (any_lane_busy_longer_than(self, self->config.lane_timeout)) return false;
+        if (scheduler_hangs(self)) return false;
         (void)poll(NULL, 0, 1);
     }
     return true;

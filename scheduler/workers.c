@@ -1,63 +1,86 @@
-/* The threads that do all slow work on the host, so that lanes and connections never wait. */
+/* The threads that do all slow work on the host, so that lanes and submitters never wait. */
+#include "core/threads.h"
 #include "cpu/cpu.h"
 #include "scheduler/state.h"
 
-/* Whether the task now has every pixel that the CPU back end needs, and its scratch. */
-static bool keeps_its_pixels(job_task *item)
+static loading_goal goal_of(const job_task *entry)
 {
-    return item->run->borrowing && !task_jpeg_count(item) &&
-           workspace_try_scratch(item, cpu_scratch_bytes(&item->work));
+    if (entry->state->item.kind == ITEM_COMPUTE) return LOAD_FOR_CPU_BACK_END;
+    return entry->task.outcome == TASK_DONE ? LOAD_AND_STAGE : LOAD_DECODING_ALL;
 }
 
-static loan_result decode(scheduler *self, job_task *item, bool for_cpu)
+/* For a task that a lane handed back: whether the images that it holds will do for the CPU. */
+static bool keeps_its_images(job_task *entry)
 {
-    if (for_cpu && keeps_its_pixels(item)) return LOAN_GRANTED;
-    workspace_return(self, item);
+    const struct task *task = &entry->task;
+    for (const operation *one = task->operations; one < task->operations + task->count; one++)
+        if (one->kind == OPERATION_LOAD && !one->load.on_host.pixels) return false;
+    return workspace_try_scratch(entry, cpu_scratch_bytes(task));
+}
 
-    const bool jpegs_too = for_cpu || item->work.outcome != TASK_DONE;
-    const decoding_needs needs = task_decoding_needs(item, jpegs_too);
-    const size_t scratch = for_cpu ? cpu_scratch_bytes(&item->work) : 0;
-    const loan_result loan = workspace_borrow(self, item, needs, scratch);
-    if (loan != LOAN_GRANTED) return loan;
+static workspace_result load(scheduler *self, job_task *entry)
+{
+    task_state *state = entry->state;
+    const loading_goal goal = goal_of(entry);
+    if (state->is_loaded) {
+        if (goal == LOAD_FOR_CPU_BACK_END && keeps_its_images(entry)) return WORKSPACE_GRANTED;
+        workspace_return(self, entry);
+    }
+    if (!state->has_workspace) {
+        state->needs = task_loading_needs(entry, goal);
+        if (goal == LOAD_FOR_CPU_BACK_END) state->needs.computing = cpu_scratch_bytes(&entry->task);
+        const workspace_result taken = workspace_take(self, entry);
+        if (taken != WORKSPACE_GRANTED) return taken;
+    }
 
     const nanoseconds start = clock_now();
-    if (!item->run->started) item->run->started = start;
-    const status result = task_decode(item, jpegs_too, &self->counters);
-    item->run->decoding += clock_now() - start;
-    return result == STATUS_OK ? LOAN_GRANTED : LOAN_REFUSED;
+    if (!state->started) state->started = start;
+    const cancellation *before = cancellation_watch(&state->item.job->state->stop);
+    const status result = task_load(self, entry, goal);
+    cancellation_watch(before);
+    state->is_loaded = true;
+    state->decoding += clock_now() - start;
+    return result == STATUS_OK ? WORKSPACE_GRANTED : WORKSPACE_REFUSED;
 }
 
-static mailbox *work_on_task(scheduler *self, job_task *item, bool for_cpu)
+static void compute(job_task *entry)
 {
-    if (flow_drops(self, item)) return flow_end_task(item);
-    const loan_result ready = decode(self, item, for_cpu);
-    if (ready == LOAN_DEFERRED) return NULL;
-    if (ready == LOAN_REFUSED || flow_drops(self, item)) return flow_end_task(item);
-    if (!for_cpu) {
-        queue_put_one(&self->for_lanes, &item->run->link, QUEUE_BACK);
+    task_state *state = entry->state;
+    const nanoseconds start = clock_now();
+    const cancellation *before = cancellation_watch(&state->item.job->state->stop);
+    cpu_run(&entry->task, state->scratch.data);
+    cancellation_watch(before);
+    entry->task.outcome = TASK_DONE;
+    state->computing += clock_now() - start;
+}
+
+static mailbox *work_on_task(scheduler *self, job_task *entry)
+{
+    if (flow_drops(self, entry)) return flow_end_task(entry, true);
+    const workspace_result loaded = load(self, entry);
+    if (loaded == WORKSPACE_DEFERRED) return NULL;
+    if (flow_drops(self, entry) || loaded == WORKSPACE_REFUSED) return flow_end_task(entry, true);
+    if (entry->state->item.kind == ITEM_LOAD) {
+        queue_put_one(&self->for_lanes, &entry->state->item);
         return NULL;
     }
-    const nanoseconds start = clock_now();
-    cpu_run(&item->work, item->run->scratch.data);
-    item->work.outcome = TASK_DONE;
-    item->run->computing += clock_now() - start;
-    return flow_end_task(item);
+    compute(entry);
+    return flow_end_task(entry, true);
 }
 
-static mailbox *do_chore(scheduler *self, const chore *entry)
+static mailbox *work_on(scheduler *self, const queue_item *item)
 {
-    if (entry->kind == CHORE_PREPARE) return flow_prepare(entry->owner, true);
-    if (entry->kind == CHORE_FINISH) return flow_finish_on_worker(entry->owner);
-    return work_on_task(self, entry->item, entry->kind == CHORE_COMPUTE);
+    if (item->kind == ITEM_PLAN) return flow_plan(item->job, true);
+    return item->kind == ITEM_FINISH ? flow_finish(item->job) : work_on_task(self, item->task);
 }
 
 void *worker_main(void *owner)
 {
     scheduler *self = owner;
-    pthread_setname_np(pthread_self(), "worker");
-    for (chore *entry; queue_take(&self->for_workers, &entry, 1);) {
-        mailbox *home = do_chore(self, entry);
-        if (home) mailbox_ring(home);
+    use_c_locale();
+    for (queue_item *item; queue_take(&self->for_workers, &item, 1);) {
+        mailbox *inbox = work_on(self, item);
+        if (inbox) mailbox_ring(inbox);
     }
     return NULL;
 }

@@ -1,69 +1,114 @@
-/* Lends tasks the memory for their pixels and scratch, all at once or not at all. */
+/* Gives tasks the memory for their images and scratch, in turn, and all at once or not at all. */
 #include "scheduler/state.h"
 
-static bool take(budget *memory, block *out, size_t bytes, bool stands_in)
+static budget_claim claim_for(const job_task *entry, size_t bytes, bool stands_in)
+{
+    const size_t held = entry->state->item.job->state->held + entry->state->images.size;
+    return (budget_claim){bytes, held, BUDGET_FOR_PIXELS, stands_in};
+}
+
+static bool take(const job_task *entry, block *out, size_t bytes, bool stands_in, problem *why)
 {
     if (!bytes) return true;
-    uint8_t *data = (stands_in ? budget_set_aside : budget_take)(memory, bytes, BUDGET_FOR_PIXELS);
+    uint8_t *data =
+        budget_take(entry->state->item.job->memory, claim_for(entry, bytes, stands_in), why);
     if (data) *out = (block){data, bytes};
     return data != NULL;
 }
 
-static void give(budget *memory, block *lent)
+static void give(const job_task *entry, block *taken)
 {
-    budget_give(memory, lent->data, lent->size);
-    *lent = (block){0};
+    budget_give(entry->state->item.job->memory, taken->data, taken->size);
+    *taken = (block){0};
 }
 
-loan_result workspace_borrow(scheduler *self, job_task *item, decoding_needs needs,
-                             size_t computing)
+/* The scratch first stands for the decoder's own memory: the two are never needed together. */
+static size_t scratch_bytes(const workspace_size *needs)
 {
-    /* The scratch first stands for the decoder's own memory: the two are never needed together. */
-    const size_t scratch = max_size(needs.decoder, computing);
-    task_run *run = item->run;
-    const job *owner = run->link.owner;
-    const size_t held = owner->run->held;
-    const size_t total = round_up(needs.pixels, BUDGET_GRANULE) + scratch;
-    loan_result result = LOAN_GRANTED;
+    return max_size(needs->decoder, needs->computing);
+}
 
-    pthread_mutex_lock(&self->lent.lock);
-    const bool possible = budget_could_fit(owner->memory, held, total, BUDGET_FOR_PIXELS);
-    if (possible && take(owner->memory, &run->pixels, needs.pixels, false) &&
-        take(owner->memory, &run->scratch, scratch, needs.decoder >= BUDGET_NOTICED_BYTES)) {
-        run->borrowing = true;
-        self->lent.holders++;
-    } else {
-        give(owner->memory, &run->pixels);
-        result = possible && self->lent.holders ? LOAN_DEFERRED : LOAN_REFUSED;
-        if (result == LOAN_DEFERRED) chore_list_add(&self->lent.parked, &run->link);
+static bool grant_locked(workspace_pool *pool, const job_task *entry, problem *why)
+{
+    task_state *state = entry->state;
+    const workspace_size *needs = &state->needs;
+    /* Staging runs ahead of the lanes, and is of no use once it spills out of pinned memory. */
+    if (pool->staged && needs->staged &&
+        pool->staged + needs->staged > budget_pinned_bytes(state->item.job->memory) / 2)
+        return false;
+    if (!take(entry, &state->images, needs->images, false, why) ||
+        !take(entry, &state->scratch, scratch_bytes(needs), needs->decoder >= BUDGET_NOTICED_BYTES,
+              why)) {
+        give(entry, &state->images);
+        return false;
     }
-    pthread_mutex_unlock(&self->lent.lock);
+    state->has_workspace = true;
+    pool->holders++;
+    pool->staged += needs->staged;
+    return true;
+}
 
-    if (result == LOAN_REFUSED)
-        budget_refusal(owner->memory, held, total, BUDGET_FOR_PIXELS, &item->failure);
+workspace_result workspace_take(scheduler *self, job_task *entry)
+{
+    task_state *state = entry->state;
+    const size_t total =
+        round_up(state->needs.images, BUDGET_GRANULE) + scratch_bytes(&state->needs);
+    if (budget_check_size(state->item.job->memory, claim_for(entry, total, false), &entry->failure))
+        return WORKSPACE_REFUSED;
+
+    workspace_pool *pool = &self->workspaces;
+    workspace_result result = WORKSPACE_GRANTED;
+    problem why;
+    pthread_mutex_lock(&pool->lock);
+    /* Small tasks that went ahead could keep a large one waiting for ever. */
+    if (pool->waiting.items || !grant_locked(pool, entry, &why))
+        result = pool->holders ? WORKSPACE_DEFERRED : WORKSPACE_REFUSED;
+    if (result == WORKSPACE_DEFERRED) round_robin_add(&pool->waiting, &state->item);
+    pthread_mutex_unlock(&pool->lock);
+    if (result == WORKSPACE_REFUSED) entry->failure = why;
     return result;
 }
 
-bool workspace_try_scratch(job_task *item, size_t scratch)
+bool workspace_try_scratch(job_task *entry, size_t bytes)
 {
-    budget *memory = item->run->link.owner->memory;
-    give(memory, &item->run->scratch);
-    return take(memory, &item->run->scratch, scratch, false);
+    problem unused;
+    give(entry, &entry->state->scratch);
+    return take(entry, &entry->state->scratch, bytes, false, &unused);
 }
 
-void workspace_return(scheduler *self, job_task *item)
+/* Nothing waits unless there is a holder to end the wait. */
+static void resume_and_unlock(scheduler *self)
 {
-    task_run *run = item->run;
-    if (!run->borrowing) return;
-    run->borrowing = false;
-    task_forget_pixels(item);
-    give(run->link.owner->memory, &run->scratch);
-    give(run->link.owner->memory, &run->pixels);
+    workspace_pool *pool = &self->workspaces;
+    item_list resumed = {0};
+    problem unused;
+    for (const queue_item *next; (next = round_robin_peek(&pool->waiting));) {
+        if (!grant_locked(pool, next->task, &unused) && pool->holders) break;
+        item_list_add(&resumed, round_robin_take(&pool->waiting));
+    }
+    pthread_mutex_unlock(&pool->lock);
+    queue_put_back(&self->for_workers, resumed);
+}
 
-    pthread_mutex_lock(&self->lent.lock);
-    self->lent.holders--;
-    const chore_list parked = self->lent.parked;
-    self->lent.parked = (chore_list){0};
-    pthread_mutex_unlock(&self->lent.lock);
-    queue_put(&self->for_workers, parked, QUEUE_FRONT);
+void workspace_return(scheduler *self, job_task *entry)
+{
+    task_state *state = entry->state;
+    if (!state->has_workspace) return;
+    state->has_workspace = state->is_loaded = false;
+    task_forget_loaded(&entry->task);
+    give(entry, &state->scratch);
+    give(entry, &state->images);
+
+    workspace_pool *pool = &self->workspaces;
+    pthread_mutex_lock(&pool->lock);
+    pool->holders--;
+    pool->staged -= state->needs.staged;
+    resume_and_unlock(self);
+}
+
+void workspace_withdraw(scheduler *self, queue_share *shares, item_list *out)
+{
+    pthread_mutex_lock(&self->workspaces.lock);
+    round_robin_withdraw(&self->workspaces.waiting, shares, out);
+    resume_and_unlock(self);
 }

@@ -1,7 +1,7 @@
 /* The commands of the program. Each returns its exit status. */
 #pragma once
 
-#include "server/engine.h"
+#include "server/settings.h"
 
 enum {
     EXIT_USAGE = 2
@@ -10,8 +10,8 @@ enum {
 /* Serves until SIGTERM or SIGINT, or a fault of the device. Call it before starting any thread. */
 int command_serve(const settings *given, backend_opener *open_device);
 
-/* `words` is a file, or "-" for standard input, and then name=value parameters. */
-int command_detect(const settings *given, backend_opener *open_device, char **words, int count);
+/* `operands` is a file, or "-" for standard input, and then name=value parameters. */
+int command_detect(const settings *given, backend_opener *open_device, char **operands, int count);
 
 /* Asks the server that `given` describes whether it is ready. */
 int command_health(const settings *given);

@@ -7,20 +7,20 @@
 /* Closing on unread input resets the connection, and the client would lose its answer. */
 #define LINGER (5 * SECOND)
 
-connection *connection_open(desk *home, struct MHD_Connection *handle)
+connection *connection_open(connection_group *group, struct MHD_Connection *handle)
 {
     connection *self = calloc(1, sizeof *self);
     if (!self) return NULL;
-    self->home = home;
+    self->group = group;
     self->handle = handle;
     self->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    self->surplus = atomic_fetch_add(&home->owner->connections, 1) >=
+    self->surplus = atomic_fetch_add(&group->owner->connections, 1) >=
                     connection_settings(self)->max_connections;
-    if (self->surplus) atomic_fetch_sub(&home->owner->connections, 1);
-    self->next = home->first;
-    self->link = &home->first;
+    if (self->surplus) atomic_fetch_sub(&group->owner->connections, 1);
+    self->next = group->first;
+    self->link = &group->first;
     if (self->next) self->next->link = &self->next;
-    home->first = self;
+    group->first = self;
     connection_enter(self, CONNECTION_IDLE, clock_now());
     return self;
 }
@@ -29,11 +29,11 @@ void connection_close(connection *self)
 {
     *self->link = self->next;
     if (self->next) self->next->link = self->link;
-    if (!self->surplus) atomic_fetch_sub(&self->home->owner->connections, 1);
+    if (!self->surplus) atomic_fetch_sub(&self->group->owner->connections, 1);
     free(self);
 }
 
-static nanoseconds patience(const connection *self)
+static nanoseconds timeout_of(const connection *self)
 {
     const settings *chosen = connection_settings(self);
     nanoseconds most = chosen->client_timeout;
@@ -47,14 +47,14 @@ void connection_enter(connection *self, connection_state state, nanoseconds now)
     self->state = state;
     self->since = now;
     self->deadline =
-        state == CONNECTION_WAITING ? job_deadline(self->current.work) : now + patience(self);
-    self->home->next_patrol = clock_earlier(self->home->next_patrol, self->deadline);
+        state == CONNECTION_WAITING ? job_deadline(self->current.job) : now + timeout_of(self);
+    self->group->next_check = clock_earlier(self->group->next_check, self->deadline);
 }
 
 void connection_credit(connection *self, size_t bytes, nanoseconds now)
 {
     if (self->surplus) return;
     const double seconds = (double)bytes / (double)connection_settings(self)->min_transfer_rate;
-    const double earned = fmin(seconds * (double)SECOND, (double)patience(self));
-    self->deadline = clock_earlier(self->deadline + (nanoseconds)earned, now + patience(self));
+    const double earned = fmin(seconds * (double)SECOND, (double)timeout_of(self));
+    self->deadline = clock_earlier(self->deadline + (nanoseconds)earned, now + timeout_of(self));
 }

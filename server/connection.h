@@ -28,31 +28,31 @@ typedef struct log_quota {
 } log_quota;
 
 /* What the connections of one loop share. */
-typedef struct desk {
+typedef struct connection_group {
     service *owner;
-    tally *counts;
+    request_counts *counts;
     mailbox *inbox;
     struct connection *first;
-    nanoseconds next_patrol;
+    nanoseconds next_check;
     uint64_t id_prefix, id_count;
     log_quota successes, failures;
-} desk;
+} connection_group;
 
 typedef struct request {
     int route;
-    job *work;
+    struct job *job;
     problem failure;
     size_t declared, received; /* bytes of the body; `declared` is 0 if unknown */
     nanoseconds started;
-    nanoseconds stages[STAGE_COUNT];
-    bool timed; /* all of `stages` is known */
+    nanoseconds phases[PHASE_COUNT];
+    bool timed; /* all of `phases` is known */
     bool takes_interim_replies, probed, abandoned, recorded;
     char id[REQUEST_ID_BYTES], method[LOGGED_METHOD_BYTES], path[LOGGED_PATH_BYTES];
 } request;
 
 typedef struct connection {
     struct connection *next, **link; /* `link` points to the pointer to this one */
-    desk *home;
+    connection_group *group;
     struct MHD_Connection *handle;
     int fd;
     bool surplus; /* past --max-connections */
@@ -63,7 +63,7 @@ typedef struct connection {
 } connection;
 
 /* connection.c. Returns NULL without memory. */
-connection *connection_open(desk *home, struct MHD_Connection *handle);
+connection *connection_open(connection_group *group, struct MHD_Connection *handle);
 void connection_close(connection *self);
 void connection_enter(connection *self, connection_state state, nanoseconds now);
 /* Moving bytes earns a client more time, though never more than --client-timeout at once. */
@@ -75,19 +75,19 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
                                  const char *version, span piece);
 void exchange_end(connection *self);
 
-/* patrol.c. Enforces every timeout, notices clients that have left, and sets `next_patrol`. */
-void patrol(desk *home, bool stopping);
+/* timeouts.c. Enforces every timeout, notices clients that have left, and sets `next_check`. */
+void enforce_timeouts(connection_group *group, bool stopping);
 
 /* record.c. Counts and logs the request, once. `outcome` is a status or OUTCOME_ABANDONED. */
 void record_request(connection *self, int outcome);
 
 static inline const settings *connection_settings(const connection *self)
 {
-    return &self->home->owner->parts.chosen;
+    return &self->group->owner->settings;
 }
 
 static inline void drop_job(request *current)
 {
-    job_release(current->work);
-    current->work = NULL;
+    job_release(current->job);
+    current->job = NULL;
 }

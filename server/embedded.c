@@ -1,5 +1,5 @@
 /* The files that the binary carries. server/build.mk rebuilds this when one of them changes. */
-#include "api/api.h"
+#include "server/routes.h"
 
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name "_start:\n.incbin \"" file "\"\n" #name "_end:\n"       \
@@ -32,12 +32,12 @@ static const struct {
     {"/result.js", JAVASCRIPT, result_start, result_end},
 };
 
-bool api_find_page(const char *path, api_page *out)
+bool embedded_file_find(const char *path, embedded_file *out)
 {
     for (size_t i = 0; i < ARRAY_LEN(files); i++) {
         if (strcmp(path, files[i].path) != 0) continue;
-        *out = (api_page){files[i].content_type,
-                          {files[i].start, (size_t)(files[i].end - files[i].start)}};
+        *out = (embedded_file){files[i].content_type,
+                               {files[i].start, (size_t)(files[i].end - files[i].start)}};
         return true;
     }
     return false;

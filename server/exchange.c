@@ -29,10 +29,10 @@ static bool is_usable_id(const char *text)
 
 void exchange_start(connection *self)
 {
-    desk *home = self->home;
+    connection_group *group = self->group;
     self->current = (request){.route = ROUTE_UNKNOWN, .started = clock_now()};
     (void)snprintf(self->current.id, sizeof self->current.id, "%016" PRIx64 "%016" PRIx64,
-                   home->id_prefix, home->id_count++);
+                   group->id_prefix, group->id_count++);
     connection_enter(self, CONNECTION_HEADERS, self->current.started);
 }
 
@@ -51,30 +51,32 @@ static status check_route(const request *current, const char *method, problem *w
 
 static status begin_job(connection *self, const request_head *head, problem *why)
 {
-    const engine *parts = &self->home->owner->parts;
+    struct engine *engine = &self->group->owner->engine;
     request *current = &self->current;
     if (self->surplus)
         return problem_set(why, STATUS_OVERLOADED,
                            "the server already has %d connections (--max-connections); "
                            "retry shortly",
-                           parts->chosen.max_connections);
-    api_parameter parameters[MAX_PARAMETERS];
-    api_request asked = {(api_route)current->route, parameters, 0, head->content_type};
+                           connection_settings(self)->max_connections);
+    option_text parameters[MAX_PARAMETERS];
+    api_request asked = {(call_kind)current->route, parameters, 0, head->content_type};
     if (head_read_query(self->handle, parameters, &asked.parameter_count, why) != STATUS_OK ||
-        scheduler_has_room(parts->jobs, why) != STATUS_OK)
+        scheduler_has_room(engine->scheduler, why) != STATUS_OK)
         return why->code;
-    current->work = job_create(parts->memory, why);
-    return current->work ? api_begin(parts->routes, &asked, current->work, why) : why->code;
+    current->job = job_create(engine->memory, why);
+    return current->job ? api_begin(engine, &asked, current->job, why) : why->code;
 }
 
 static status admit(connection *self, const request_head *head, const char *method, problem *why)
 {
     const request *current = &self->current;
-    const bool guarded = !strncmp(current->path, "/v1/", strlen("/v1/"));
-    if (guarded && access_check(&self->home->owner->access, head->authorization, why) != STATUS_OK)
+    /* The options are as public as openapi.yaml, and the playground needs them to ask for a key. */
+    const bool guarded =
+        !strncmp(current->path, "/v1/", strlen("/v1/")) && current->route != ROUTE_OPTIONS;
+    if (guarded && access_check(&self->group->owner->access, head->authorization, why) != STATUS_OK)
         return why->code;
     if (check_route(current, method, why) != STATUS_OK ||
-        check_body_size(connection_settings(self), current->declared, why) != STATUS_OK)
+        engine_check_body_size(&self->group->owner->engine, current->declared, why) != STATUS_OK)
         return why->code;
     return route_makes_jobs(current->route) ? begin_job(self, head, why) : STATUS_OK;
 }
@@ -114,26 +116,24 @@ static enum MHD_Result take_head(connection *self, const char *path, const char 
     }
     refuse(self, &why);
     /* Returning MHD_NO closes only libmicrohttpd's copy of the socket, and frees its place. */
-    return self->surplus && lobby_see_off(self->home->owner->waiting, self->fd) ? MHD_NO : MHD_YES;
+    return self->surplus && overflow_linger(self->group->owner->overflow, self->fd) ? MHD_NO
+                                                                                    : MHD_YES;
 }
 
 /* Any other complaint may only mean that the header is not all there, or the body is multipart. */
 static status probe_early(const connection *self, problem *why)
 {
-    const settings *chosen = connection_settings(self);
-    const decode_settings wanted = {.channels = 1,
-                                    .max_pixels = {chosen->limits.max_pixels, "--max-pixels"},
-                                    .max_jpeg_scans = {chosen->max_jpeg_scans, "--max-jpeg-scans"}};
+    const decode_settings wanted = engine_decode_settings(&self->group->owner->engine);
     image_header header;
-    const status result = image_probe(self->current.work->body, &wanted, &header, NULL, why);
+    const status result = image_probe(self->current.job->body, &wanted, &header, NULL, why);
     return result == STATUS_TOO_LARGE ? result : STATUS_OK;
 }
 
 static status store(connection *self, span piece, problem *why)
 {
     const request *current = &self->current;
-    if (check_body_size(connection_settings(self), current->received, why) != STATUS_OK ||
-        job_append_body(current->work, piece, current->declared, why) != STATUS_OK)
+    if (engine_check_body_size(&self->group->owner->engine, current->received, why) != STATUS_OK ||
+        job_append_body(current->job, piece, current->declared, why) != STATUS_OK)
         return why->code;
     const bool crossed = current->received >= EARLY_PROBE_BYTES &&
                          current->received - piece.size < EARLY_PROBE_BYTES;
@@ -146,7 +146,7 @@ static void take_piece(connection *self, span piece)
     current->received += piece.size;
     connection_credit(self, piece.size, clock_now());
     problem why;
-    if (current->work) {
+    if (current->job) {
         if (store(self, piece, &why) != STATUS_OK) refuse(self, &why);
     } else if (current->received > MAX_DISCARDED_BYTES) {
         if (current->failure.code == STATUS_OK)
@@ -160,8 +160,9 @@ static enum MHD_Result submit(connection *self)
 {
     request *current = &self->current;
     const nanoseconds now = clock_now();
-    current->stages[STAGE_UPLOAD] = now - current->started;
-    if (scheduler_submit(self->home->owner->parts.jobs, current->work, self->home->inbox, self,
+    current->phases[PHASE_UPLOAD] = now - current->started;
+    const job_recipient recipient = {.inbox = self->group->inbox, .tag = self};
+    if (scheduler_submit(self->group->owner->engine.scheduler, current->job, recipient, START_HERE,
                          &current->failure) != STATUS_OK)
         return respond_failure(self);
     connection_enter(self, CONNECTION_WAITING, now);
@@ -174,17 +175,17 @@ static enum MHD_Result answer(connection *self)
     request *current = &self->current;
     if (current->abandoned) return MHD_NO;
     job_times times;
-    if (job_conclude(current->work, &times, &current->failure) != STATUS_OK)
+    if (job_conclude(current->job, &times, &current->failure) != STATUS_OK)
         return respond_failure(self);
     current->failure.code = STATUS_OK;
-    current->stages[STAGE_PREPARE] = times.prepare;
-    current->stages[STAGE_QUEUE] = times.queue;
-    current->stages[STAGE_DECODE] = times.decode;
-    current->stages[STAGE_COMPUTE] = times.compute;
-    current->stages[STAGE_REPLY] = times.finish;
+    current->phases[PHASE_PREPARE] = times.plan;
+    current->phases[PHASE_QUEUE] = times.queue;
+    current->phases[PHASE_DECODE] = times.decode;
+    current->phases[PHASE_COMPUTE] = times.compute;
+    current->phases[PHASE_REPLY] = times.finish;
     current->timed = true;
-    return respond_ok(self, current->work->reply_type, current->work->reply,
-                      MHD_RESPMEM_PERSISTENT);
+    const api_reply reply = api_reply_of(current->job);
+    return respond_ok(self, reply.content_type, reply.body, MHD_RESPMEM_PERSISTENT);
 }
 
 static enum MHD_Result take_end_of_body(connection *self)

@@ -1,6 +1,6 @@
 #include "server/head.h"
 
-#include "server/quantity.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -20,7 +20,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
         head->chunked = !strcasecmp(value, "chunked");
         head->encoding_count++;
     } else if (!strcasecmp(name, MHD_HTTP_HEADER_EXPECT)) {
-        head->expects_continue = is_word(value, "100-continue");
+        head->expects_continue = text_is_like(text_trimmed(span_of(value)), "100-continue");
     } else if (!strcasecmp(name, MHD_HTTP_HEADER_AUTHORIZATION)) {
         head->authorization = value;
     } else if (!strcasecmp(name, "X-Request-Id")) {
@@ -46,7 +46,7 @@ status head_check_framing(const request_head *head, problem *why)
 }
 
 typedef struct query {
-    api_parameter *parameters;
+    option_text *parameters;
     int count;
 } query;
 
@@ -58,13 +58,13 @@ static enum MHD_Result note_parameter(void *context, enum MHD_ValueKind kind, co
     if (!name_size && !value_size) return MHD_YES; /* a stray & */
     if (seen->count < MAX_PARAMETERS)
         seen->parameters[seen->count] =
-            (api_parameter){{(const uint8_t *)name, name_size},
-                            {(const uint8_t *)(value ? value : ""), value_size}};
+            (option_text){{(const uint8_t *)name, name_size},
+                          {(const uint8_t *)(value ? value : ""), value_size}};
     seen->count++;
     return MHD_YES;
 }
 
-status head_read_query(struct MHD_Connection *handle, api_parameter out[MAX_PARAMETERS], int *count,
+status head_read_query(struct MHD_Connection *handle, option_text out[MAX_PARAMETERS], int *count,
                        problem *why)
 {
     query seen = {out, 0};

@@ -21,5 +21,5 @@ request_head head_read(struct MHD_Connection *handle);
 /* Refuses a body whose end a proxy might see elsewhere, as only newer libmicrohttpds do. */
 status head_check_framing(const request_head *head, problem *why);
 
-status head_read_query(struct MHD_Connection *handle, api_parameter out[MAX_PARAMETERS], int *count,
+status head_read_query(struct MHD_Connection *handle, option_text out[MAX_PARAMETERS], int *count,
                        problem *why);

@@ -3,6 +3,6 @@
 
 #include "server/service.h"
 
-/* Accepts what waits on `fd`, up to a bound, and serves the lobby. Returns false if there was no
+/* Accepts what waits on `fd`, up to a bound, and serves the overflow. Returns false if there was no
  * room for a connection, which then waits where it is: try again after a pause. */
 bool listener_accept(service *owner, int fd);

@@ -15,7 +15,7 @@ enum {
 };
 
 struct loop {
-    desk home;
+    connection_group group;
     struct MHD_Daemon *daemon;
     int arrivals[2];       /* a pipe of accepted sockets; its end means that no more come */
     atomic_int on_the_way; /* in that pipe */
@@ -31,7 +31,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **o
     loop *self = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         atomic_fetch_add(&self->open, 1);
-        *own = connection_open(&self->home, handle);
+        *own = connection_open(&self->group, handle);
         if (!*own) /* nothing would time it out */
             shutdown(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
                      SHUT_RDWR);
@@ -93,7 +93,7 @@ static void take_arrivals(loop *self)
 
 static void resume_answered(loop *self)
 {
-    for (job *ended; (ended = mailbox_collect(self->home.inbox));) {
+    for (struct job *ended; (ended = mailbox_collect(self->group.inbox));) {
         connection *waiting = job_tag(ended);
         waiting->state = CONNECTION_COLLECTED;
         MHD_resume_connection(waiting->handle);
@@ -108,8 +108,8 @@ static void wait_for_events(loop *self, int epoll)
     struct pollfd watched[] = {{.fd = epoll, .events = POLLIN},
                                {.fd = self->finishing ? -1 : self->arrivals[0], .events = POLLIN}};
     if (!busy)
-        mailbox_wait(self->home.inbox, watched, ARRAY_LEN(watched),
-                     self->home.first ? self->home.next_patrol : NEVER);
+        mailbox_wait(self->group.inbox, watched, ARRAY_LEN(watched),
+                     self->group.first ? self->group.next_check : NEVER);
     if (watched[1].revents || atomic_load(&self->on_the_way)) take_arrivals(self);
 }
 
@@ -122,7 +122,7 @@ static void *run(void *context)
         wait_for_events(self, epoll);
         resume_answered(self);
         (void)MHD_run(self->daemon);
-        if (clock_now() >= self->home.next_patrol) patrol(&self->home, self->finishing);
+        if (clock_now() >= self->group.next_check) enforce_timeouts(&self->group, self->finishing);
     }
     atomic_store(&self->ended, true);
     return NULL;
@@ -145,20 +145,20 @@ static struct MHD_Daemon *start_daemon(loop *self, const settings *chosen)
 
 static bool set_up(loop *self)
 {
-    desk *home = &self->home;
-    home->inbox = scheduler_open_mailbox(home->owner->parts.jobs);
-    if (!home->inbox || getrandom(&home->id_prefix, sizeof home->id_prefix, 0) < 0 ||
+    connection_group *group = &self->group;
+    group->inbox = scheduler_open_mailbox(group->owner->engine.scheduler);
+    if (!group->inbox || getrandom(&group->id_prefix, sizeof group->id_prefix, 0) < 0 ||
         pipe2(self->arrivals, O_CLOEXEC | O_NONBLOCK))
         return false;
-    self->daemon = start_daemon(self, &home->owner->parts.chosen);
+    self->daemon = start_daemon(self, &group->owner->settings);
     self->started = self->daemon && !pthread_create(&self->thread, NULL, run, self);
     return self->started;
 }
 
-status loop_start(service *owner, tally *counts, loop **out, problem *why)
+status loop_start(service *owner, request_counts *counts, loop **out, problem *why)
 {
     loop *self = malloc(sizeof *self);
-    if (self) *self = (loop){.home = {.owner = owner, .counts = counts}, .arrivals = {-1, -1}};
+    if (self) *self = (loop){.group = {.owner = owner, .counts = counts}, .arrivals = {-1, -1}};
     *out = self && set_up(self) ? self : NULL;
     if (*out) return STATUS_OK;
     problem_set(why, STATUS_INTERNAL, "cannot start an HTTP thread: %m");

@@ -5,7 +5,7 @@
 
 typedef struct loop loop;
 
-status loop_start(service *owner, tally *counts, loop **out, problem *why);
+status loop_start(service *owner, request_counts *counts, loop **out, problem *why);
 
 /* The connections that it has or was handed. Safe from any thread, as is the next. */
 int loop_load(const loop *self);

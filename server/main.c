@@ -33,17 +33,18 @@ static int misuse(const problem *why)
     return EXIT_USAGE;
 }
 
-static int run_command(const settings *given, char **words, int count)
+static int run_command(const settings *given, char **operands, int count)
 {
     problem why;
-    const char *command = count ? words[0] : "";
+    const char *command = count ? operands[0] : "";
     const bool serves = !strcmp(command, "serve");
     if (!strcmp(command, "detect")) {
-        if (count > 1) return command_detect(given, gpu_open, words + 1, count - 1);
+        if (count > 1) return command_detect(given, gpu_open, operands + 1, count - 1);
         problem_set(&why, STATUS_BAD_REQUEST, "detect needs a file, or - for standard input");
     } else if (serves || !strcmp(command, "health")) {
         if (count == 1) return serves ? command_serve(given, gpu_open) : command_health(given);
-        problem_set(&why, STATUS_BAD_REQUEST, "%s takes only flags, not '%s'", command, words[1]);
+        problem_set(&why, STATUS_BAD_REQUEST, "%s takes only flags, not '%s'", command,
+                    operands[1]);
     } else if (count) {
         problem_set(&why, STATUS_BAD_REQUEST, "'%s' is not serve, detect or health", command);
     } else {

@@ -1,5 +1,7 @@
 #include "server/metrics.h"
 
+#include "engine/info.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -77,23 +79,23 @@ static void write_times(page *out, const char *name, const char *value, const hi
                     (bucket_scale){TIME_UNIT_NANOSECONDS * 1e-9, 1e-9, HISTOGRAM_BUCKETS - 1});
 }
 
-static void add_up(const service *owner, tally *total)
+static void add_up(const service *owner, request_counts *total)
 {
-    for (int thread = 0; thread < owner->parts.chosen.http_threads; thread++) {
-        const tally *part = &owner->tallies[thread];
+    for (int thread = 0; thread < owner->settings.http_threads; thread++) {
+        const request_counts *part = &owner->counts[thread];
         for (int route = 0; route < ROUTE_COUNT; route++)
             for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
                 total->requests[route][outcome] += part->requests[route][outcome];
-        for (int i = 0; i < STAGE_COUNT; i++)
-            histogram_merge(&total->stages[i], &part->stages[i]);
-        for (int i = 0; i < API_ROUTE_COUNT; i++)
+        for (int i = 0; i < PHASE_COUNT; i++)
+            histogram_merge(&total->phases[i], &part->phases[i]);
+        for (int i = 0; i < CALL_KIND_COUNT; i++)
             histogram_merge(&total->durations[i], &part->durations[i]);
     }
 }
 
 /* Outcomes that share an HTTP status are neighbours, and make one series. The series that alerts
  * watch start at 0, because Prometheus sees no increase in a series that is new. */
-static void write_route(page *out, const tally *total, int route)
+static void write_route(page *out, const request_counts *total, int route)
 {
     uint64_t count = 0;
     for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
@@ -109,7 +111,7 @@ static void write_route(page *out, const tally *total, int route)
 
 static void write_requests(page *out, const service *owner)
 {
-    tally total = {0};
+    request_counts total = {0};
     add_up(owner, &total);
     begin_family(out, "requests_total", "counter",
                  "Requests by route and HTTP status; 499 means that the client left first.");
@@ -117,11 +119,11 @@ static void write_requests(page *out, const service *owner)
         write_route(out, &total, route);
     begin_family(out, "request_seconds", "histogram",
                  "Time from the request line to a reply of 200 or 504.");
-    for (int route = 0; route < API_ROUTE_COUNT; route++)
+    for (int route = 0; route < CALL_KIND_COUNT; route++)
         write_times(out, "route", route_label(route), &total.durations[route]);
     begin_family(out, "stage_seconds", "histogram", "Time of successful requests in each stage.");
-    for (int i = 0; i < STAGE_COUNT; i++)
-        write_times(out, "stage", stage_name(i), &total.stages[i]);
+    for (int i = 0; i < PHASE_COUNT; i++)
+        write_times(out, "stage", phase_name(i), &total.phases[i]);
 }
 
 static void write_work(page *out, const scheduler_counters *counters)
@@ -142,23 +144,23 @@ static void write_work(page *out, const scheduler_counters *counters)
 
 static void write_load(page *out, const service *owner)
 {
-    const scheduler_load load = scheduler_measure(owner->parts.jobs);
+    const scheduler_load load = scheduler_measure(owner->engine.scheduler);
     write_single(out, "requests_in_flight", "gauge", "Requests queued or running.",
                  (uint64_t)load.jobs);
     write_single(out, "requests_limit", "gauge", "The value of --max-requests.",
-                 (uint64_t)owner->parts.chosen.max_requests);
+                 (uint64_t)owner->engine.settings.max_requests);
     begin_family(out, "queue_depth", "gauge", "Tasks that wait for a GPU lane or for a worker.");
     write_labelled(out, "queue", "lanes", (uint64_t)load.tasks_for_lanes);
-    write_labelled(out, "queue", "workers", (uint64_t)load.chores_for_workers);
+    write_labelled(out, "queue", "workers", (uint64_t)load.items_for_workers);
     write_single(out, "connections", "gauge", "Open connections.",
                  (uint64_t)atomic_load(&owner->connections));
     write_single(out, "ready", "gauge", "1 while /readyz answers 200.",
-                 !atomic_load(&owner->draining) && !scheduler_fault(owner->parts.jobs));
+                 !atomic_load(&owner->draining) && !scheduler_fault(owner->engine.scheduler));
 }
 
-static void write_memory(page *out, const engine *parts)
+static void write_memory(page *out, const struct engine *engine)
 {
-    const budget_usage usage = budget_measure(parts->memory);
+    const budget_usage usage = budget_measure(engine->memory);
     write_single(out, "host_memory_used_bytes", "gauge", "Memory that requests hold.", usage.used);
     write_single(out, "host_memory_peak_bytes", "gauge", "The most that they have held.",
                  usage.peak);
@@ -167,7 +169,7 @@ static void write_memory(page *out, const engine *parts)
     write_single(out, "host_memory_pinned_bytes", "gauge", "The part of that which is page-locked.",
                  usage.pinned);
     write_single(out, "gpu_memory_bytes", "gauge", "GPU memory taken at start-up.",
-                 parts->device ? parts->device->device_bytes : 0);
+                 engine->device ? engine->device->device_bytes : 0);
 }
 
 static void write_cameras(page *out, camera_cache_counts counts)
@@ -186,11 +188,11 @@ char *metrics_write(const service *owner)
     if (!out.text) return NULL;
     begin_family(&out, "build_info", "gauge", "The version and back end, as labels.");
     print(&out, "cornerd_build_info{version=\"%s\",backend=\"%s\"} 1\n", CORNERD_VERSION,
-          engine_backend_name(&owner->parts));
+          engine_backend_name(&owner->engine));
     write_requests(&out, owner);
-    write_work(&out, scheduler_count(owner->parts.jobs));
+    write_work(&out, scheduler_count(owner->engine.scheduler));
     write_load(&out, owner);
-    write_memory(&out, &owner->parts);
-    write_cameras(&out, api_count_cameras(owner->parts.routes));
+    write_memory(&out, &owner->engine);
+    write_cameras(&out, camera_cache_count(owner->engine.cameras));
     return out.text;
 }

@@ -1,6 +1,6 @@
 #include "server/pages.h"
 
-#include "server/info.h"
+#include "engine/info.h"
 #include "server/metrics.h"
 #include "server/respond.h"
 
@@ -11,8 +11,8 @@
 static enum MHD_Result respond_to_probe(connection *self)
 {
     static const char fine[] = "ok\n";
-    const service *owner = self->home->owner;
-    const problem *fault = scheduler_fault(owner->parts.jobs);
+    const service *owner = self->group->owner;
+    const problem *fault = scheduler_fault(owner->engine.scheduler);
     if (fault)
         self->current.failure = *fault;
     else if (self->current.route == ROUTE_READY && atomic_load(&owner->draining))
@@ -37,17 +37,26 @@ static enum MHD_Result respond_with_text(connection *self, const char *content_t
     return result;
 }
 
+static char *write_info(const service *owner)
+{
+    json_t *info = engine_info(&owner->engine);
+    info_add(&info, "http_threads", json_integer(owner->settings.http_threads));
+    info_add_limits(&info, SERVER_LIMITS, &owner->settings);
+    return info_to_text(info);
+}
+
 enum MHD_Result pages_respond(connection *self)
 {
-    const service *owner = self->home->owner;
+    const service *owner = self->group->owner;
     const int route = self->current.route;
-    if (route == ROUTE_INFO)
-        return respond_with_text(self, "application/json", info_write(&owner->parts));
+    if (route == ROUTE_INFO) return respond_with_text(self, "application/json", write_info(owner));
+    if (route == ROUTE_OPTIONS)
+        return respond_with_text(self, "application/json", api_list_options());
     if (route == ROUTE_METRICS)
         return respond_with_text(self, "text/plain; version=0.0.4; charset=utf-8",
                                  metrics_write(owner));
-    api_page page;
-    if (route == ROUTE_PAGE && api_find_page(self->current.path, &page))
+    embedded_file page;
+    if (route == ROUTE_PAGE && embedded_file_find(self->current.path, &page))
         return respond_ok(self, page.content_type, page.body, MHD_RESPMEM_PERSISTENT);
     return respond_to_probe(self);
 }

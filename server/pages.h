@@ -1,4 +1,4 @@
-/* The routes that make no job: probes, /v1/info, /metrics and embedded files. */
+/* The routes that make no job: probes, /v1/info, /v1/options, /metrics and embedded files. */
 #pragma once
 
 #include "server/connection.h"

@@ -25,7 +25,7 @@ static void log_request(connection *self, int outcome, nanoseconds now)
 {
     const request *current = &self->current;
     const log_level level = level_of(current, outcome);
-    log_quota *quota = outcome == STATUS_OK ? &self->home->successes : &self->home->failures;
+    log_quota *quota = outcome == STATUS_OK ? &self->group->successes : &self->group->failures;
     if (!log_enabled(level)) return;
     if (level != LEVEL_ERROR && !log_enabled(LEVEL_DEBUG) && !within_quota(quota, now)) return;
 
@@ -50,12 +50,12 @@ void record_request(connection *self, int outcome)
     if (current->recorded) return;
     current->recorded = true;
     const nanoseconds now = clock_now();
-    tally *counts = self->home->counts;
+    request_counts *counts = self->group->counts;
     counter_add(&counts->requests[current->route][outcome], 1);
     if (route_makes_jobs(current->route) && (outcome == STATUS_OK || outcome == STATUS_DEADLINE))
         histogram_observe(&counts->durations[current->route], (uint64_t)(now - current->started),
                           TIME_UNIT_NANOSECONDS);
-    for (int i = 0; current->timed && i < STAGE_COUNT; i++)
-        histogram_observe(&counts->stages[i], (uint64_t)current->stages[i], TIME_UNIT_NANOSECONDS);
+    for (int i = 0; current->timed && i < PHASE_COUNT; i++)
+        histogram_observe(&counts->phases[i], (uint64_t)current->phases[i], TIME_UNIT_NANOSECONDS);
     log_request(self, outcome, now);
 }

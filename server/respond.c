@@ -24,7 +24,7 @@ static header_list common_headers(const connection *self, const char *content_ty
     header_list list = {0};
     add(&list, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
     add(&list, "X-Request-Id", self->current.id);
-    if (last || self->surplus || atomic_load(&self->home->owner->draining))
+    if (last || self->surplus || atomic_load(&self->group->owner->draining))
         add(&list, MHD_HTTP_HEADER_CONNECTION, "close");
     return list;
 }
@@ -58,9 +58,9 @@ static char *write_milliseconds(char *out, nanoseconds time)
 
 static void write_timing(const request *current, char out[TIMING_BYTES])
 {
-    for (int i = 0; i < STAGE_COUNT; i++) {
-        out = stpcpy(stpcpy(out, stage_name(i)), ";dur=");
-        out = stpcpy(write_milliseconds(out, current->stages[i]), ", ");
+    for (int i = 0; i < PHASE_COUNT; i++) {
+        out = stpcpy(stpcpy(out, phase_name(i)), ";dur=");
+        out = stpcpy(write_milliseconds(out, current->phases[i]), ", ");
     }
     *write_milliseconds(stpcpy(out, "total;dur="), clock_now() - current->started) = '\0';
 }

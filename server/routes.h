@@ -1,13 +1,14 @@
 /* The paths that the server answers. */
 #pragma once
 
-#include "server/settings.h"
+#include "api/api.h"
 
-/* These follow the values of api_route. */
+/* These follow the values of call_kind. */
 enum {
-    ROUTE_HEALTH = API_ROUTE_COUNT,
+    ROUTE_HEALTH = CALL_KIND_COUNT,
     ROUTE_READY,
     ROUTE_INFO,
+    ROUTE_OPTIONS,
     ROUTE_METRICS,
     ROUTE_PAGE, /* any embedded file */
     ROUTE_UNKNOWN,
@@ -21,7 +22,13 @@ const char *route_label(int route);
 
 static inline bool route_makes_jobs(int route)
 {
-    return route < API_ROUTE_COUNT;
+    return route < CALL_KIND_COUNT;
 }
 
-status check_body_size(const settings *chosen, size_t bytes, problem *why);
+typedef struct embedded_file {
+    const char *content_type;
+    span body;
+} embedded_file;
+
+/* embedded.c. Finds a file by its path: /openapi.yaml, / and whatever that loads. */
+bool embedded_file_find(const char *path, embedded_file *out);

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "server/access.h"
-#include "server/engine.h"
-#include "server/lobby.h"
-#include "server/tally.h"
+#include "server/overflow.h"
+#include "server/request_counts.h"
+#include "server/settings.h"
 
 typedef struct service {
-    engine parts;
+    settings settings; /* with nothing left to choose */
+    struct engine engine;
     access_list access;
-    lobby *waiting;
-    struct loop **loops;    /* parts.chosen.http_threads of them */
-    tally *tallies;         /* likewise */
+    overflow_sockets *overflow;
+    struct loop **loops;    /* settings.http_threads of them */
+    request_counts *counts; /* likewise */
     atomic_bool draining;   /* still serving, but not ready, and keeping no connection alive */
     atomic_int connections; /* surplus ones aside */
 } service;

@@ -1,42 +1,34 @@
 /* What the operator chooses: defaults, then CORNERD_* variables, then flags. */
 #pragma once
 
-#include "api/api.h"
-#include "core/clock.h"
+#include "engine/engine.h"
 
 #include <stdio.h>
 
-typedef enum backend_choice {
-    BACKEND_AUTO,
-    BACKEND_CPU,
-    BACKEND_CUDA
-} backend_choice;
+enum {
+    /* Accepted past --max-connections, to answer probes and to tell others to retry. */
+    SURPLUS_CONNECTIONS = 128
+};
 
 /* Each field is a flag, which settings_write_help() describes. Strings are borrowed or NULL. */
 typedef struct settings {
-    const char *host, *cameras, *api_key_file;
+    engine_settings engine;
+    const char *host, *api_key_file;
     int port;
-    int backend; /* a backend_choice */
-    int gpu;
     int log_level;
-    int threads, http_threads, lanes, max_batch;
-    size_t host_memory, gpu_memory, pinned_memory, map_cache_memory, connection_memory;
-    int max_requests, max_connections, max_jpeg_scans;
-    size_t max_body_bytes, min_transfer_rate;
-    api_limits limits;
-    nanoseconds max_queue_wait, client_timeout, idle_timeout, lane_timeout, drain_delay;
+    int http_threads, max_connections;
+    size_t connection_memory, min_transfer_rate;
+    nanoseconds max_queue_wait, client_timeout, idle_timeout, drain_delay;
 } settings;
+
+extern const flag SERVER_LIMITS[];
 
 /* Reads the flags among `arguments`, and moves the other words to its front, in order.
  * `*count` becomes their number. A field that is left to the program to choose is 0. */
 status settings_read(settings *out, char **arguments, int *count, problem *why);
 
-/* Chooses the fields that are 0, now that the back end is known. */
-void settings_complete(settings *self, bool on_gpu);
-
-/* Calls `visit` for each limit, with durations in seconds. */
-void settings_list_limits(const settings *self,
-                          void (*visit)(void *context, const char *name, double value),
-                          void *context);
+/* These choose the fields that are 0: before the engine opens, and once its back end is known. */
+void settings_complete(settings *self);
+void settings_follow_engine(settings *self, const struct engine *engine);
 
 void settings_write_help(FILE *out);

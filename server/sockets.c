@@ -1,10 +1,14 @@
 #include "server/sockets.h"
 
+#include "core/portable.h"
+
 #include <errno.h>
+#include <limits.h>
 #include <netdb.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -78,4 +82,13 @@ int socket_port(int fd)
                     NI_NUMERICSERV))
         return -1;
     return (int)strtol(service, NULL, 10);
+}
+
+int raise_file_limit(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files)) return INT_MAX;
+    const struct rlimit raised = {files.rlim_max, files.rlim_max};
+    if (!setrlimit(RLIMIT_NOFILE, &raised)) files = raised;
+    return (int)min_size(files.rlim_cur, INT_MAX);
 }

@@ -11,3 +11,6 @@ int socket_connect(const char *host, int port, problem *why);
 
 /* The port that a socket is bound to. */
 int socket_port(int fd);
+
+/* Raises the limit on open files as far as is allowed, and returns it. */
+int raise_file_limit(void);

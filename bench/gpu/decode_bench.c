@@ -10,8 +10,8 @@
 
 typedef struct decode_batch {
     jpeg_layout layouts[MAX_BATCH_TASKS];
-    task work[MAX_BATCH_TASKS];
-    task *tasks[MAX_BATCH_TASKS];
+    struct task decodings[MAX_BATCH_TASKS];
+    struct task *tasks[MAX_BATCH_TASKS];
 } decode_batch;
 
 static void fill_batch(decode_batch *self, const album *photos, int first)
@@ -21,10 +21,10 @@ static void fill_batch(decode_batch *self, const album *photos, int first)
         const image_header header = probe_photo(photos->files[number], 1, &self->layouts[i]);
         if (!header.has_layout)
             errx(EXIT_FAILURE, "photo %d is not of a kind that the GPU decodes", number + 1);
-        self->work[i] = (task){.settings = options_for(DETECTOR_SHI_TOMASI), .input_count = 1};
-        self->work[i].inputs[0].source = (image){NULL, 0, header.width, header.height, 1};
-        self->work[i].inputs[0].jpeg = &self->layouts[i];
-        self->tasks[i] = &self->work[i];
+        const image shape = {.width = header.width, .height = header.height, .channels = 1};
+        task_clear(&self->decodings[i]);
+        task_load_file(&self->decodings[i], NULL, &self->layouts[i], shape);
+        self->tasks[i] = &self->decodings[i];
     }
 }
 
@@ -37,7 +37,7 @@ static int decode_on_gpu(void *context, int thread, const album *photos, int fir
     const int taken = gpu->run(gpu, thread, files.tasks, MAX_BATCH_TASKS, &why);
     if (!taken) errx(EXIT_FAILURE, "%s", why.detail);
     for (int i = 0; i < taken; i++)
-        if (files.work[i].outcome != TASK_DONE)
+        if (files.decodings[i].outcome != TASK_DONE)
             errx(EXIT_FAILURE, "the GPU handed back photo %d", (first + i) % photos->count + 1);
     return taken;
 }

@@ -11,13 +11,15 @@ enum {
     FRAMES = 32
 };
 
-static size_t picture_traffic(const task *work)
+/* What goes in and comes out, for a task that only makes pictures. */
+static size_t picture_traffic(const struct task *task)
 {
     size_t bytes = 0;
-    for (const task_input *input = work->inputs; input < work->inputs + work->input_count; input++)
-        if (input->picture.pixels)
-            bytes += image_area(&input->source) * (size_t)input->source.channels +
-                     image_area(&input->picture) * (size_t)input->picture.channels;
+    for (const operation *one = task->operations; one < task->operations + task->count; one++) {
+        if (!makes_picture(one)) return 0;
+        if (one->kind == OPERATION_LOAD || one->result.picture.pixels)
+            bytes += image_bytes(&one->result.picture);
+    }
     return bytes;
 }
 
@@ -25,11 +27,11 @@ static size_t picture_traffic(const task *work)
 static void measure(backend *gpu, const workload *loads, int count, const setup *frames)
 {
     static setup setups[FRAMES];
-    task *tasks[FRAMES];
+    struct task *tasks[FRAMES];
     for (int i = 0; i < FRAMES; i++) {
         setups[i] = (setup){.grey = frames[i].grey, .colour = frames[i].colour};
         loads[i % count].prepare(&setups[i]);
-        tasks[i] = &setups[i].work;
+        tasks[i] = &setups[i].task;
     }
     print_kernel_time(gpu, tasks, FRAMES);
     if (count == 1) print_kernel_time(gpu, tasks, 1);

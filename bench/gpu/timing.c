@@ -42,8 +42,8 @@ static double median_microseconds(float *milliseconds)
 
 static void copy_scratch(const lane *on, size_t bytes)
 {
-    bytes = min_size(bytes, on->work.scratch_bytes / 2);
-    must(cudaMemcpyAsync(on->work.scratch + bytes, on->work.scratch, bytes,
+    bytes = min_size(bytes, on->batch.scratch_bytes / 2);
+    must(cudaMemcpyAsync(on->batch.scratch + bytes, on->batch.scratch, bytes,
                          cudaMemcpyDeviceToDevice, on->stream));
 }
 
@@ -73,29 +73,30 @@ double copy_microseconds(backend *gpu, size_t bytes)
 static void replay(lane *on, bool by_stage, int run, float times[STAGE_COUNT][RUNS])
 {
     lane_upload(on);
-    const size_t spare = min_size(on->work.scratch_bytes - on->work.used.scratch, HEAD_START_BYTES);
+    const size_t spare =
+        min_size(on->batch.scratch_bytes - on->batch.used.scratch, HEAD_START_BYTES);
     for (int i = 0; i < 4; i++)
-        must(cudaMemsetAsync(on->work.scratch + on->work.used.scratch, 0, spare, on->stream));
+        must(cudaMemsetAsync(on->batch.scratch + on->batch.used.scratch, 0, spare, on->stream));
     must(cudaEventRecord(marks[STAGE_COUNT], on->stream));
     if (!by_stage) {
-        lane_launch(on, 0, STAGE_COUNT);
+        lane_launch(on, 0, on->batch.used.launch_count);
         must(cudaEventRecord(marks[0], on->stream));
         times[0][run] = elapsed(STAGE_COUNT, 0);
         return;
     }
-    for (stage which = 0; which < STAGE_COUNT; which++) {
+    for (int which = 0; which < on->batch.used.launch_count; which++) {
         lane_launch(on, which, which + 1);
-        if (on->work.work[which].count) must(cudaEventRecord(marks[which], on->stream));
+        if (on->batch.launches[which].count) must(cudaEventRecord(marks[which], on->stream));
     }
     int previous = STAGE_COUNT;
-    for (int which = 0; which < STAGE_COUNT; which++) {
-        if (!on->work.work[which].count) continue;
+    for (int which = 0; which < on->batch.used.launch_count; which++) {
+        if (!on->batch.launches[which].count) continue;
         times[which][run] = elapsed(previous, which);
         previous = which;
     }
 }
 
-void print_kernel_time(backend *gpu, task *const *tasks, int count)
+void print_kernel_time(backend *gpu, struct task *const *tasks, int count)
 {
     problem why;
     const int taken = gpu->run(gpu, 0, tasks, count, &why);
@@ -106,19 +107,21 @@ void print_kernel_time(backend *gpu, task *const *tasks, int count)
     lane *on = gpu_lane(gpu, 0);
     float times[STAGE_COUNT][RUNS];
     lane_plan(on, tasks, taken);
+    if (on->batch.used.launch_count > STAGE_COUNT) errx(EXIT_FAILURE, "it takes several passes");
     for (int run = 0; run < RUNS; run++)
         replay(on, false, run, times);
     printf("  %2d a batch: %7.1f us each  (", taken, median_microseconds(times[0]) / taken);
     for (int run = 0; run < RUNS; run++)
         replay(on, true, run, times);
     must(on->error);
+    batch_end(&on->batch, tasks);
 
     const char *separator = "";
     double total = 0;
-    for (stage which = 0; which < STAGE_COUNT; which++) {
-        if (on->work.work[which].count) total += median_microseconds(times[which]) / taken;
+    for (int which = 0; which < on->batch.used.launch_count; which++) {
+        if (on->batch.launches[which].count) total += median_microseconds(times[which]) / taken;
         const bool continues =
-            which + 1 < STAGE_COUNT && stage_name(which + 1) == stage_name(which);
+            which + 1 < on->batch.used.launch_count && stage_name(which + 1) == stage_name(which);
         if (continues || total == 0) continue;
         printf("%s%s %.1f", separator, stage_name(which), total);
         separator = ", ";

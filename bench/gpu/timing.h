@@ -9,7 +9,7 @@ backend *open_gpu(int lanes, size_t device_bytes);
 
 /* Prints the median microseconds for each task of one batch, from its first kernel to its last, and
  * then by stage. Stages are timed in runs of their own, since events between them cost time. */
-void print_kernel_time(backend *gpu, task *const *tasks, int count);
+void print_kernel_time(backend *gpu, struct task *const *tasks, int count);
 
 /* Of a copy within the device that reads and writes `bytes` in all. */
 double copy_microseconds(backend *gpu, size_t bytes);

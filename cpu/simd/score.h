@@ -79,7 +79,7 @@ SIMD_KERNEL float score_row_simd(const tensor_row *sums, const options *settings
                                  float *out)
 {
     if (count < LANES_32) return score_row_c(sums, settings, count, out);
-    const bool harris = settings->detector == DETECTOR_HARRIS;
+    const bool harris = detector_of(settings)->response == RESPONSE_HARRIS;
     const float k = settings->harris_k;
     const f32v lanes = settings->block_size == 3 /* the default gets a loop of its own */
                            ? score_blocks(sums, 3, harris, k, count, out)

@@ -14,47 +14,47 @@ bool plan_can_decode(const jpeg_layout *layout)
            (size_t)shape.mcu_count * (size_t)shape.mcu_blocks <= 4 * layout->scan.size;
 }
 
-image plan_decode(batch *work, const task_input *input, task_report *outcome)
+image plan_decode(struct batch *batch, const jpeg_layout *layout, const image *upright,
+                  task_report *report)
 {
-    const jpeg_layout *layout = input->jpeg;
     const scan_shape shape = shape_of_scan(layout);
     const size_t bytes = layout->scan.size;
     const size_t chunks = groups_of(bytes, CHUNK_BYTES);
     const size_t pieces = bytes / PIECE_BYTES + shape.segment_count;
     const size_t blocks = (size_t)shape.mcu_count * (size_t)shape.luma_blocks;
     const size_t tables = (size_t)layout->table_count;
-    jpeg_record job = {
-        .scan = {batch_upload(work, layout->scan.data, bytes), bytes},
+    jpeg_record record = {
+        .scan = {batch_upload(batch, layout->scan.data, bytes), bytes},
         .shape = shape,
         .table_count = layout->table_count,
-        .specs = batch_record(work, layout->tables, tables * sizeof(huffman_spec)),
-        .state = batch_record(work, NULL, sizeof(scan_state)),
-        .report = outcome,
-        .tables = batch_scratch(work, tables * sizeof(huffman_table)),
-        .chunk_counts = batch_scratch(work, chunks * sizeof(uint64_t)),
-        .words = batch_scratch(work, bytes + OVERRUN_BYTES + RUN_BYTES),
-        .cuts = batch_scratch(work, (pieces + 1) * sizeof(cut)),
-        .segment_pieces = batch_scratch(work, (shape.segment_count + 1) * sizeof(uint32_t)),
-        .pieces = batch_scratch(work, pieces * sizeof(stored_piece)),
-        .tallies = batch_scratch(work, pieces * sizeof(tally)),
-        .entries = batch_scratch(work, blocks * sizeof(block_entry)),
-        .luma = batch_plane(work, input->source.width, input->source.height, 1),
+        .specs = batch_record(batch, layout->tables, tables * sizeof(huffman_spec)),
+        .state = batch_record(batch, NULL, sizeof(scan_state)),
+        .report = report,
+        .tables = batch_scratch(batch, tables * sizeof(huffman_table)),
+        .chunk_counts = batch_scratch(batch, chunks * sizeof(uint64_t)),
+        .words = batch_scratch(batch, bytes + OVERRUN_BYTES + RUN_BYTES),
+        .cuts = batch_scratch(batch, (pieces + 1) * sizeof(cut)),
+        .segment_pieces = batch_scratch(batch, (shape.segment_count + 1) * sizeof(uint32_t)),
+        .pieces = batch_scratch(batch, pieces * sizeof(stored_piece)),
+        .tallies = batch_scratch(batch, pieces * sizeof(tally)),
+        .entries = batch_scratch(batch, blocks * sizeof(block_entry)),
+        .luma = batch_plane(batch, upright->width, upright->height, 1),
         .orientation = layout->orientation,
         .luma_across = layout->luma_across,
         .luma_down = layout->luma_down,
         .mcu_columns = mcu_columns(layout),
     };
-    fill_zigzag(job.zigzag, layout->quantisers);
+    fill_zigzag(record.zigzag, layout->quantisers);
 
-    const void *record = batch_record(work, &job, sizeof job);
+    const void *in_table = batch_record(batch, &record, sizeof record);
     const int groups = (int)groups_of(pieces, GROUP_PIECES);
-    batch_queue(work, STAGE_JPEG_TABLES, record, layout->table_count, 1);
-    batch_queue(work, STAGE_JPEG_COUNT, record, (int)chunks, 1);
-    batch_queue(work, STAGE_JPEG_UNSTUFF, record, (int)chunks, 1);
-    batch_queue(work, STAGE_JPEG_SYNCHRONISE, record, groups, 1);
-    if (groups > 1) batch_queue(work, STAGE_JPEG_REPAIR, record, groups, 1);
-    batch_queue(work, STAGE_JPEG_TALLY, record, 1, 1);
-    batch_queue(work, STAGE_JPEG_INDEX, record, (int)groups_of(pieces, GROUP_THREADS), 1);
-    batch_queue(work, STAGE_JPEG_PIXELS, record, (int)groups_of(blocks, PIXEL_THREADS), 1);
-    return job.luma;
+    batch_queue(batch, STAGE_JPEG_TABLES, in_table, layout->table_count, 1);
+    batch_queue(batch, STAGE_JPEG_COUNT, in_table, (int)chunks, 1);
+    batch_queue(batch, STAGE_JPEG_UNSTUFF, in_table, (int)chunks, 1);
+    batch_queue(batch, STAGE_JPEG_SYNCHRONISE, in_table, groups, 1);
+    if (groups > 1) batch_queue(batch, STAGE_JPEG_REPAIR, in_table, groups, 1);
+    batch_queue(batch, STAGE_JPEG_TALLY, in_table, 1, 1);
+    batch_queue(batch, STAGE_JPEG_INDEX, in_table, (int)groups_of(pieces, GROUP_THREADS), 1);
+    batch_queue(batch, STAGE_JPEG_PIXELS, in_table, (int)groups_of(blocks, PIXEL_THREADS), 1);
+    return record.luma;
 }

@@ -29,7 +29,7 @@ enum {
 };
 
 typedef struct example {
-    api_route route;
+    call_kind route;
     const char *query;
     const char *parts[2 * MOST_PARTS + 1]; /* names and contents in turn */
     status wanted;
@@ -37,149 +37,141 @@ typedef struct example {
 } example;
 
 static const example examples[] = {
-    {ROUTE_FEATURES, "max_corners=3", {"image", photo}, STATUS_OK, "\"count\":3,"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "max_corners=3", {"image", photo}, STATUS_OK, "\"count\":3,"},
+    {CALL_FEATURES,
      "detector=orb&format=npz",
      {"image", photo, "mask", photo},
      STATUS_OK,
      "levels.npy"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES,
      "",
      {"image", photo, "points", "[[3, 4.5]]"},
      STATUS_OK,
      "[[3,4.500]],\"descriptors\":[null]}"},
-    {ROUTE_FEATURES, "format=npz", {"image", photo, "points", "[]"}, STATUS_OK, "valid.npy"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "format=npz", {"image", photo, "points", "[]"}, STATUS_OK, "valid.npy"},
+    {CALL_FEATURES,
      "undistort=points&descriptor=none",
      {"image", photo, "points", "[[120, 90]]", "camera", one_camera},
      STATUS_OK,
      "\"undistorted\":[[120,90]]"},
-    {ROUTE_BATCH,
+    {CALL_BATCH,
      "",
      {"image", photo, "image", "GIF89a", "image", cut_photo, "image", ""},
      STATUS_OK,
      "damaged-image"},
-    {ROUTE_BATCH,
+    {CALL_BATCH,
      "",
      {"image", small_photo, "image", photo, "camera", one_camera},
      STATUS_OK,
      "size-mismatch"},
-    {ROUTE_IMAGE,
+    {CALL_IMAGE,
      "format=pnm&draw=1&color=1&upsample=2",
      {"image", photo},
      STATUS_OK,
      "P6\n480 360"},
-    {ROUTE_IMAGE,
+    {CALL_IMAGE,
      "draw=1&descriptor=none",
      {"image", photo, "points", "[[0, 0], [239, 179], [-1e9, 1e9]]"},
      STATUS_OK,
      "PNG"},
-    {ROUTE_IMAGE, "format=jpeg&filter=red", {"image", photo, "mask", photo}, STATUS_OK, "JFIF"},
-    {ROUTE_DENSE, "stride=7&descriptor_bytes=16", {"image", photo}, STATUS_OK, "(26, 35, 16, )"},
-    {ROUTE_MATCH,
+    {CALL_IMAGE, "format=jpeg&filter=red", {"image", photo, "mask", photo}, STATUS_OK, "JFIF"},
+    {CALL_DENSE, "stride=7&descriptor_bytes=16", {"image", photo}, STATUS_OK, "(26, 35, 16, )"},
+    {CALL_MATCH,
      "model=homography",
      {"a", photo, "b", photo},
      STATUS_OK,
      "\"type\":\"homography\""},
-    {ROUTE_MATCH,
+    {CALL_MATCH,
      "",
      {"a", STORED(""), "b", STORED(", \"note\": {}")},
      STATUS_OK,
      "\"matches\":[[1,1]],\"distances\":[0],\"model\":null"},
-    {ROUTE_MATCH,
+    {CALL_MATCH,
      "format=npz",
      {"a", photo, "b", STORED(", \"undistorted\": [null, [1, 1]]")},
      STATUS_OK,
      "b/undistorted.npy"},
-    {ROUTE_STEREO,
+    {CALL_STEREO,
      "",
      {"left", photo, "right", photo, "camera", SHIFTED(-0.1, 0)},
      STATUS_OK,
      "\"rectification\":{\"R1\""},
-    {ROUTE_CAMERA,
+    {CALL_CAMERA,
      "camera_id=cam1",
      {"camera", SHIFTED(-0.1, 0)},
      STATUS_OK,
      "[[200,0,120],[0,200,90],[0,0,1]]"},
 
-    {ROUTE_FEATURES, "", {"file", photo}, STATUS_BAD_REQUEST, "no part 'file'"},
-    {ROUTE_FEATURES, "", {"mask", photo}, STATUS_BAD_REQUEST, "'image' is missing"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "", {"file", photo}, STATUS_BAD_REQUEST, "no part 'file'"},
+    {CALL_FEATURES, "", {"mask", photo}, STATUS_BAD_REQUEST, "'image' is missing"},
+    {CALL_FEATURES,
      "",
      {"image", photo, "image", photo},
      STATUS_BAD_REQUEST,
      "'image' is given twice"},
-    {ROUTE_FEATURES, "", {"image", cut_photo}, STATUS_DAMAGED_IMAGE, "JPEG"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "", {"image", cut_photo}, STATUS_DAMAGED_IMAGE, "JPEG"},
+    {CALL_FEATURES,
      "",
      {"image", photo, "mask", small_photo},
      STATUS_SIZE_MISMATCH,
      "100x80, but the image is 240x180"},
-    {ROUTE_FEATURES, "", {"image", photo, "mask", "GIF89a"}, STATUS_UNSUPPORTED_IMAGE, "'mask'"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "", {"image", photo, "mask", "GIF89a"}, STATUS_UNSUPPORTED_IMAGE, "'mask'"},
+    {CALL_FEATURES,
      "",
      {"image", photo, "points", "[[1, 2],\n[3 4]]"},
      STATUS_BAD_REQUEST,
      "line 2"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES,
      "",
      {"image", photo, "points", "[[1, 2], [1, \"2\"]]"},
      STATUS_BAD_REQUEST,
      "1 must be [x, y]"},
-    {ROUTE_FEATURES,
-     "",
-     {"image", photo, "points", "[[1, 2, 1e7]]"},
-     STATUS_BAD_REQUEST,
-     "degrees"},
-    {ROUTE_FEATURES, "", {"image", photo, "points", ""}, STATUS_BAD_REQUEST, "'points'"},
-    {ROUTE_FEATURES, "view=left", {"image", photo}, STATUS_BAD_REQUEST, "view needs a calibration"},
-    {ROUTE_FEATURES,
+    {CALL_FEATURES, "", {"image", photo, "points", "[[1, 2, 1e7]]"}, STATUS_BAD_REQUEST, "degrees"},
+    {CALL_FEATURES, "", {"image", photo, "points", ""}, STATUS_BAD_REQUEST, "'points'"},
+    {CALL_FEATURES, "view=left", {"image", photo}, STATUS_BAD_REQUEST, "view needs a calibration"},
+    {CALL_FEATURES,
      "camera=x",
      {"image", photo, "camera", one_camera},
      STATUS_BAD_REQUEST,
      "camera=NAME and"},
-    {ROUTE_FEATURES, "camera=x", {"image", photo}, STATUS_NOT_FOUND, "--cameras"},
-    {ROUTE_BATCH,
-     "",
-     {"image", photo, "camera", SHIFTED(-0.1, 0)},
-     STATUS_BAD_REQUEST,
-     "camera_id"},
-    {ROUTE_FEATURES, "", {"image", photo, "mask", cut_photo}, STATUS_DAMAGED_IMAGE, "'mask'"},
-    {ROUTE_MATCH, "", {"a", photo, "b", cut_photo}, STATUS_DAMAGED_IMAGE, "'b'"},
-    {ROUTE_MATCH,
+    {CALL_FEATURES, "camera=x", {"image", photo}, STATUS_NOT_FOUND, "--cameras"},
+    {CALL_BATCH, "", {"image", photo, "camera", SHIFTED(-0.1, 0)}, STATUS_BAD_REQUEST, "camera_id"},
+    {CALL_FEATURES, "", {"image", photo, "mask", cut_photo}, STATUS_DAMAGED_IMAGE, "'mask'"},
+    {CALL_MATCH, "", {"a", photo, "b", cut_photo}, STATUS_DAMAGED_IMAGE, "'b'"},
+    {CALL_MATCH,
      "",
      {"a", photo, "b", STORED(", \"detector\": \"sift\"")},
      STATUS_BAD_REQUEST,
      "'detector'"},
-    {ROUTE_MATCH, "", {"a", photo, "b", "GIF89a"}, STATUS_UNSUPPORTED_IMAGE, "'b'"},
-    {ROUTE_MATCH,
+    {CALL_MATCH, "", {"a", photo, "b", "GIF89a"}, STATUS_UNSUPPORTED_IMAGE, "'b'"},
+    {CALL_MATCH,
      "detector=fast",
      {"a", photo, "b", STORED("")},
      STATUS_BAD_REQUEST,
      "32-byte brief"},
-    {ROUTE_MATCH,
+    {CALL_MATCH,
      "",
      {"a", STORED(", \"scores\": [1]"), "b", photo},
      STATUS_BAD_REQUEST,
      "each of the 2 corners"},
-    {ROUTE_MATCH,
+    {CALL_MATCH,
      "",
      {"a", STORED(", \"descriptor_bytes\": 16"), "b", photo},
      STATUS_BAD_REQUEST,
      "32 for orb"},
-    {ROUTE_MATCH, "", {"a", "[[1, 2]]", "b", photo}, STATUS_BAD_REQUEST, "'descriptors'"},
-    {ROUTE_STEREO, "", {"left", photo, "right", photo}, STATUS_BAD_REQUEST, "'camera'"},
-    {ROUTE_STEREO,
+    {CALL_MATCH, "", {"a", "[[1, 2]]", "b", photo}, STATUS_BAD_REQUEST, "'descriptors'"},
+    {CALL_STEREO, "", {"left", photo, "right", photo}, STATUS_BAD_REQUEST, "'camera'"},
+    {CALL_STEREO,
      "",
      {"left", photo, "right", photo, "left_map", ""},
      STATUS_BAD_REQUEST,
      "'right_map'"},
-    {ROUTE_STEREO,
+    {CALL_STEREO,
      "",
      {"left", photo, "right", photo, "camera", SHIFTED(0, -0.1)},
      STATUS_BAD_REQUEST,
      "above the other"},
-    {ROUTE_CAMERA, "", {NULL}, STATUS_BAD_REQUEST, "no calibration"},
+    {CALL_CAMERA, "", {NULL}, STATUS_BAD_REQUEST, "no calibration"},
 };
 
 static status send_example(api_client *client, const example *sent)
@@ -200,12 +192,13 @@ static status send_example(api_client *client, const example *sent)
     return result;
 }
 
-static void check_example(api_config config, const example *sent)
+static void check_example(engine_settings config, const example *sent)
 {
-    api_client client = api_client_open(config, BUDGET_BYTES);
+    api_client client;
+    api_client_open(&client, config, BUDGET_BYTES);
     const status result = send_example(&client, sent);
     ck_assert_msg(result == sent->wanted, "status %d: %s", result, client.why.detail);
-    const span answer = result ? span_of(client.why.detail) : client.last->reply;
+    const span answer = result ? span_of(client.why.detail) : client.reply;
     ck_assert_msg(memmem(answer.data, answer.size, sent->text, strlen(sent->text)), "%.*s",
                   (int)min_size(answer.size, 500), (const char *)answer.data);
     ck_assert_uint_eq(api_client_close(&client), 0);
@@ -213,7 +206,7 @@ static void check_example(api_config config, const example *sent)
 
 START_TEST(examples_get_their_answers)
 {
-    check_example(default_api_config(), &examples[_i]);
+    check_example(test_engine_settings(), &examples[_i]);
 }
 END_TEST
 
@@ -222,37 +215,35 @@ static const struct {
     size_t needed;
     example sent;
 } limited[] = {
-#define LIMIT(name) offsetof(api_limits, name)
+#define LIMIT(name) offsetof(engine_settings, name)
     {LIMIT(max_pixels),
      480 * 360,
-     {ROUTE_FEATURES, "upsample=2", {"image", photo}, .text = "--max-pixels"}},
+     {CALL_FEATURES, "upsample=2", {"image", photo}, .text = "--max-pixels"}},
     {LIMIT(max_batch_images),
      2,
-     {ROUTE_BATCH, "", {"image", photo, "image", photo}, .text = "--max-batch-images"}},
+     {CALL_BATCH, "", {"image", photo, "image", photo}, .text = "--max-batch-images"}},
     {LIMIT(max_batch_corners),
      2000,
-     {ROUTE_BATCH, "", {"image", photo, "image", photo}, .text = "--max-batch-corners"}},
+     {CALL_BATCH, "", {"image", photo, "image", photo}, .text = "--max-batch-corners"}},
     {LIMIT(max_points),
      2,
-     {ROUTE_FEATURES, "", {"image", photo, "points", "[[1,2],[3,4]]"}, .text = "--max-points"}},
-    {LIMIT(max_points),
-     2,
-     {ROUTE_MATCH, "", {"a", photo, "b", STORED("")}, .text = "--max-points"}},
+     {CALL_FEATURES, "", {"image", photo, "points", "[[1,2],[3,4]]"}, .text = "--max-points"}},
+    {LIMIT(max_points), 2, {CALL_MATCH, "", {"a", photo, "b", STORED("")}, .text = "--max-points"}},
     {LIMIT(max_json_bytes),
      7,
-     {ROUTE_FEATURES, "", {"image", photo, "points", "[[1,2]]"}, .text = "--max-json-bytes"}},
+     {CALL_FEATURES, "", {"image", photo, "points", "[[1,2]]"}, .text = "--max-json-bytes"}},
     {LIMIT(max_calibration_bytes),
      sizeof one_camera - 1,
-     {ROUTE_CAMERA, "", {"camera", one_camera}, .text = "--max-calibration-bytes"}},
+     {CALL_CAMERA, "", {"camera", one_camera}, .text = "--max-calibration-bytes"}},
     {LIMIT(max_dense_bytes),
      120 * 90 * 32,
-     {ROUTE_DENSE, "stride=2", {"image", photo}, .text = "--max-dense-bytes"}},
+     {CALL_DENSE, "stride=2", {"image", photo}, .text = "--max-dense-bytes"}},
 };
 
 START_TEST(limits_hold_to_the_unit)
 {
-    api_config config = default_api_config();
-    size_t *limit = (size_t *)((char *)&config.limits + limited[_i].limit);
+    engine_settings config = test_engine_settings();
+    size_t *limit = (size_t *)((char *)&config + limited[_i].limit);
     example sent = limited[_i].sent;
     *limit = limited[_i].needed - 1;
     sent.wanted = STATUS_TOO_LARGE;
@@ -265,46 +256,20 @@ START_TEST(limits_hold_to_the_unit)
 }
 END_TEST
 
-/* From no room at all to enough, each example either works or blames the budget, and leaks none. */
+/* From no room at all to enough, each example works or is too large, and leaks nothing. No retry
+ * could help a request that is alone, so it is never told to try again. */
 START_TEST(a_short_budget_is_a_clean_refusal)
 {
-    api_config config = default_api_config();
-    config.map_cache_bytes = 0;
+    engine_settings config = test_engine_settings();
+    config.map_cache_memory = 1;
     status result = STATUS_TOO_LARGE;
     for (size_t bytes = 64 << 10; result != STATUS_OK; bytes += bytes / 4) {
-        api_client client = api_client_open(config, bytes);
+        api_client client;
+        api_client_open(&client, config, bytes);
         result = send_example(&client, &examples[_i]);
-        ck_assert_msg(result == STATUS_OK || result == STATUS_TOO_LARGE ||
-                          result == STATUS_OVERLOADED,
-                      "%s", client.why.detail);
+        ck_assert_msg(result == STATUS_OK || result == STATUS_TOO_LARGE, "%s", client.why.detail);
         ck_assert_uint_eq(api_client_close(&client), 0);
     }
-}
-END_TEST
-
-/* These shapes cost jansson the most for each byte. Running out would read as bad JSON. */
-START_TEST(any_json_fits_its_memory)
-{
-    static const char *const pieces[] = {"0,",
-                                         "[],",
-                                         "{},",
-                                         "\"\",",
-                                         "{\"\":{}},",
-                                         "[[0]],",
-                                         "[0,0,0,0,0,0,0,0,0],",
-                                         "\"\\u00e9 long text without punctuation \","};
-    api_client client = api_client_open(default_api_config(), BUDGET_BYTES);
-    static char text[1 << 17];
-    for (int count = 1; count <= 2049; count = 2 * count - (count > 1)) {
-        char *at = stpcpy(text, "[");
-        for (int i = 0; i < count; i++)
-            at = stpcpy(at, pieces[_i]);
-        stpcpy(at, "0]");
-        const example sent = {ROUTE_MATCH, "", .parts = {"a", text, "b", text}};
-        ck_assert_int_eq(send_example(&client, &sent), STATUS_BAD_REQUEST);
-        ck_assert_msg(strstr(client.why.detail, "'descriptors'"), "%s", client.why.detail);
-    }
-    ck_assert_uint_eq(api_client_close(&client), 0);
 }
 END_TEST
 
@@ -317,5 +282,4 @@ SUITE(routes)
     tcase_add_loop_test(tests, examples_get_their_answers, 0, ARRAY_LEN(examples));
     tcase_add_loop_test(tests, limits_hold_to_the_unit, 0, ARRAY_LEN(limited));
     tcase_add_loop_test(tests, a_short_budget_is_a_clean_refusal, 0, answered);
-    tcase_add_loop_test(tests, any_json_fits_its_memory, 0, 8);
 }

@@ -53,9 +53,22 @@ def test_every_path_answers_as_described(url, spec, check_reply, post, bodies):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_both_know_the_same_parameters(spec, post, route):
-    detail = post(route, b"", status=400, nonsense=1).json()["detail"]
-    assert set(detail.split("it takes ")[1].split(", ")) == set(parameters_of(spec, route))
+def test_the_table_of_options_is_the_one_described(url, spec, route):
+    table = urllib3.request("GET", f"{url}/v1/options").json()
+    assert list(table["routes"]) == ROUTES
+    described = parameters_of(spec, route)
+    assert set(table["routes"][route]) == set(described)
+    varying = {name for detector in table["detectors"].values() for name in detector["defaults"]}
+    for name, option in table["routes"][route].items():
+        schema = described[name]
+        choices = set(option.get("choices", []))
+        if name == "descriptor" and route in ("match", "stereo"):
+            choices.remove("none")  # which is read, and then refused with its reason
+        assert choices == set(schema.get("enum", [])), name
+        for bound in ("minimum", "exclusiveMinimum", "maximum"):
+            assert option.get(bound) == schema.get(bound), name
+        if name not in varying and option["type"] != "text":
+            assert option.get("default") == schema.get("default"), name
 
 
 @pytest.mark.parametrize("route", ROUTES)

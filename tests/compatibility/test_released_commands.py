@@ -74,7 +74,9 @@ def test_a_command_ends_alike(key, released):
 
 @recorded("flags")
 def test_a_flag_keeps_its_default_and_its_variable(key, released):
-    assert flag_defaults()[key] == released
+    # A limit may come to depend on the machine, since /v1/info's recording holds its usual value.
+    is_limit = key.removeprefix("--").replace("-", "_") in LIMITS
+    assert flag_defaults()[key] in ({released, "auto"} if is_limit else {released})
     if released == "none" or key == "--host":
         return
     assert run("detect", "-", key, released, input=files()["tiny"]).returncode == 0

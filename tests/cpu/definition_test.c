@@ -5,7 +5,7 @@
 static void run_naively(fixture *self, const void *context)
 {
     (void)context;
-    naive_run(&self->work);
+    naive_run(self);
 }
 
 START_TEST(plain_c_follows_the_rules)

@@ -10,7 +10,7 @@ enum {
 
 static void draw_options(fixture *self)
 {
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     set_descriptor(self, DESCRIPTOR_NONE);
     if (one_in(self, 2)) draw_descriptor(self);
     settings->min_distance = 0;
@@ -26,7 +26,7 @@ static fixture *run_with_fill(int seed, picture_kind filling)
 {
     fixture *self = fixture_create((detector_kind)(seed % (DETECTOR_ORB + 1)), (uint64_t)seed);
     draw_options(self);
-    task_input *input = fixture_add_image(self, PICTURE_NOISE, WIDTH, HEIGHT, 1);
+    fixture_input *input = fixture_add_image(self, PICTURE_NOISE, WIDTH, HEIGHT, 1);
     const int left = draw(self, 0, 100);
     const int top = draw(self, 0, 80);
     const rect fill = {left, top, left + 30, top + 20};
@@ -49,7 +49,7 @@ START_TEST(no_result_depends_on_the_fill)
 {
     fixture *plain = run_with_fill(_i, PICTURE_FLAT);
     fixture *harsh = run_with_fill(_i, PICTURE_EXTREMES);
-    ck_assert_int_gt(plain->work.inputs[0].found.count, 100);
+    ck_assert_int_gt(plain->inputs[0].found.count, 100);
     ck_assert_uint_eq(fixture_digest(plain, 0), fixture_digest(harsh, 0));
     fixture_destroy(plain);
     fixture_destroy(harsh);

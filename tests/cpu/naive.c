@@ -83,7 +83,7 @@ static image resized(const image *source, int width, int height, bool nearest)
     return out;
 }
 
-static image prepared(const task_input *input, const options *settings)
+static image prepared(const fixture_input *input, const options *settings)
 {
     image out = filtered(&input->source, settings->filter, input->picture.channels == 3 ? 3 : 1);
     if (input->map) replace(&out, remapped(&out, input->map));
@@ -217,7 +217,7 @@ static void detect_level(const image *grey, const plan *layout, int depth, const
     free(source.values);
 }
 
-static void detect(image *grey, plan *layout, const options *settings, task_input *input)
+static void detect(image *grey, plan *layout, const options *settings, fixture_input *input)
 {
     image mask = naive_image(grey->width, grey->height, 1);
     for (int i = 0; i < (int)image_area(&mask); i++)
@@ -252,11 +252,12 @@ static void describe_point(const sampled *source, const plan *layout, keypoint *
     if (!point->undescribed) describe(source, x, y, point->angle, rows, index);
 }
 
-static void run_input(const options *settings, task_input *input)
+static void run_input(const options *settings, fixture_input *input)
 {
-    plan layout;
-    plan_input(&layout, settings, input);
     image grey = prepared(input, settings);
+    plan layout = input->wanted == FEATURES_DETECTED
+                      ? plan_for_detection(settings, &grey, input->map, input->mask.pixels)
+                      : plan_for_points(settings, &grey, input->map);
     const sampled source = sampled_of(&grey, settings);
     for (int i = 0; input->wanted == FEATURES_AT_POINTS && i < input->found.count; i++)
         describe_point(&source, &layout, &input->found.corners[i], input->found.descriptors,
@@ -271,11 +272,11 @@ static void run_input(const options *settings, task_input *input)
 }
 
 /* The distance between two corners, or -1 if they may not match. */
-static int distance_between(const task *work, const matching *rule, int i, int j)
+static int distance_between(const fixture *self, const fixture_matching *rule, int i, int j)
 {
-    const features *a = &work->inputs[0].found;
-    const features *b = &work->inputs[1].found;
-    const int bytes = work->settings.descriptor_bytes;
+    const features *a = &self->inputs[0].found;
+    const features *b = &self->inputs[1].found;
+    const int bytes = self->settings.descriptor_bytes;
     if (a->corners[i].undescribed || b->corners[j].undescribed ||
         !pair_is_allowed(rule->band, rule->min_disparity, a->corners[i].x, a->corners[i].y,
                          b->corners[j].x, b->corners[j].y))
@@ -287,13 +288,13 @@ static int distance_between(const task *work, const matching *rule, int i, int j
     return distance;
 }
 
-static match match_corner(const task *work, const matching *rule, int i)
+static match match_corner(const fixture *self, const fixture_matching *rule, int i)
 {
     const match none = {-1, 0};
     match best = none;
     int second = -1;
-    for (int j = 0; j < work->inputs[1].found.count; j++) {
-        const int distance = distance_between(work, rule, i, j);
+    for (int j = 0; j < self->inputs[1].found.count; j++) {
+        const int distance = distance_between(self, rule, i, j);
         if (distance < 0) continue;
         if (best.partner < 0 || distance < best.distance) {
             if (best.partner >= 0) second = best.distance;
@@ -302,22 +303,22 @@ static match match_corner(const task *work, const matching *rule, int i)
             second = distance;
         }
     }
-    const options *settings = &work->settings;
+    const options *settings = &self->settings;
     if (best.partner < 0) return none;
     if (settings->ratio < 1 && second >= 0 && best.distance >= settings->ratio * second)
         return none;
-    for (int rival = 0; settings->cross_check && rival < work->inputs[0].found.count; rival++) {
-        const int distance = distance_between(work, rule, rival, best.partner);
+    for (int rival = 0; settings->cross_check && rival < self->inputs[0].found.count; rival++) {
+        const int distance = distance_between(self, rule, rival, best.partner);
         if (distance >= 0 && distance < best.distance + (rival < i)) return none;
     }
     return best;
 }
 
-void naive_run(task *work)
+void naive_run(fixture *self)
 {
-    for (int i = 0; i < work->input_count; i++)
-        if (work->inputs[i].wanted != FEATURES_STORED) run_input(&work->settings, &work->inputs[i]);
-    for (int k = 0; k < work->matching_count; k++)
-        for (int i = 0; i < work->inputs[0].found.count; i++)
-            work->matchings[k].matches[i] = match_corner(work, &work->matchings[k], i);
+    for (int i = 0; i < self->input_count; i++)
+        if (self->inputs[i].wanted != FEATURES_STORED) run_input(&self->settings, &self->inputs[i]);
+    for (int k = 0; k < self->matching_count; k++)
+        for (int i = 0; i < self->inputs[0].found.count; i++)
+            self->matchings[k].matches[i] = match_corner(self, &self->matchings[k], i);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/plan.h"
+#include "tests/support/fixture.h"
 
 /* Packed, zeroed and for free(); aborts if memory runs out. */
 void *naive_allocate(size_t count, size_t size);
@@ -12,4 +13,4 @@ image naive_image(int width, int height, int channels);
 uint64_t *naive_choose(const image *grey, const level_plan *level, const plan *layout,
                        const options *settings, int *count);
 
-void naive_run(task *work);
+void naive_run(fixture *self);

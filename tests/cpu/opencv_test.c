@@ -19,9 +19,9 @@ static const rect roi = {50, 40, 290, 200};
 static fixture *start(detector_kind detector, int channels)
 {
     fixture *self = fixture_create(detector, 0);
-    const task_input *input = fixture_add_image(self, PICTURE_FLAT, WIDTH, HEIGHT, channels);
+    const fixture_input *input = fixture_add_image(self, PICTURE_FLAT, WIDTH, HEIGHT, channels);
     picture_paint(&input->source, PICTURE_SCENE, SEED);
-    self->work.settings.max_corners = 60;
+    self->settings.max_corners = 60;
     return self;
 }
 
@@ -59,8 +59,8 @@ static const char *check_corner(const keypoint *got, const options *settings, ch
 
 static void check_features(fixture *self, const char *name)
 {
-    const options *settings = &self->work.settings;
-    task_input *input = &self->work.inputs[0];
+    const options *settings = &self->settings;
+    fixture_input *input = &self->inputs[0];
     if (input->wanted == FEATURES_NONE) fixture_want_corners(self, input);
     FILE *answers = run_and_open(self, name);
     const int bytes = settings->descriptor_bytes;
@@ -82,9 +82,9 @@ static void check_features(fixture *self, const char *name)
 
 static void check_picture(fixture *self, int channels, const char *name)
 {
-    fixture_want_picture(self, &self->work.inputs[0], channels);
+    fixture_want_picture(self, &self->inputs[0], channels);
     FILE *answers = run_and_open(self, name);
-    const image *picture = &self->work.inputs[0].picture;
+    const image *picture = &self->inputs[0].picture;
     uLong sum = 0;
     for (int y = 0; y < picture->height; y++)
         sum = crc32(sum, image_row(picture, y), (uInt)(picture->width * channels));
@@ -99,17 +99,17 @@ static fixture *start_undescribed(detector_kind detector, bool in_roi)
 {
     fixture *self = start(detector, 1);
     set_descriptor(self, DESCRIPTOR_NONE);
-    self->work.settings.has_roi = in_roi;
-    self->work.settings.roi = roi;
+    self->settings.has_roi = in_roi;
+    self->settings.roi = roi;
     return self;
 }
 
 static fixture *start_at_points(descriptor_kind descriptor, int bytes)
 {
     fixture *self = start(DETECTOR_SHI_TOMASI, 1);
-    self->work.settings.descriptor = descriptor;
-    self->work.settings.descriptor_bytes = bytes;
-    keypoint *points = fixture_add_points(self, &self->work.inputs[0], POINTS);
+    self->settings.descriptor = descriptor;
+    self->settings.descriptor_bytes = bytes;
+    keypoint *points = fixture_add_points(self, &self->inputs[0], POINTS);
     for (int i = 0; i < POINTS; i++)
         points[i] = (keypoint){.x = 40 + 10.25F * i, .y = 200 - 6.5F * i, .angle = 15.5F * i};
     return self;
@@ -120,8 +120,8 @@ START_TEST(good_features_to_track)
     check_features(start(DETECTOR_SHI_TOMASI, 1), "shi_tomasi_brief");
     check_features(start_undescribed(DETECTOR_HARRIS, false), "harris");
     fixture *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
-    self->work.settings.block_size = 6;
-    self->work.settings.min_distance = 4.5;
+    self->settings.block_size = 6;
+    self->settings.min_distance = 4.5;
     check_features(self, "even_block_in_roi");
 }
 END_TEST
@@ -129,7 +129,7 @@ END_TEST
 START_TEST(corner_sub_pix)
 {
     fixture *self = start_undescribed(DETECTOR_SHI_TOMASI, true);
-    self->work.settings.subpixel = true;
+    self->settings.subpixel = true;
     check_features(self, "subpixel");
 }
 END_TEST
@@ -137,7 +137,7 @@ END_TEST
 START_TEST(fast)
 {
     fixture *self = start_undescribed(DETECTOR_FAST, false);
-    self->work.settings.max_corners = 100;
+    self->settings.max_corners = 100;
     check_features(self, "fast");
 }
 END_TEST
@@ -145,13 +145,13 @@ END_TEST
 START_TEST(orb)
 {
     fixture *self = start(DETECTOR_ORB, 1);
-    self->work.settings.max_corners = 120;
+    self->settings.max_corners = 120;
     check_features(self, "orb");
     self = start_undescribed(DETECTOR_ORB, true);
     set_descriptor(self, DESCRIPTOR_ORB);
-    self->work.settings.max_corners = 50;
-    self->work.settings.scale_factor = 1.5F;
-    self->work.settings.levels = 3;
+    self->settings.max_corners = 50;
+    self->settings.scale_factor = 1.5F;
+    self->settings.levels = 3;
     check_features(self, "orb_in_roi");
 }
 END_TEST
@@ -168,8 +168,8 @@ START_TEST(grey_and_upsampling)
     check_picture(start(DETECTOR_SHI_TOMASI, 3), 1, "grey");
     for (int channels = 1; channels <= 3; channels += 2) {
         fixture *self = start(DETECTOR_SHI_TOMASI, channels);
-        self->work.settings.upsample = 2;
-        self->work.settings.nearest = channels == 3;
+        self->settings.upsample = 2;
+        self->settings.nearest = channels == 3;
         check_picture(self, channels, channels == 3 ? "upsample_nearest" : "upsample");
     }
 }
@@ -178,11 +178,11 @@ END_TEST
 START_TEST(remap)
 {
     fixture *self = start(DETECTOR_SHI_TOMASI, 1);
-    map_entry *entries = fixture_add_map(self, &self->work.inputs[0], WIDTH, HEIGHT);
+    map_entry *entries = fixture_add_map(self, &self->inputs[0], WIDTH, HEIGHT);
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < WIDTH; x++)
             *entries++ = (map_entry){35 * x + 3 * y - 700, 33 * y - 2 * x + 100};
-    fixture_finish_map(self, &self->work.inputs[0]);
+    fixture_finish_map(self, &self->inputs[0]);
     check_picture(self, 1, "remap");
 }
 END_TEST

@@ -4,45 +4,46 @@
 
 #include <stdlib.h>
 
-static task detection_on(detector_kind detector, int width, int height)
+static size_t scratch_for_detecting(const options *settings, int width, int height, int masks)
 {
-    return (task){
-        .settings = options_for(detector),
-        .input_count = 1,
-        .inputs = {{.source = {NULL, width, width, height, 1}, .wanted = FEATURES_DETECTED}}};
+    struct task task = {0};
+    const image size = {.width = width, .height = height, .channels = 1};
+    const operation *mask = masks ? task_load_pixels(&task, size, false) : NULL;
+    const operation *prepared =
+        task_prepare(&task, task_load_pixels(&task, size, false), settings, NULL, 1);
+    task_detect(&task, prepared, mask, (feature_arguments){settings, NULL}, (features){0});
+    return cpu_scratch_bytes(&task);
 }
 
 START_TEST(scratch_stays_modest_for_200_megapixels)
 {
     const size_t pixels = 200000000;
-    task work = detection_on(DETECTOR_SHI_TOMASI, 20000, 10000);
-    ck_assert_uint_lt(cpu_scratch_bytes(&work), pixels);
+    options settings = options_for(DETECTOR_SHI_TOMASI);
+    ck_assert_uint_lt(scratch_for_detecting(&settings, 20000, 10000, 0), pixels);
 
-    work = detection_on(DETECTOR_ORB, 20000, 10000);
-    ck_assert_uint_lt(cpu_scratch_bytes(&work), 2 * pixels);
+    settings = options_for(DETECTOR_ORB);
+    ck_assert_uint_lt(scratch_for_detecting(&settings, 20000, 10000, 0), 2 * pixels);
 
-    work.inputs[0].mask.width = 20000;
-    work.settings.scale_factor = 1.05F;
-    work.settings.max_corners = MAX_CORNERS;
-    work.settings.min_distance = 1000;
-    work.settings.grid_columns = work.settings.grid_rows = MAX_GRID_SIDE;
-    ck_assert_uint_lt(cpu_scratch_bytes(&work), 6 * pixels);
+    settings.scale_factor = 1.05F;
+    settings.max_corners = MAX_CORNERS;
+    settings.min_distance = 1000;
+    settings.grid_columns = settings.grid_rows = MAX_GRID_SIDE;
+    ck_assert_uint_lt(scratch_for_detecting(&settings, 20000, 10000, 1), 6 * pixels);
 }
 END_TEST
 
-START_TEST(scratch_allows_for_buffers_that_come_later)
+START_TEST(the_images_of_a_task_take_turns_in_its_scratch)
 {
-    uint8_t somewhere = 0;
-    task work = detection_on(DETECTOR_ORB, 1000, 700);
-    work.settings.upsample = 2;
-    task_input *input = &work.inputs[0];
-    input->mask = input->source;
-    input->picture = (image){NULL, 2000, 2000, 1400, 1};
-    const size_t early = cpu_scratch_bytes(&work);
-    input->source.pixels = input->mask.pixels = &somewhere;
-    ck_assert_uint_eq(cpu_scratch_bytes(&work), early);
-    input->picture.pixels = &somewhere;
-    ck_assert_uint_le(cpu_scratch_bytes(&work), early);
+    options settings = options_for(DETECTOR_ORB);
+    settings.upsample = 2;
+    struct task task = {0};
+    const image size = {.width = 1000, .height = 700, .channels = 1};
+    operation *sources[] = {task_load_pixels(&task, size, false),
+                            task_load_pixels(&task, size, false)};
+    for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+        task_detect(&task, task_prepare(&task, sources[i], &settings, NULL, 1), NULL,
+                    (feature_arguments){&settings, NULL}, (features){0});
+    ck_assert_uint_eq(cpu_scratch_bytes(&task), scratch_for_detecting(&settings, 1000, 700, 0));
 }
 END_TEST
 
@@ -81,6 +82,6 @@ SUITE(cpu_setup)
 {
     TCase *tests = suite_case(suite, "setup");
     tcase_add_test(tests, scratch_stays_modest_for_200_megapixels);
-    tcase_add_test(tests, scratch_allows_for_buffers_that_come_later);
+    tcase_add_test(tests, the_images_of_a_task_take_turns_in_its_scratch);
     tcase_add_test(tests, the_variable_forces_a_level_or_says_why_not);
 }

@@ -2,6 +2,12 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
+
+extern "C" {
+#include "gpu/driver.h"
+}
 
 namespace
 {
@@ -9,7 +15,56 @@ namespace
 constexpr size_t DEVICE_BYTES = size_t{1} << 30;
 constexpr size_t ALIGNMENT = 256;
 
+std::mutex allocations_lock;
+
+/* Device memory: the size that starts at each address. It outlasts the handlers of exit(). */
+std::map<const char *, size_t> &allocations()
+{
+    static auto *const all = new std::map<const char *, size_t>;
+    return *all;
+}
+
+/* How far device memory goes on from `address`; 0 for host memory. */
+size_t device_bytes_from(const void *address)
+{
+    const std::lock_guard<std::mutex> held(allocations_lock);
+    const auto *at = static_cast<const char *>(address);
+    auto after = allocations().upper_bound(at);
+    if (after == allocations().begin()) return 0;
+    const auto &[start, size] = *std::prev(after);
+    const char *end = start + size;
+    return at < end ? static_cast<size_t>(end - at) : 0;
+}
+
+/* New memory holds rubbish, so that a kernel that counts on zeros fails. */
+cudaError_t allocate(void **memory, size_t bytes)
+{
+    if (posix_memalign(memory, ALIGNMENT, bytes) != 0) return cudaErrorMemoryAllocation;
+    memset(*memory, 0xA5, bytes);
+    return cudaSuccess;
+}
+
+bool goes_that_way(void *to, const void *from, cudaMemcpyKind kind)
+{
+    return (device_bytes_from(from) > 0) == (kind != cudaMemcpyHostToDevice) &&
+           (device_bytes_from(to) > 0) == (kind != cudaMemcpyDeviceToHost);
+}
+
 } // namespace
+
+saved_context context_save()
+{
+    return {};
+}
+
+void context_restore(saved_context /*saved*/)
+{
+}
+
+bool allocation_spans(const void *start, size_t bytes)
+{
+    return bytes <= device_bytes_from(start);
+}
 
 const char *cudaGetErrorName(cudaError_t error)
 {
@@ -45,7 +100,7 @@ cudaError_t cudaSetDevice(int device)
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int /*device*/)
 {
-    *properties = {"host emulation", 2, 1024};
+    *properties = {"host emulation", 2, 1024, 0, 1};
     return cudaSuccess;
 }
 
@@ -55,28 +110,37 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
     return cudaSuccess;
 }
 
-/* New memory holds rubbish, so that a kernel that counts on zeros fails. */
 cudaError_t cudaMalloc(void **memory, size_t bytes)
 {
-    if (posix_memalign(memory, ALIGNMENT, bytes) != 0) return cudaErrorMemoryAllocation;
-    memset(*memory, 0xA5, bytes);
-    return cudaSuccess;
+    const cudaError_t error = allocate(memory, bytes);
+    const std::lock_guard<std::mutex> held(allocations_lock);
+    if (error == cudaSuccess) allocations()[static_cast<const char *>(*memory)] = bytes;
+    return error;
 }
 
 cudaError_t cudaFree(void *memory)
 {
+    const std::lock_guard<std::mutex> held(allocations_lock);
+    allocations().erase(static_cast<const char *>(memory));
     free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *out, const void *address)
+{
+    *out = {device_bytes_from(address) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, 0};
     return cudaSuccess;
 }
 
 cudaError_t cudaMallocHost(void **memory, size_t bytes)
 {
-    return cudaMalloc(memory, bytes);
+    return allocate(memory, bytes);
 }
 
 cudaError_t cudaFreeHost(void *memory)
 {
-    return cudaFree(memory);
+    free(memory);
+    return cudaSuccess;
 }
 
 cudaError_t cudaHostRegister(void * /*memory*/, size_t /*bytes*/, unsigned /*flags*/)
@@ -107,10 +171,12 @@ cudaError_t cudaMemcpyBatchAsync(void *const *to, const void *const *from, const
 }
 
 cudaError_t cudaMemcpy2DAsync(void *to, size_t to_stride, const void *from, size_t from_stride,
-                              size_t row_bytes, size_t rows, cudaMemcpyKind /*kind*/,
+                              size_t row_bytes, size_t rows, cudaMemcpyKind kind,
                               cudaStream_t stream)
 {
-    if (!stream || row_bytes > to_stride || row_bytes > from_stride) return cudaErrorInvalidValue;
+    if (!stream || row_bytes > to_stride || row_bytes > from_stride ||
+        (row_bytes && !goes_that_way(to, from, kind)))
+        return cudaErrorInvalidValue;
     for (size_t row = 0; row < rows; row++)
         memcpy(static_cast<char *>(to) + row * to_stride,
                static_cast<const char *>(from) + row * from_stride, row_bytes);
@@ -120,6 +186,11 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_stride, const void *from, size
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/)
 {
     *stream = stream;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/)
+{
     return cudaSuccess;
 }
 

@@ -2,32 +2,28 @@
 #include "tests/support/gpu_device.h"
 #include "tests/support/scenario_cases.h"
 
-#include <stdio.h>
-
 enum {
     MIXED_BATCHES = 6,
     RARE_SCENARIO_SEEDS = 8 /* scenarios with fewer have large images */
 };
 
-/* Does what the scheduler would with a task that the lane handed back, if it was entitled to.
- * Otherwise the outputs stay as they are, and the comparison reports the task. */
+/* No fixture has enough candidates to crowd a lane, so only a side that the kernels cannot address
+ * may be handed back. Any other hand-back fails here, rather than compare plain C with itself. */
 static void settle_outcome(fixture *self)
 {
-    if (self->work.outcome == TASK_DONE) return;
-    const bool entitled = self->work.outcome == TASK_NEEDS_CPU && self->may_need_cpu;
-    printf("the lane handed back %s task (outcome %d)\n",
-           entitled ? "a crowded or huge" : "AN ORDINARY", self->work.outcome);
-    fflush(stdout);
-    if (entitled)
+    const task_outcome wanted = self->has_huge_side ? TASK_NEEDS_CPU : TASK_DONE;
+    ck_assert_msg(self->task.outcome == wanted, "the lane's outcome is %d, not %d",
+                  self->task.outcome, wanted);
+    if (self->has_huge_side)
         fixture_run_at(self, SIMD_NONE);
     else
-        self->work.inputs[0].found.count = -1;
+        fixture_collect(self);
 }
 
 static void run_alone(fixture *self, const void *context)
 {
     (void)context;
-    test_gpu_run(0, (task *[]){&self->work}, 1);
+    test_gpu_run(0, (struct task *[]){fixture_task(self)}, 1);
     settle_outcome(self);
 }
 
@@ -60,7 +56,7 @@ static void check_mixed_batch(int seed)
     const int count = sizes[seed % MIXED_BATCHES];
     rng random = {(uint64_t)seed};
     member members[MAX_BATCH_TASKS];
-    task *tasks[MAX_BATCH_TASKS] = {0};
+    struct task *tasks[MAX_BATCH_TASKS] = {0};
     for (int i = 0; i < count; i++) {
         members[i] = draw_member(&random);
         if (i % 8 == 7) { /* a twin shares its map with an earlier task */
@@ -68,7 +64,7 @@ static void check_mixed_batch(int seed)
             members[i] = members[i / 2];
             members[i].got = scenario_fixture(members[i].which, members[i].seed);
         }
-        tasks[i] = &members[i].got->work;
+        tasks[i] = fixture_task(members[i].got);
     }
     test_gpu_run(seed, tasks, count);
     for (int i = 0; i < count; i++) {

@@ -5,10 +5,10 @@
 static fixture *run_everything(void)
 {
     fixture *self = fixture_create(DETECTOR_SHI_TOMASI, 1);
-    task_input *first = fixture_add_image(self, PICTURE_SCENE, 120, 100, 1);
+    fixture_input *first = fixture_add_image(self, PICTURE_SCENE, 120, 100, 1);
     fixture_want_corners(self, first);
     fixture_want_picture(self, first, 1);
-    task_input *second = fixture_add_image(self, PICTURE_SCENE, 90, 80, 1);
+    fixture_input *second = fixture_add_image(self, PICTURE_SCENE, 90, 80, 1);
     fixture_want_dense(self, second);
     fixture_add_points(self, second, 1)[0] = (keypoint){.x = 40, .y = 40};
     fixture_want_matches(self, -1, 0);
@@ -30,13 +30,13 @@ START_TEST(one_wrong_bit_is_found_and_named)
 {
     fixture *want = run_everything();
     fixture *got = run_everything();
-    task_input *first = &got->work.inputs[0];
+    fixture_input *first = &got->inputs[0];
     expect_noticed(want, got, &first->found.count, "count: want");
     expect_noticed(want, got, &first->found.corners[2].score, "corner 2 differs");
     expect_noticed(want, got, first->found.descriptors + 3 * 32 + 5, "descriptor 3 of");
     expect_noticed(want, got, image_row(&first->picture, 99) + 119, "picture at (119, 99)");
-    expect_noticed(want, got, got->work.inputs[1].dense + 91 * 32, "dense entry at (1, 1)");
-    expect_noticed(want, got, &got->work.matchings[0].matches[1].distance, "match 1 ");
+    expect_noticed(want, got, got->inputs[1].dense + 91 * 32, "dense entry at (1, 1)");
+    expect_noticed(want, got, &got->matchings[0].matches[1].distance, "match 1 ");
     expect_noticed(want, got, first->picture.pixels - 1, "before `picture`");
     expect_noticed(want, got, first->found.corners + 1000, "past `corners`");
     expect_noticed(want, got, first->source.pixels, "input `source`");
@@ -52,10 +52,10 @@ START_TEST(most_detections_find_corners)
     int fruitful = 0;
     for (int seed = 0; seed < which->seeds; seed++) {
         fixture *self = scenario_fixture(which, seed);
-        if (self->work.inputs[0].wanted == FEATURES_DETECTED) {
+        if (self->inputs[0].wanted == FEATURES_DETECTED) {
             fixture_run_at(self, SIMD_NONE);
             detections++;
-            fruitful += self->work.inputs[0].found.count > 0;
+            fruitful += self->inputs[0].found.count > 0;
         }
         fixture_destroy(self);
     }

@@ -1,5 +1,5 @@
 /* Any query string is refused with a reason, or gives options that the back ends can trust. */
-#include "api/parameters.h"
+#include "core/option_table.h"
 #include "tests/support/api_client.h"
 
 #include <stdlib.h>
@@ -17,15 +17,13 @@ static bool is_in_range(const options *settings)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    api_parameter pairs[MOST_TEST_PARAMETERS];
+    option_text pairs[MOST_TEST_PARAMETERS];
     const int count = split_query((span){data, size}, pairs);
-    for (api_route route = 0; route < API_ROUTE_COUNT; route++) {
-        parameters values;
+    for (call_kind route = 0; route < CALL_KIND_COUNT; route++) {
+        options values;
         problem why;
-        const status result =
-            parameters_read(&values, &(api_request){route, pairs, count, NULL}, &why);
-        if (result ? result != STATUS_BAD_REQUEST || !why.detail[0]
-                   : !is_in_range(&values.settings))
+        const status result = options_read(&values, route, call_path(route), pairs, count, &why);
+        if (result ? result != STATUS_BAD_REQUEST || !why.detail[0] : !is_in_range(&values))
             abort();
     }
     return 0;

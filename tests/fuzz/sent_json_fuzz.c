@@ -5,15 +5,14 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-static void check(api_route route, const char *query, const sent_part *parts)
+static void check(call_kind route, const char *query, const sent_part *parts)
 {
     static api_client client;
-    if (!client.service) client = api_client_open(default_api_config(), 256 << 20);
+    if (!client.engine.memory) api_client_open(&client, test_engine_settings(), 256 << 20);
     const status result = api_client_send_form(&client, route, query, parts);
     if (api_http_status(result) >= 500) abort();
     if (result) return;
-    json_t *parsed =
-        json_loadb((const char *)client.last->reply.data, client.last->reply.size, 0, NULL);
+    json_t *parsed = json_loadb((const char *)client.reply.data, client.reply.size, 0, NULL);
     if (!parsed) abort();
     json_decref(parsed);
 }
@@ -23,8 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char picture[sizeof "P5 70 70 255 " + 70 * 70] = "P5 70 70 255 ";
     const span image_file = {(const uint8_t *)picture, sizeof picture - 1};
     const span json = {data, size};
-    check(ROUTE_FEATURES, "descriptor=orb",
+    check(CALL_FEATURES, "descriptor=orb",
           (sent_part[]){{"image", image_file}, {"points", json}, {0}});
-    check(ROUTE_MATCH, "model=homography", (sent_part[]){{"a", json}, {"b", json}, {0}});
+    check(CALL_MATCH, "model=homography", (sent_part[]){{"a", json}, {"b", json}, {0}});
     return 0;
 }

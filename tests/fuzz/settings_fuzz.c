@@ -28,9 +28,10 @@ static void check_flags(char *text)
     settings read;
     problem why;
     if (settings_read(&read, words, &count, &why) != STATUS_OK) return;
-    settings_complete(&read, true);
-    if (read.threads < 1 || read.http_threads < 1 || read.max_connections < 1 || read.port < 0 ||
-        read.client_timeout <= 0 || read.drain_delay < 0 || !read.connection_memory)
+    settings_complete(&read);
+    if (read.engine.threads < 0 || read.http_threads < 0 || read.max_connections < 1 ||
+        read.port < 0 || read.client_timeout <= 0 || read.drain_delay < 0 ||
+        !read.connection_memory)
         abort();
 }
 

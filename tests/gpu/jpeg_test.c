@@ -16,7 +16,7 @@ enum {
 typedef struct decoding {
     made_file file;
     decoded want;
-    task work;
+    struct task task;
     bool must_decode;
     char name[256];
 } decoding;
@@ -33,32 +33,30 @@ static bool start_decoding(decoding *self, made_file file, bool must_decode, con
         return false;
     }
     const image shape = {NULL, header->width, header->width, header->height, 1};
-    self->work =
-        (task){.settings = options_for(DETECTOR_FAST),
-               .input_count = 1,
-               .inputs = {{.source = shape, .jpeg = &self->want.layout, .picture = shape}}};
-    self->work.inputs[0].picture.pixels = calloc(image_area(&shape), 1);
-    ck_assert_ptr_nonnull(self->work.inputs[0].picture.pixels);
+    image *picture =
+        &task_load_file(&self->task, header, &self->want.layout, shape)->result.picture;
+    picture->pixels = calloc(image_area(&shape), 1);
+    ck_assert_ptr_nonnull(picture->pixels);
     return true;
 }
 
 /* Returns how many the GPU decoded itself. */
 static int check_batch(decoding *files, int count)
 {
-    task *tasks[BATCH_FILES] = {0};
+    struct task *tasks[BATCH_FILES] = {0};
     for (int i = 0; i < count; i++)
-        tasks[i] = &files[i].work;
+        tasks[i] = &files[i].task;
     test_gpu_run(count, tasks, count);
     int done = 0;
     for (decoding *one = files; one < files + count; one++) {
-        const image *got = &one->work.inputs[0].picture;
-        if (one->work.outcome == TASK_DONE)
+        const image *got = &one->task.operations[0].result.picture;
+        if (one->task.outcome == TASK_DONE)
             ck_assert_msg(one->want.why.code == STATUS_OK && same_picture(&one->want.picture, got),
                           "differs: %s", one->name);
         else
-            ck_assert_msg(one->work.outcome == TASK_NEEDS_PIXELS && !one->must_decode,
+            ck_assert_msg(one->task.outcome == TASK_NEEDS_PIXELS && !one->must_decode,
                           "handed back: %s", one->name);
-        done += one->work.outcome == TASK_DONE;
+        done += one->task.outcome == TASK_DONE;
         free(got->pixels);
         free(one->want.picture.pixels);
         free(one->file.data);

@@ -22,12 +22,12 @@ static backend *open_small_gpu(void)
     return gpu;
 }
 
-/* Equal seeds share a map. Together the maps are larger than a small lane's store for them. */
+/* Equal seeds share a map. Together the maps are larger than a small device's cache. */
 static fixture *mapped_fixture(int seed, int side)
 {
     fixture *self = fixture_create(DETECTOR_FAST, (uint64_t)seed);
-    self->work.settings.max_corners = 3000;
-    task_input *input = fixture_add_image(self, PICTURE_SCENE, side, side, 1);
+    self->settings.max_corners = 3000;
+    fixture_input *input = fixture_add_image(self, PICTURE_SCENE, side, side, 1);
     map_entry *entries = fixture_add_map(self, input, side, side);
     for (int i = 0; i < side * side; i++)
         entries[i] = (map_entry){MAP_ONE * (i % side) + seed, MAP_ONE * (i / side) - seed};
@@ -41,7 +41,8 @@ static void assert_as_on_cpu(fixture *got, int seed, int side)
     char report[REPORT_BYTES];
     fixture *want = mapped_fixture(seed, side);
     fixture_run_at(want, SIMD_NONE);
-    ck_assert_int_eq(got->work.outcome, TASK_DONE);
+    ck_assert_int_eq(got->task.outcome, TASK_DONE);
+    fixture_collect(got);
     ck_assert_msg(!fixture_differs(want, got, report), "%s", report);
     fixture_destroy(want);
     fixture_destroy(got);
@@ -56,9 +57,9 @@ typedef struct lane_load {
 static void *run_load(void *argument)
 {
     lane_load *load = argument;
-    task *tasks[FIXTURES];
+    struct task *tasks[FIXTURES];
     for (int i = 0; i < FIXTURES; i++)
-        tasks[i] = &load->fixtures[i]->work;
+        tasks[i] = fixture_task(load->fixtures[i]);
     problem why;
     for (int done = 0, taken = 1; done < FIXTURES && taken; done += taken, load->batches++)
         taken = load->gpu->run(load->gpu, load->lane, tasks + done, FIXTURES - done, &why);
@@ -69,7 +70,7 @@ START_TEST(small_lanes_split_batches_and_evict_maps)
 {
     enum {
         SIDE = 320,
-        MAPS = 7
+        MAPS = 23
     };
     backend *gpu = open_small_gpu();
     lane_load loads[LANES];
@@ -90,14 +91,30 @@ START_TEST(small_lanes_split_batches_and_evict_maps)
 }
 END_TEST
 
-START_TEST(a_task_too_large_for_a_lane_harms_no_other)
+/* Its map and planes need more than one lane's scratch, and less than that of both. */
+START_TEST(a_large_task_takes_the_scratch_of_all_lanes)
 {
     backend *gpu = open_small_gpu();
-    fixture *large = mapped_fixture(1, 1800);
+    fixture *large = mapped_fixture(1, 2000);
+    fixture *small = mapped_fixture(2, 100);
+    struct task *tasks[] = {fixture_task(large), fixture_task(small)};
+    problem why;
+    ck_assert_int_eq(gpu->run(gpu, 0, tasks, 2, &why), 2);
+    assert_as_on_cpu(large, 1, 2000);
+    assert_as_on_cpu(small, 2, 100);
+    gpu->destroy(gpu);
+}
+END_TEST
+
+START_TEST(a_task_too_large_for_the_device_harms_no_other)
+{
+    backend *gpu = open_small_gpu();
+    fixture *large = mapped_fixture(1, 3000);
     fixture *small = mapped_fixture(2, 100);
     problem why;
-    ck_assert_int_eq(gpu->run(gpu, 0, (task *[]){&large->work, &small->work}, 2, &why), 2);
-    ck_assert_int_eq(large->work.outcome, TASK_NEEDS_CPU);
+    ck_assert_int_eq(
+        gpu->run(gpu, 0, (struct task *[]){fixture_task(large), fixture_task(small)}, 2, &why), 2);
+    ck_assert_int_eq(large->task.outcome, TASK_NEEDS_CPU);
     assert_as_on_cpu(small, 2, 100);
     fixture_destroy(large);
     gpu->destroy(gpu);
@@ -111,7 +128,8 @@ START_TEST(a_missing_device_or_memory_is_named)
     const gpu_config absent = {.device = 99, .device_bytes = 1 << 30, .host_bytes = 1 << 30};
     ck_assert_int_eq(gpu_open(&absent, &gpu, &why), STATUS_UNAVAILABLE);
     ck_assert_ptr_nonnull(strstr(why.detail, "no device 99"));
-    const gpu_config starved = {.device_bytes = 1 << 20, .host_bytes = 1 << 30};
+    const gpu_config starved = {
+        .device_bytes = 1 << 20, .host_bytes = 1 << 30, .memory_names = "--gpu-memory"};
     ck_assert_int_eq(gpu_open(&starved, &gpu, &why), STATUS_OVERLOADED);
     ck_assert_ptr_nonnull(strstr(why.detail, "--gpu-memory"));
     ck_assert_ptr_null(gpu);
@@ -123,6 +141,7 @@ SUITE(gpu_lanes)
     if (!test_gpu_available("gpu_lanes")) return;
     TCase *cases = suite_case(suite, "lanes");
     tcase_add_test(cases, small_lanes_split_batches_and_evict_maps);
-    tcase_add_test(cases, a_task_too_large_for_a_lane_harms_no_other);
+    tcase_add_test(cases, a_large_task_takes_the_scratch_of_all_lanes);
+    tcase_add_test(cases, a_task_too_large_for_the_device_harms_no_other);
     tcase_add_test(cases, a_missing_device_or_memory_is_named);
 }

@@ -10,14 +10,32 @@ enum {
     SLOTS = 200
 };
 
-typedef struct loan {
+typedef struct block {
     uint8_t *data;
     size_t size;
-} loan;
+} block;
 
-static void expect_apart(const loan *loans, const loan *added)
+static problem refusal;
+
+static budget *pool_of(size_t bytes)
 {
-    for (const loan *other = loans; other < loans + SLOTS; other++)
+    return budget_create((named_limit){bytes, "the budget"});
+}
+
+static void *take(budget *pool, size_t bytes, budget_use use)
+{
+    return budget_take(pool, (budget_claim){.bytes = bytes, .use = use}, &refusal);
+}
+
+static status check_size(const budget *pool, size_t bytes)
+{
+    return budget_check_size(pool, (budget_claim){.bytes = bytes, .use = BUDGET_FOR_PROGRESS},
+                             &refusal);
+}
+
+static void expect_apart(const block *blocks, const block *added)
+{
+    for (const block *other = blocks; other < blocks + SLOTS; other++)
         if (other != added && other->data && other->data < added->data + added->size &&
             added->data < other->data + other->size)
             ck_abort_msg("two blocks overlap");
@@ -29,85 +47,94 @@ START_TEST(blocks_never_overlap_or_cross_the_pinned_end)
     problem why;
     fake_backend_reset();
     fake_backend_open(&(gpu_config){0}, &device, &why);
-    budget *pool = budget_create(200 * MIB + 12345);
+    budget *pool = pool_of(200 * MIB + 12345);
     ck_assert_int_eq(budget_pin(pool, 50 * MIB, device, &why), STATUS_OK);
-    uint8_t *base = budget_take(pool, 1, BUDGET_FOR_PROGRESS);
+    uint8_t *base = take(pool, 1, BUDGET_FOR_PROGRESS);
     budget_give(pool, base, 1);
 
     rng random = {1};
-    loan loans[SLOTS] = {0};
+    block blocks[SLOTS] = {0};
     int granted = 0;
     for (int step = 0; step < 5000; step++) {
-        loan *slot = &loans[rng_between(&random, 0, SLOTS - 1)];
+        block *slot = &blocks[rng_between(&random, 0, SLOTS - 1)];
         budget_give(pool, slot->data, slot->size);
         slot->size = (size_t)rng_between(&random, 1, step % 50 ? MIB : 60 * MIB);
-        slot->data = budget_take(pool, slot->size, BUDGET_FOR_PROGRESS);
+        slot->data = take(pool, slot->size, BUDGET_FOR_PROGRESS);
         if (!slot->data) continue;
         granted++;
-        expect_apart(loans, slot);
+        expect_apart(blocks, slot);
         const size_t start = (size_t)(slot->data - base);
         ck_assert(start + slot->size <= (start < 50 * MIB ? 50 * MIB : 200 * MIB));
     }
     ck_assert_int_gt(granted, 4000);
     for (int i = 0; i < SLOTS; i++)
-        budget_give(pool, loans[i].data, loans[i].size);
+        budget_give(pool, blocks[i].data, blocks[i].size);
     ck_assert_uint_eq(budget_measure(pool).used, 0);
 
-    ck_assert(budget_could_fit(pool, 0, 150 * MIB, BUDGET_FOR_PROGRESS));
-    ck_assert(!budget_could_fit(pool, 0, 150 * MIB + 1, BUDGET_FOR_PROGRESS));
-    ck_assert_ptr_nonnull(budget_take(pool, 150 * MIB, BUDGET_FOR_PROGRESS));
+    ck_assert_int_eq(check_size(pool, 150 * MIB), STATUS_OK);
+    ck_assert_int_eq(check_size(pool, 150 * MIB + 1), STATUS_TOO_LARGE);
+    ck_assert_ptr_nonnull(take(pool, 150 * MIB, BUDGET_FOR_PROGRESS));
     device->destroy(device);
     budget_destroy(pool);
 }
 
 START_TEST(each_use_leaves_room_for_the_next)
 {
-    budget *pool = budget_create(16 * MIB);
+    budget *pool = pool_of(16 * MIB);
     static const int wanted[] = {12, 3, 1};
     for (budget_use use = BUDGET_FOR_NEW_WORK; use <= BUDGET_FOR_PROGRESS; use++) {
         int count = 0;
-        while (budget_take(pool, MIB, use))
+        while (take(pool, MIB, use))
             count++;
         ck_assert_int_eq(count, wanted[use]);
     }
-    problem why;
-    ck_assert_int_eq(budget_refusal(pool, 0, 12 * MIB, BUDGET_FOR_NEW_WORK, &why),
-                     STATUS_OVERLOADED);
-    ck_assert_int_eq(budget_refusal(pool, MIB, 12 * MIB, BUDGET_FOR_NEW_WORK, &why),
-                     STATUS_TOO_LARGE);
-    ck_assert_ptr_null(budget_take(pool, SIZE_MAX, BUDGET_FOR_PROGRESS));
+    ck_assert_ptr_null(take(pool, SIZE_MAX, BUDGET_FOR_PROGRESS));
+    budget_destroy(pool);
+}
+
+START_TEST(only_other_jobs_make_a_refusal_worth_a_retry)
+{
+    budget *pool = pool_of(16 * MIB);
+    budget_join(pool);
+    ck_assert_ptr_nonnull(take(pool, 8 * MIB, BUDGET_FOR_NEW_WORK));
+    budget_claim claim = {.bytes = 12 * MIB, .use = BUDGET_FOR_NEW_WORK};
+    ck_assert(!budget_take(pool, claim, &refusal) && refusal.code == STATUS_TOO_LARGE);
+    budget_join(pool);
+    ck_assert(!budget_take(pool, claim, &refusal) && refusal.code == STATUS_OVERLOADED);
+    claim.held = MIB;
+    ck_assert(!budget_take(pool, claim, &refusal) && refusal.code == STATUS_TOO_LARGE);
     budget_destroy(pool);
 }
 
 START_TEST(a_large_block_goes_back_to_the_system)
 {
-    budget *pool = budget_create(64 * MIB);
-    uint8_t *block = budget_take(pool, 40 * MIB, BUDGET_FOR_PIXELS);
-    block[0] = 1;
-    budget_give(pool, block, 40 * MIB);
+    budget *pool = pool_of(64 * MIB);
+    uint8_t *large = take(pool, 40 * MIB, BUDGET_FOR_PIXELS);
+    large[0] = 1;
+    budget_give(pool, large, 40 * MIB);
     unsigned char resident = 1;
-    ck_assert_int_eq(mincore(block, 1, &resident), 0);
+    ck_assert_int_eq(mincore(large, 1, &resident), 0);
     ck_assert_int_eq(resident & 1, 0);
     budget_destroy(pool);
 }
 
 START_TEST(a_job_frees_all_that_it_took)
 {
-    budget *pool = budget_create(16 * MIB);
+    budget *pool = pool_of(16 * MIB);
     problem why;
-    job *work = job_create(pool, &why);
+    struct job *job = job_create(pool, &why);
     static const size_t sizes[] = {0, 1, 63, 60000, 70000, 0, 5, MIB};
     uint8_t *blocks[ARRAY_LEN(sizes)];
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
-        blocks[i] = job_alloc(work, sizes[i], &why);
+        blocks[i] = job_alloc(job, sizes[i], &why);
         ck_assert(blocks[i] && (uintptr_t)blocks[i] % 64 == 0);
         memset(blocks[i], (int)i, sizes[i]);
     }
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++)
         ck_assert(!sizes[i] || (blocks[i][0] == i && blocks[i][sizes[i] - 1] == i));
-    ck_assert_ptr_null(job_alloc(work, SIZE_MAX, &why));
+    ck_assert_ptr_null(job_alloc(job, SIZE_MAX, &why));
     ck_assert_int_eq(why.code, STATUS_TOO_LARGE);
-    job_release(work);
+    job_release(job);
     ck_assert_uint_eq(budget_measure(pool).used, 0);
     budget_destroy(pool);
 }
@@ -116,17 +143,17 @@ START_TEST(an_announced_size_is_only_a_hint)
 {
     static const size_t hints[] = {0, 10, 3000000, 30000000};
     static uint8_t piece[1000];
-    budget *pool = budget_create(64 * MIB);
+    budget *pool = pool_of(64 * MIB);
     problem why;
-    job *work = job_create(pool, &why);
+    struct job *job = job_create(pool, &why);
     for (size_t i = 0; i < 3000; i++) {
         memset(piece, (int)i, sizeof piece);
-        ck_assert(!job_append_body(work, (span){piece, sizeof piece}, hints[_i], &why));
+        ck_assert(!job_append_body(job, (span){piece, sizeof piece}, hints[_i], &why));
         if (!i) ck_assert_uint_lt(budget_measure(pool).used, 3 * MIB);
     }
     for (size_t i = 0; i < 3000; i++)
-        ck_assert_uint_eq(work->body.data[i * sizeof piece + 999], i % 256);
-    job_release(work);
+        ck_assert_uint_eq(job->body.data[i * sizeof piece + 999], i % 256);
+    job_release(job);
     ck_assert_uint_eq(budget_measure(pool).used, 0);
     budget_destroy(pool);
 }
@@ -136,6 +163,7 @@ SUITE(budget)
     TCase *cases = suite_case(suite, "memory");
     tcase_add_test(cases, blocks_never_overlap_or_cross_the_pinned_end);
     tcase_add_test(cases, each_use_leaves_room_for_the_next);
+    tcase_add_test(cases, only_other_jobs_make_a_refusal_worth_a_retry);
     tcase_add_test(cases, a_large_block_goes_back_to_the_system);
     tcase_add_test(cases, a_job_frees_all_that_it_took);
     tcase_add_loop_test(cases, an_announced_size_is_only_a_hint, 0, 4);

@@ -1,5 +1,6 @@
 /* Limits on requests, connections, memory and time. */
-#include "server/machine.h"
+#include "server/settings.h"
+#include "server/sockets.h"
 #include "tests/server/fixtures.h"
 
 START_TEST(a_full_queue_gets_503_while_probes_answer)
@@ -31,6 +32,8 @@ START_TEST(a_queue_that_moves_too_slowly_gets_503_until_it_clears)
     fake_controls *device = fake_backend_reset();
     test_server server = server_start_with(fake_backend_open, "--lanes 1 --max-queue-wait 1");
     const int running = block_lane(&server, device, FEATURES);
+    const int queued = http_connect(server.port);
+    ck_assert(http_send_request(queued, FEATURES, "", photo()));
     http_reply reply = {0};
     do {
         http_free(&reply);
@@ -40,7 +43,9 @@ START_TEST(a_queue_that_moves_too_slowly_gets_503_until_it_clears)
 
     device->hold = false;
     ck_assert_int_eq(http_receive_status(running), 200);
+    ck_assert_int_eq(http_receive_status(queued), 200);
     close(running);
+    close(queued);
     WAIT_UNTIL(server_metric(&server, IN_FLIGHT) == 0);
     reply = first_answer(&server);
     http_free(&reply);
@@ -56,7 +61,7 @@ START_TEST(the_default_budgets_hold_1024_standard_requests)
     static int sockets[COUNT];
     static uint8_t body[BODY_BYTES];
     memcpy(body, photo().data, photo().size);
-    machine_raise_file_limit();
+    raise_file_limit();
     fake_controls *device = fake_backend_reset();
     test_server server =
         server_start_with(fake_backend_open, "--max-queue-wait 86400 --lane-timeout 600");

@@ -1,5 +1,5 @@
 /* HTTP as clients really speak it, against the real binary. */
-#include "server/machine.h"
+#include "server/sockets.h"
 #include "tests/server/fixtures.h"
 
 static test_server server;
@@ -167,7 +167,7 @@ START_TEST(connections_that_all_send_at_once_are_all_answered)
 {
     static const int counts[] = {128, 256, 512, 2000};
     static int sockets[2000];
-    const int count = min_int(counts[_i], machine_raise_file_limit() - 300);
+    const int count = min_int(counts[_i], raise_file_limit() - 300);
     for (int i = 0; i < count; i++)
         sockets[i] = send_most_of_photo(&server);
     WAIT_UNTIL(server_metric(&server, "cornerd_connections") > count);

@@ -21,7 +21,7 @@ START_TEST(sizes_are_read_as_people_type_them)
         snprintf(word, sizeof word, "--host-memory=%s", spellings[i]);
         settings read;
         ck_assert_msg(read_one(&read, word) == STATUS_OK, "%s", why.detail);
-        ck_assert_uint_eq(read.host_memory, 512 << 20);
+        ck_assert_uint_eq(read.engine.host_memory, 512 << 20);
     }
 }
 
@@ -62,7 +62,8 @@ START_TEST(a_flag_beats_its_variable_which_beats_the_default)
     int count = ARRAY_LEN(words);
     settings read;
     ck_assert_int_eq(settings_read(&read, words, &count, &why), STATUS_OK);
-    ck_assert(read.limits.max_batch_images == 7 && read.gpu == 2 && read.backend == BACKEND_CPU);
+    ck_assert(read.engine.max_batch_images == 7 && read.engine.gpu == 2 &&
+              read.engine.backend == BACKEND_CPU);
     ck_assert(!strcmp(read.host, "127.0.0.1") && read.port == 8080);
     ck_assert(count == 3 && !strcmp(words[1], "-") && !strcmp(words[2], "--odd.jpg"));
 
@@ -77,8 +78,9 @@ START_TEST(connections_keep_to_their_share_of_any_budget)
                                         "--connection-memory=1M", "--max-connections=8000"};
     settings read;
     ck_assert_int_eq(read_one(&read, words[_i]), STATUS_OK);
-    settings_complete(&read, true);
-    ck_assert_uint_le((size_t)read.max_connections * read.connection_memory, read.host_memory / 8);
+    settings_complete(&read);
+    ck_assert_uint_le((size_t)read.max_connections * read.connection_memory,
+                      read.engine.host_memory / 8);
     ck_assert_int_ge(read.max_connections, _i == 1 || _i == 2 ? 2000 : 256);
 }
 

@@ -7,66 +7,65 @@
 
 #define BOUNDARY "a-boundary-for-tests"
 
-api_config default_api_config(void)
+engine_settings test_engine_settings(void)
 {
-    return (api_config){.limits = {.max_pixels = 256000000,
-                                   .max_batch_images = 256,
-                                   .max_batch_corners = 2000000,
-                                   .max_points = 100000,
-                                   .max_json_bytes = 32 << 20,
-                                   .max_calibration_bytes = 1 << 20,
-                                   .max_dense_bytes = 512 << 20},
-                        .map_cache_bytes = 16 << 20};
+    engine_settings settings = engine_default_settings();
+    settings.backend = BACKEND_CPU;
+    settings.threads = 2;
+    settings.map_cache_memory = 16 << 20;
+    return settings;
 }
 
-api_client api_client_open(api_config config, size_t budget_bytes)
+void api_client_open(api_client *client, engine_settings settings, size_t budget_bytes)
 {
-    api_client client = {.memory = budget_create(budget_bytes)};
-    config.memory = client.memory;
-    const scheduler_config settings = {.workers = 2, .max_pixels = config.limits.max_pixels};
-    if (!client.memory || api_create(&config, &client.service, &client.why) ||
-        scheduler_create(&settings, &client.runner, &client.why))
-        abort();
-    return client;
+    *client = (api_client){0};
+    struct engine *engine = &client->engine;
+    if (engine_open(engine, &settings, NULL, &client->why)) abort();
+    budget_destroy(engine->memory);
+    engine->memory = budget_create((named_limit){budget_bytes, "the test's budget"});
+    engine->map_memory.lender = engine->memory;
+    if (!engine->memory) abort();
 }
 
 size_t api_client_close(api_client *client)
 {
     job_release(client->last);
-    scheduler_destroy(client->runner);
-    api_destroy(client->service);
-    const size_t kept = budget_measure(client->memory).used;
-    budget_destroy(client->memory);
+    scheduler_settle(client->engine.scheduler);
+    camera_cache_trim(client->engine.cameras);
+    const size_t kept = budget_measure(client->engine.memory).used;
+    if (!engine_close(&client->engine)) abort();
     return kept;
 }
 
-int split_query(span query, api_parameter out[MOST_TEST_PARAMETERS])
+int split_query(span query, option_text out[MOST_TEST_PARAMETERS])
 {
     int count = 0;
     while (query.size && count < MOST_TEST_PARAMETERS) {
         span pair = text_take(&query, '&');
         const span name = text_take(&pair, '=');
-        out[count++] = (api_parameter){name, pair};
+        out[count++] = (option_text){name, pair};
     }
     return count;
 }
 
-status api_client_send(api_client *client, api_route route, span query, const char *content_type,
+status api_client_send(api_client *client, call_kind route, span query, const char *content_type,
                        span body)
 {
-    api_parameter parameters[MOST_TEST_PARAMETERS];
+    option_text parameters[MOST_TEST_PARAMETERS];
     const api_request request = {route, parameters, split_query(query, parameters), content_type};
     problem *why = &client->why;
     *why = (problem){0};
     job_release(client->last);
-    job *work = client->last = job_create(client->memory, why);
-    if (!work || api_begin(client->service, &request, work, why) ||
-        job_append_body(work, body, body.size, why))
+    struct job *job = client->last = job_create(client->engine.memory, why);
+    if (!job || api_begin(&client->engine, &request, job, why) ||
+        job_append_body(job, body, body.size, why) ||
+        scheduler_run(client->engine.scheduler, job, why))
         return why->code;
-    return scheduler_run(client->runner, work, why);
+    client->reply = api_reply_of(job).body;
+    return STATUS_OK;
 }
 
-status api_client_send_form(api_client *client, api_route route, const char *query,
+status api_client_send_form(api_client *client, call_kind route, const char *query,
                             const sent_part *parts)
 {
     char *body = NULL;

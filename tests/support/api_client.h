@@ -1,22 +1,20 @@
-/* Requests that go straight to api/ and the scheduler, on the CPU back end and with no socket. */
+/* Requests that go straight to api/ and the engine, on the CPU back end and with no socket. */
 #pragma once
 
 #include "api/api.h"
-#include "scheduler/scheduler.h"
 
 typedef struct api_client {
-    budget *memory;
-    scheduler *runner;
-    api *service;
-    job *last; /* holds the latest reply */
+    struct engine engine;
+    struct job *last; /* holds `reply` */
+    span reply;
     problem why;
 } api_client;
 
-/* The documented limits. */
-api_config default_api_config(void);
+/* The documented limits, with two workers. */
+engine_settings test_engine_settings(void);
 
-/* Aborts if it cannot. */
-api_client api_client_open(api_config config, size_t budget_bytes);
+/* The jobs' budget may be far smaller than an engine would start with. Aborts if it cannot. */
+void api_client_open(api_client *client, engine_settings settings, size_t budget_bytes);
 
 /* Returns how many bytes of the budget were never given back. */
 size_t api_client_close(api_client *client);
@@ -26,9 +24,9 @@ enum {
 };
 
 /* Splits at & and =, without percent-decoding, and returns the count. */
-int split_query(span query, api_parameter out[MOST_TEST_PARAMETERS]);
+int split_query(span query, option_text out[MOST_TEST_PARAMETERS]);
 
-status api_client_send(api_client *client, api_route route, span query, const char *content_type,
+status api_client_send(api_client *client, call_kind route, span query, const char *content_type,
                        span body);
 
 typedef struct sent_part {
@@ -36,5 +34,5 @@ typedef struct sent_part {
     span content;
 } sent_part;
 
-status api_client_send_form(api_client *client, api_route route, const char *query,
+status api_client_send_form(api_client *client, call_kind route, const char *query,
                             const sent_part *parts);

@@ -29,58 +29,51 @@ fake_controls *fake_backend_reset(void)
     return controls;
 }
 
-/* A layout points only to its scan, but the tests' files hold no other start marker. */
-static span whole_file(const jpeg_layout *layout)
+static bool decode(const fake *self, operation *loading)
 {
-    const uint8_t *start = layout->scan.data;
-    while (start[0] != 0xFF || start[1] != 0xD8)
-        start--;
-    return (span){start, (size_t)(layout->scan.data - start) + layout->scan.size};
-}
-
-static bool decode(const fake *self, task_input *input)
-{
-    const span file = whole_file(input->jpeg);
-    if ((uintptr_t)file.data - (uintptr_t)self->pinned.data >= self->pinned.size)
+    load_arguments *load = &loading->load;
+    const span scan = load->jpeg->scan;
+    const span file = load->file->file;
+    if ((uintptr_t)scan.data - (uintptr_t)self->pinned.data >= self->pinned.size)
         controls->unpinned_scans++;
-    const decode_settings settings = {.channels = 1,
-                                      .upright = input->jpeg->orientation != 1,
-                                      .max_pixels = {UINT64_MAX, "max_pixels"},
-                                      .max_jpeg_scans = {1, "max_jpeg_scans"}};
-    image_header header;
+    require(!memcmp(scan.data, file.data + file.size - scan.size, scan.size));
     problem why;
-    input->source.stride = input->source.width;
-    input->source.pixels = malloc(image_area(&input->source));
-    return input->source.pixels && image_probe(file, &settings, &header, NULL, &why) == STATUS_OK &&
-           image_decode(&header, &input->source, &why) == STATUS_OK;
+    load->on_host = loading->result.picture;
+    load->on_host.pixels = malloc(image_bytes(&load->on_host));
+    return load->on_host.pixels && image_decode(load->file, &load->on_host, &why) == STATUS_OK;
 }
 
-static task_outcome compute(task *work)
+static task_outcome compute(struct task *task)
 {
-    void *scratch = aligned_alloc(64, round_up(cpu_scratch_bytes(work) + 1, 64));
+    void *scratch = aligned_alloc(64, round_up(cpu_scratch_bytes(task) + 1, 64));
     if (!scratch) return TASK_NEEDS_CPU;
-    cpu_run(work, scratch);
+    cpu_run(task, scratch);
     free(scratch);
     controls->tasks_run++;
     return TASK_DONE;
 }
 
-static task_outcome run_task(const fake *self, task *work)
+/* Its device memory is the host's. */
+static task_outcome run_task(const fake *self, struct task *task)
 {
     task_outcome outcome = TASK_DONE;
-    for (int i = 0; i < work->input_count && outcome == TASK_DONE; i++)
-        if (work->inputs[i].jpeg && (controls->refuse_jpegs || !decode(self, &work->inputs[i])))
+    operation *end = task->operations + task->count;
+    for (operation *one = task->operations; one < end && outcome == TASK_DONE; one++) {
+        if (one->kind != OPERATION_LOAD) continue;
+        if (one->load.is_on_device) one->load.on_host = one->load.given;
+        if (one->load.jpeg && (controls->refuse_jpegs || !decode(self, one)))
             outcome = TASK_NEEDS_PIXELS;
-    if (outcome == TASK_DONE) outcome = controls->refuse_tasks ? TASK_NEEDS_CPU : compute(work);
-    for (task_input *input = work->inputs; input < work->inputs + work->input_count; input++) {
-        if (!input->jpeg) continue;
-        free(input->source.pixels);
-        input->source.pixels = NULL;
+    }
+    if (outcome == TASK_DONE) outcome = controls->refuse_tasks ? TASK_NEEDS_CPU : compute(task);
+    for (operation *one = task->operations; one < end; one++) {
+        if (one->kind != OPERATION_LOAD) continue;
+        if (one->load.jpeg) free(one->load.on_host.pixels);
+        if (one->load.jpeg || one->load.is_on_device) one->load.on_host.pixels = NULL;
     }
     return outcome;
 }
 
-static int run(backend *self, int lane, task *const *tasks, int count, problem *why)
+static int run(backend *self, int lane, struct task *const *tasks, int count, problem *why)
 {
     require(lane >= 0 && lane < self->lane_count && count >= 1 && count <= MAX_BATCH_TASKS);
     if (controls->hold) {
@@ -99,6 +92,21 @@ static int run(backend *self, int lane, task *const *tasks, int count, problem *
     for (int i = 0; i < count; i++)
         tasks[i]->outcome = run_task((fake *)self, tasks[i]);
     return count;
+}
+
+static int run_urgently(backend *self, int lane, struct task *task, problem *why)
+{
+    controls->urgent_runs++;
+    return run(self, lane, &task, 1, why);
+}
+
+static status download(backend *self, const image *to, const image *from, problem *why)
+{
+    (void)self;
+    (void)why;
+    controls->downloads++;
+    image_copy(to, from);
+    return STATUS_OK;
 }
 
 static status pin(backend *self, void *memory, size_t bytes, problem *why)
@@ -121,6 +129,8 @@ status fake_backend_open(const gpu_config *config, backend **out, problem *why)
                                  .device = "a fake device",
                                  .lane_count = config->lanes ? config->lanes : FAKE_LANES,
                                  .run = run,
+                                 .run_urgently = run_urgently,
+                                 .download = download,
                                  .pin = pin,
                                  .destroy = destroy}};
     *out = &self->interface;

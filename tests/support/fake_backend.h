@@ -19,7 +19,7 @@ typedef struct fake_controls {
     atomic_int most_tasks;    /* that fit in a batch; 0 for any number */
 
     atomic_int held; /* batches waiting now */
-    atomic_int tasks_run, largest_batch;
+    atomic_int tasks_run, largest_batch, urgent_runs, downloads;
     atomic_int unpinned_scans; /* JPEGs that lay outside the pinned memory */
 } fake_controls;
 

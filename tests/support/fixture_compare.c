@@ -73,7 +73,7 @@ static bool planes_differ(const char *name, const image *want, const uint8_t *go
                column % (size_t)want->channels, want->pixels[at], got[at]);
 }
 
-static image dense_plane(const task_input *input, const options *settings)
+static image dense_plane(const fixture_input *input, const options *settings)
 {
     const int columns = divide_up(input_frame_width(input), settings->dense_stride);
     return (image){input->dense, (ptrdiff_t)columns * settings->descriptor_bytes, columns,
@@ -81,8 +81,8 @@ static image dense_plane(const task_input *input, const options *settings)
                    settings->descriptor_bytes};
 }
 
-static bool outputs_differ(const task_input *want, const task_input *got, const options *settings,
-                           char *report)
+static bool outputs_differ(const fixture_input *want, const fixture_input *got,
+                           const options *settings, char *report)
 {
     const image dense = dense_plane(want, settings);
     return planes_differ("picture", &want->picture, got->picture.pixels, report) ||
@@ -90,7 +90,8 @@ static bool outputs_differ(const task_input *want, const task_input *got, const 
            features_differ(&want->found, &got->found, (size_t)settings->descriptor_bytes, report);
 }
 
-static bool matches_differ(const matching *want, const matching *got, size_t count, char *report)
+static bool matches_differ(const fixture_matching *want, const fixture_matching *got, size_t count,
+                           char *report)
 {
     const size_t i =
         first_difference(want->matches, got->matches, count * sizeof(match)) / sizeof(match);
@@ -113,13 +114,12 @@ static bool guards_broken(const fixture_buffer *buffer, char *report)
 
 static bool results_differ(const fixture *want, const fixture *got, char *report)
 {
-    const task *work = &want->work;
-    for (int i = 0; i < work->input_count; i++)
-        if (outputs_differ(&work->inputs[i], &got->work.inputs[i], &work->settings, report))
+    for (int i = 0; i < want->input_count; i++)
+        if (outputs_differ(&want->inputs[i], &got->inputs[i], &want->settings, report))
             return say(report, "\n  in input %d", i);
-    for (int i = 0; i < work->matching_count; i++)
-        if (matches_differ(&work->matchings[i], &got->work.matchings[i],
-                           (size_t)work->inputs[0].found.count, report))
+    for (int i = 0; i < want->matching_count; i++)
+        if (matches_differ(&want->matchings[i], &got->matchings[i],
+                           (size_t)want->inputs[0].found.count, report))
             return true;
     for (int i = 0; i < want->buffer_count; i++) {
         const fixture_buffer *buffer = &got->buffers[i];
@@ -132,23 +132,21 @@ static bool results_differ(const fixture *want, const fixture *got, char *report
 
 static void say_options(char *report, const options *settings)
 {
-    static const char *const detectors[] = {"shi-tomasi", "harris", "fast", "orb"};
-    static const char *const descriptors[] = {"none", "brief", "orb"};
     say(report, "\n  detector=%s max_corners=%d quality=%g min_distance=%g block_size=%d",
-        detectors[settings->detector], settings->max_corners, settings->quality,
+        detector_of(settings)->name, settings->max_corners, settings->quality,
         settings->min_distance, settings->block_size);
     say(report, " fast_threshold=%d levels=%d scale_factor=%g grid=%dx%d subpixel=%d",
         settings->fast_threshold, settings->levels, settings->scale_factor, settings->grid_columns,
         settings->grid_rows, settings->subpixel);
     say(report, " descriptor=%s descriptor_bytes=%d stride=%d filter=%d upsample=%d nearest=%d",
-        descriptors[settings->descriptor], settings->descriptor_bytes, settings->dense_stride,
+        descriptor_of(settings)->name, settings->descriptor_bytes, settings->dense_stride,
         settings->filter, settings->upsample, settings->nearest);
     if (settings->has_roi)
         say(report, " roi from (%d, %d) to (%d, %d)", settings->roi.left, settings->roi.top,
             settings->roi.right, settings->roi.bottom);
 }
 
-static void say_input(char *report, const task_input *input, picture_kind kind)
+static void say_input(char *report, const fixture_input *input, picture_kind kind)
 {
     if (input->wanted == FEATURES_STORED) {
         say(report, "\n  %d stored features", input->found.count);
@@ -165,9 +163,9 @@ bool fixture_differs(const fixture *want, const fixture *got, char report[REPORT
 {
     report[0] = '\0';
     if (!results_differ(want, got, report)) return false;
-    say_options(report, &want->work.settings);
-    for (int i = 0; i < want->work.input_count; i++)
-        say_input(report, &want->work.inputs[i], want->pictures[i]);
+    say_options(report, &want->settings);
+    for (int i = 0; i < want->input_count; i++)
+        say_input(report, &want->inputs[i], want->pictures[i]);
     return true;
 }
 

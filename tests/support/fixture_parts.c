@@ -37,7 +37,7 @@ void draw_detector_options(fixture *self)
     static const float harris_ks[] = {0.04F, 0.04F, 0, 0.15F};
     static const int thresholds[] = {20, 20, 0, 1, 7, 45};
     static const float scales[] = {1.2F, 1.2F, 1.05F, 1.41F, 1.5F, 2};
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     settings->max_corners = DRAW_FROM(self, limits);
     settings->quality = DRAW_FROM(self, qualities);
     settings->harris_k = DRAW_FROM(self, harris_ks);
@@ -53,7 +53,7 @@ void draw_detector_options(fixture *self)
 
 void set_descriptor(fixture *self, descriptor_kind descriptor)
 {
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     settings->descriptor = descriptor;
     settings->descriptor_bytes = descriptor == DESCRIPTOR_ORB ? ORB_BYTES : 0;
     if (descriptor == DESCRIPTOR_BRIEF) settings->descriptor_bytes = 16 << draw(self, 0, 2);
@@ -61,21 +61,21 @@ void set_descriptor(fixture *self, descriptor_kind descriptor)
 
 void draw_descriptor(fixture *self)
 {
-    const bool orb = self->work.settings.detector == DETECTOR_ORB || one_in(self, 2);
+    const bool orb = self->settings.detector == DETECTOR_ORB || one_in(self, 2);
     set_descriptor(self, orb ? DESCRIPTOR_ORB : DESCRIPTOR_BRIEF);
 }
 
 void draw_spacing(fixture *self)
 {
     static const double distances[] = {0, 0.5, 1, 1.01, 1.5, 2, 3, 5, 7.3, 10, 10, 32, 70, 1000};
-    self->work.settings.min_distance = DRAW_FROM(self, distances);
+    self->settings.min_distance = DRAW_FROM(self, distances);
 }
 
 void draw_grid(fixture *self)
 {
     static const int sides[] = {1, 2, 3, 6, 8, 13, MAX_GRID_SIDE};
-    self->work.settings.grid_columns = DRAW_FROM(self, sides);
-    self->work.settings.grid_rows = DRAW_FROM(self, sides);
+    self->settings.grid_columns = DRAW_FROM(self, sides);
+    self->settings.grid_rows = DRAW_FROM(self, sides);
 }
 
 static rect draw_rect(fixture *self, int width, int height)
@@ -88,15 +88,15 @@ static rect draw_rect(fixture *self, int width, int height)
     return area;
 }
 
-void draw_roi(fixture *self, const task_input *input)
+void draw_roi(fixture *self, const fixture_input *input)
 {
     const int reach = one_in(self, 8) ? 4 : 1; /* some miss the image */
-    self->work.settings.has_roi = true;
-    self->work.settings.roi =
+    self->settings.has_roi = true;
+    self->settings.roi =
         draw_rect(self, reach * input_frame_width(input), reach * input_frame_height(input));
 }
 
-void draw_mask(fixture *self, task_input *input)
+void draw_mask(fixture *self, fixture_input *input)
 {
     const image *mask = fixture_add_mask(self, input);
     const rect area = draw_rect(self, mask->width, mask->height);
@@ -136,7 +136,7 @@ static void spoil_entries(fixture *self, map_entry *entries, int count, const im
     }
 }
 
-void draw_map(fixture *self, task_input *input, extent size)
+void draw_map(fixture *self, fixture_input *input, extent size)
 {
     map_entry *entries = fixture_add_map(self, input, size.width, size.height);
     const image *source = &input->source;
@@ -164,11 +164,11 @@ static float draw_coordinate(fixture *self, int size)
     if (one_in(self, 40)) return DRAW_FROM(self, wild);
     if (!one_in(self, 3)) return (float)draw(self, -8, 8 * size + 8) / 8;
     const int border = one_in(self, 2) ? BRIEF_BORDER : ORB_BORDER;
-    const float inset = (float)(4 * border + draw(self, -4, 4)) / 4 / self->work.settings.upsample;
+    const float inset = (float)(4 * border + draw(self, -4, 4)) / 4 / self->settings.upsample;
     return one_in(self, 2) ? inset : (float)size - inset;
 }
 
-void draw_points(fixture *self, task_input *input)
+void draw_points(fixture *self, fixture_input *input)
 {
     static const int counts[] = {0, 1, 31, 33, 150, 150, 300};
     static const float angles[] = {0, -1, 45, 90, 180, 270, 360, -725.5F, 1e6F};
@@ -184,7 +184,7 @@ void draw_points(fixture *self, task_input *input)
 
 static void draw_stored_row(fixture *self, const features *earlier, int earlier_count, uint8_t *row)
 {
-    const int bytes = self->work.settings.descriptor_bytes;
+    const int bytes = self->settings.descriptor_bytes;
     if (earlier_count == 0 || one_in(self, 3)) {
         for (int i = 0; i < bytes; i++)
             row[i] = (uint8_t)rng_next(&self->random);
@@ -211,7 +211,7 @@ static const features *draw_stored(fixture *self, const features *other)
         if (set->corners[i].undescribed) continue;
         const bool across = other && !one_in(self, 8);
         draw_stored_row(self, across ? other : set, across ? other->count : i,
-                        set->descriptors + i * self->work.settings.descriptor_bytes);
+                        set->descriptors + i * self->settings.descriptor_bytes);
     }
     return set;
 }
@@ -226,9 +226,9 @@ void draw_matchings(fixture *self)
     static const double ratios[] = {0.8, 0.8, 1, 1, 0.5, 0.99};
     static const float bands[] = {-1, -1, -1, 0, 3, 50};
     static const float disparities[] = {0, 0, 7.5F, -1e9F};
-    self->work.settings.ratio = DRAW_FROM(self, ratios);
-    self->work.settings.cross_check = one_in(self, 2);
-    for (int left = draw(self, 1, MAX_TASK_MATCHINGS); left > 0; left--) {
+    self->settings.ratio = DRAW_FROM(self, ratios);
+    self->settings.cross_check = one_in(self, 2);
+    for (int left = draw(self, 1, MAX_FIXTURE_MATCHINGS); left > 0; left--) {
         const float band = DRAW_FROM(self, bands);
         fixture_want_matches(self, band, DRAW_FROM(self, disparities));
     }

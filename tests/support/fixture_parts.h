@@ -30,11 +30,11 @@ void draw_descriptor(fixture *self);
 void set_descriptor(fixture *self, descriptor_kind descriptor);
 void draw_spacing(fixture *self);
 void draw_grid(fixture *self);
-void draw_roi(fixture *self, const task_input *input);
+void draw_roi(fixture *self, const fixture_input *input);
 
-void draw_mask(fixture *self, task_input *input);
-void draw_map(fixture *self, task_input *input, extent size);
-void draw_points(fixture *self, task_input *input);
+void draw_mask(fixture *self, fixture_input *input);
+void draw_map(fixture *self, fixture_input *input, extent size);
+void draw_points(fixture *self, fixture_input *input);
 
 /* Two inputs of stored features, with near and exact repeats between and within them. */
 void draw_stored_pair(fixture *self);

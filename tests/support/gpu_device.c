@@ -56,7 +56,7 @@ backend *test_gpu(void)
     return opened;
 }
 
-int test_gpu_run(int lane, task *const *tasks, int count)
+int test_gpu_run(int lane, struct task *const *tasks, int count)
 {
     backend *gpu = test_gpu();
     int batches = 0;

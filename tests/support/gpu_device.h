@@ -12,4 +12,4 @@ bool test_gpu_available(const char *what);
 backend *test_gpu(void);
 
 /* Runs all the tasks, in as many batches as the lane needs, and returns how many that was. */
-int test_gpu_run(int lane, task *const *tasks, int count);
+int test_gpu_run(int lane, struct task *const *tasks, int count);

@@ -7,22 +7,21 @@
 enum {
     ROOMY_SIDE = 2 * ORB_BORDER + 10, /* has room for described corners */
     TILE_SIDE = 119,                  /* and up: around the edges of a GPU tile */
-    CROWDED_AREA = 128 * 128
 };
 
-static task_input *add_image(fixture *self, extent size, int channels)
+static fixture_input *add_image(fixture *self, extent size, int channels)
 {
     return fixture_add_image(self, draw_picture(self), size.width, size.height, channels);
 }
 
-static task_input *add_grey(fixture *self, int usual_least)
+static fixture_input *add_grey(fixture *self, int usual_least)
 {
     return add_image(self, draw_size(self, usual_least), 1);
 }
 
 static void use_detector(fixture *self, detector_kind detector)
 {
-    self->work.settings = options_for(detector);
+    self->settings = options_for(detector);
     set_descriptor(self, DESCRIPTOR_NONE);
     draw_detector_options(self);
 }
@@ -32,35 +31,35 @@ static void use_any_detector(fixture *self)
     use_detector(self, (detector_kind)draw(self, DETECTOR_SHI_TOMASI, DETECTOR_ORB));
 }
 
-static task_input *detect_in_grey(fixture *self, int usual_least)
+static fixture_input *detect_in_grey(fixture *self, int usual_least)
 {
-    const options *settings = &self->work.settings;
+    const options *settings = &self->settings;
     const bool bordered = settings->detector == DETECTOR_ORB || settings->descriptor_bytes;
     if (bordered) usual_least = ROOMY_SIDE;
-    task_input *input = add_grey(self, one_in(self, 2) ? TILE_SIDE : usual_least);
+    fixture_input *input = add_grey(self, one_in(self, 2) ? TILE_SIDE : usual_least);
     fixture_want_corners(self, input);
     return input;
 }
 
 static void filter_scenario(fixture *self)
 {
-    self->work.settings.filter = (filter_kind)draw(self, FILTER_NONE, FILTER_BLUE);
-    const bool grey = self->work.settings.filter != FILTER_NONE && !one_in(self, 3);
+    self->settings.filter = (filter_kind)draw(self, FILTER_NONE, FILTER_BLUE);
+    const bool grey = self->settings.filter != FILTER_NONE && !one_in(self, 3);
     fixture_want_picture(self, add_image(self, draw_size(self, 1), 3), grey ? 1 : 3);
 }
 
 static void remap_scenario(fixture *self)
 {
     const int channels = one_in(self, 3) ? 3 : 1;
-    task_input *input = add_image(self, draw_size(self, 1), channels);
+    fixture_input *input = add_image(self, draw_size(self, 1), channels);
     draw_map(self, input, draw_size(self, 1));
     fixture_want_picture(self, input, channels);
 }
 
 static void upsample_scenario(fixture *self)
 {
-    self->work.settings.upsample = 2;
-    self->work.settings.nearest = one_in(self, 3);
+    self->settings.upsample = 2;
+    self->settings.nearest = one_in(self, 3);
     const int channels = one_in(self, 3) ? 3 : 1;
     fixture_want_picture(self, add_image(self, draw_size(self, 1), channels), channels);
 }
@@ -68,7 +67,7 @@ static void upsample_scenario(fixture *self)
 /* Draws the options that all of a task's images share; returns how many channels they need. */
 static int draw_preparation(fixture *self, bool may_upsample)
 {
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     if (one_in(self, 4)) settings->filter = (filter_kind)draw(self, FILTER_RED, FILTER_BLUE);
     if (may_upsample && one_in(self, 4)) {
         settings->upsample = 2;
@@ -77,10 +76,10 @@ static int draw_preparation(fixture *self, bool may_upsample)
     return settings->filter == FILTER_NONE ? 1 : 3;
 }
 
-static task_input *add_perhaps_mapped(fixture *self, int usual_least, int channels)
+static fixture_input *add_perhaps_mapped(fixture *self, int usual_least, int channels)
 {
-    const int least = divide_up(usual_least, self->work.settings.upsample);
-    task_input *input = add_image(self, draw_size(self, least), channels);
+    const int least = divide_up(usual_least, self->settings.upsample);
+    fixture_input *input = add_image(self, draw_size(self, least), channels);
     if (one_in(self, 3)) draw_map(self, input, draw_size(self, least));
     return input;
 }
@@ -95,7 +94,7 @@ static void picture_scenario(fixture *self)
 static void detect_unspaced(fixture *self, detector_kind detector)
 {
     use_detector(self, detector);
-    self->work.settings.min_distance = 0;
+    self->settings.min_distance = 0;
     detect_in_grey(self, detector == DETECTOR_FAST ? 14 : 1);
 }
 
@@ -113,7 +112,7 @@ static void block_size_scenario(fixture *self)
 {
     detect_unspaced(self, one_in(self, 2) ? DETECTOR_HARRIS : DETECTOR_SHI_TOMASI);
     const int largest = one_in(self, 2) ? 8 : MAX_BLOCK_SIZE + 4;
-    self->work.settings.block_size = min_int(draw(self, 2, largest), MAX_BLOCK_SIZE);
+    self->settings.block_size = min_int(draw(self, 2, largest), MAX_BLOCK_SIZE);
 }
 
 static void fast_scenario(fixture *self)
@@ -146,7 +145,7 @@ static void grid_scenario(fixture *self)
 static void mask_scenario(fixture *self)
 {
     use_any_detector(self);
-    task_input *input = detect_in_grey(self, 14);
+    fixture_input *input = detect_in_grey(self, 14);
     const int parts = draw(self, 1, 3);
     if (parts & 1) draw_mask(self, input);
     if (parts & 2) draw_roi(self, input);
@@ -156,7 +155,7 @@ static void fill_scenario(fixture *self)
 {
     use_any_detector(self);
     if (one_in(self, 2)) draw_descriptor(self);
-    task_input *input = add_grey(self, ROOMY_SIDE);
+    fixture_input *input = add_grey(self, ROOMY_SIDE);
     draw_map(self, input, draw_size(self, TILE_SIDE));
     fixture_want_corners(self, input);
 }
@@ -164,8 +163,8 @@ static void fill_scenario(fixture *self)
 static void subpixel_scenario(fixture *self)
 {
     use_any_detector(self);
-    self->work.settings.subpixel = true;
-    self->work.settings.max_corners = min_int(self->work.settings.max_corners, 150);
+    self->settings.subpixel = true;
+    self->settings.max_corners = min_int(self->settings.max_corners, 150);
     detect_in_grey(self, 5);
 }
 
@@ -197,7 +196,7 @@ static void dense_scenario(fixture *self)
 {
     static const int strides[] = {1, 1, 1, 2, 3, 4, 5, 8, 17, 64};
     set_descriptor(self, DESCRIPTOR_BRIEF);
-    self->work.settings.dense_stride = DRAW_FROM(self, strides);
+    self->settings.dense_stride = DRAW_FROM(self, strides);
     const int channels = draw_preparation(self, false);
     fixture_want_dense(self, add_perhaps_mapped(self, 2 * BRIEF_BORDER + 1, channels));
 }
@@ -212,7 +211,7 @@ static void matching_scenario(fixture *self)
 /* Returns how many channels the sources need. */
 static int draw_pipeline(fixture *self, bool described)
 {
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     use_any_detector(self);
     if (described) draw_descriptor(self);
     if (one_in(self, 2)) draw_spacing(self);
@@ -226,7 +225,7 @@ static int draw_pipeline(fixture *self, bool described)
 static void pipeline_scenario(fixture *self)
 {
     const int channels = draw_pipeline(self, !one_in(self, 4));
-    task_input *input = add_perhaps_mapped(self, TILE_SIDE, channels);
+    fixture_input *input = add_perhaps_mapped(self, TILE_SIDE, channels);
     if (one_in(self, 3)) draw_mask(self, input);
     if (one_in(self, 4)) draw_roi(self, input);
     if (one_in(self, 3)) fixture_want_picture(self, input, 1);
@@ -236,15 +235,15 @@ static void pipeline_scenario(fixture *self)
 static void add_stored_noise(fixture *self)
 {
     const features *set = &fixture_add_stored(self, draw(self, 0, 200))->found;
-    for (int i = 0; i < set->count * self->work.settings.descriptor_bytes; i++)
+    for (int i = 0; i < set->count * self->settings.descriptor_bytes; i++)
         set->descriptors[i] = (uint8_t)rng_next(&self->random);
 }
 
 /* Makes the second source show what the first does, a little to the left, where they overlap. */
 static void share_scene(fixture *self)
 {
-    const image *first = &self->work.inputs[0].source;
-    const image *second = &self->work.inputs[1].source;
+    const image *first = &self->inputs[0].source;
+    const image *second = &self->inputs[1].source;
     const int shift = min_int(draw(self, 0, 9), first->width);
     const int length = min_int(first->width - shift, second->width) * first->channels;
     for (int y = 0; y < min_int(first->height, second->height); y++)
@@ -257,16 +256,16 @@ static void pair_scenario(fixture *self)
     const int channels = draw_pipeline(self, true);
     const int stored_side = draw(self, 0, 5);
     const bool with_pictures = one_in(self, 3);
-    for (int side = 0; side < MAX_TASK_INPUTS; side++) {
+    for (int side = 0; side < MAX_FIXTURE_INPUTS; side++) {
         if (side == stored_side) {
             add_stored_noise(self);
             continue;
         }
-        task_input *input = add_perhaps_mapped(self, TILE_SIDE, channels);
+        fixture_input *input = add_perhaps_mapped(self, TILE_SIDE, channels);
         if (with_pictures) fixture_want_picture(self, input, 1);
         fixture_want_corners(self, input);
     }
-    if (stored_side >= MAX_TASK_INPUTS) share_scene(self);
+    if (stored_side >= MAX_FIXTURE_INPUTS) share_scene(self);
     draw_matchings(self);
 }
 
@@ -276,7 +275,7 @@ static void crowded_scenario(fixture *self)
     static const picture_kind kinds[] = {PICTURE_NOISE, PICTURE_CHECKERBOARD, PICTURE_TILES};
     static const double distances[] = {0, 0, 1.5, 4, 25, 120};
     use_any_detector(self);
-    options *settings = &self->work.settings;
+    options *settings = &self->settings;
     settings->quality = 0.001;
     settings->fast_threshold = 5;
     settings->max_corners = draw(self, 1, 400);
@@ -284,13 +283,12 @@ static void crowded_scenario(fixture *self)
     if (one_in(self, 3)) draw_grid(self);
     const picture_kind kind = DRAW_FROM(self, kinds);
     fixture_want_corners(self, fixture_add_image(self, kind, draw(self, 300, 600), 211, 1));
-    self->may_need_cpu = true;
 }
 
 /* Default options on an image of an everyday size. */
 static void photo_scenario(fixture *self)
 {
-    self->work.settings = options_for(one_in(self, 2) ? DETECTOR_ORB : DETECTOR_SHI_TOMASI);
+    self->settings = options_for(one_in(self, 2) ? DETECTOR_ORB : DETECTOR_SHI_TOMASI);
     fixture_want_corners(self, fixture_add_image(self, PICTURE_SCENE, 640, 480, 1));
 }
 
@@ -298,12 +296,12 @@ static void photo_scenario(fixture *self)
 static void huge_scenario(fixture *self)
 {
     use_detector(self, (detector_kind)draw(self, DETECTOR_SHI_TOMASI, DETECTOR_FAST));
-    self->work.settings.max_corners = 1000;
+    self->settings.max_corners = 1000;
     const int length = draw(self, 66000, 70000);
     const bool tall = one_in(self, 2);
     fixture_want_corners(
         self, fixture_add_image(self, PICTURE_NOISE, tall ? 8 : length, tall ? length : 8, 1));
-    self->may_need_cpu = true;
+    self->has_huge_side = true;
 }
 
 const scenario scenarios[] = {
@@ -334,14 +332,6 @@ const scenario scenarios[] = {
 };
 const int scenario_count = (int)ARRAY_LEN(scenarios);
 
-static bool has_many_ties(const fixture *self, int index)
-{
-    const task_input *input = &self->work.inputs[index];
-    const int factor = self->work.settings.upsample;
-    return input->wanted == FEATURES_DETECTED && self->pictures[index] >= PICTURE_RAMP &&
-           input_frame_width(input) * input_frame_height(input) * factor * factor > CROWDED_AREA;
-}
-
 fixture *scenario_fixture(const scenario *which, int seed)
 {
     rng hash = {(uint64_t)seed};
@@ -349,8 +339,6 @@ fixture *scenario_fixture(const scenario *which, int seed)
         hash.state = rng_next(&hash) + (uint64_t)*letter;
     fixture *self = fixture_create(DETECTOR_SHI_TOMASI, hash.state);
     which->fill(self);
-    for (int i = 0; i < self->work.input_count; i++)
-        if (has_many_ties(self, i)) self->may_need_cpu = true;
     return self;
 }
 

@@ -1,7 +1,7 @@
 /* A server in a child process, on a free port of loopback. It dies with the test. */
 #pragma once
 
-#include "server/engine.h"
+#include "engine/engine.h"
 #include "tests/support/http.h"
 
 #include <sys/types.h>

@@ -19,7 +19,19 @@ typedef enum cudaError_t {
 
 enum cudaMemcpyKind {
     cudaMemcpyHostToDevice,
-    cudaMemcpyDeviceToHost
+    cudaMemcpyDeviceToHost,
+    cudaMemcpyDeviceToDevice
+};
+
+enum cudaMemoryType {
+    cudaMemoryTypeUnregistered,
+    cudaMemoryTypeDevice,
+    cudaMemoryTypeManaged
+};
+
+struct cudaPointerAttributes {
+    enum cudaMemoryType type;
+    int device;
 };
 
 enum {
@@ -42,6 +54,7 @@ struct cudaMemcpyAttributes {
 struct cudaDeviceProp {
     char name[256];
     int multiProcessorCount, maxThreadsPerMultiProcessor;
+    int integrated, canUseHostPointerForRegisteredMem;
 };
 
 const char *cudaGetErrorName(cudaError_t error);
@@ -55,6 +68,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaFree(void *memory);
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *out, const void *address);
 cudaError_t cudaMallocHost(void **memory, size_t bytes);
 cudaError_t cudaFreeHost(void *memory);
 cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags);
@@ -69,6 +83,7 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_stride, const void *from, size
                               cudaStream_t stream);
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);

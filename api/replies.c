@@ -1,0 +1,151 @@
+/* From the result of each kind of call to the body of its reply. */
+#include "api/api.h"
+#include "codec/encode.h"
+#include "core/cancel.h"
+#include "formats/features.h"
+#include "formats/npy.h"
+
+typedef void result_writer(document *doc, const struct call *call);
+
+static void write_features(document *doc, const struct call *call)
+{
+    features_write(doc, &call->result.features);
+}
+
+static void write_batch(document *doc, const struct call *call)
+{
+    const batch_result *batch = &call->result.batch;
+    document_open_list(doc, "results");
+    for (int i = 0; i < batch->count && !cancelled(); i++) {
+        document_open_object(doc, NULL);
+        if (batch->images[i].failure) {
+            document_open_object(doc, "error");
+            problem_write(doc, batch->images[i].failure);
+            document_close(doc);
+        } else {
+            features_write(doc, &batch->images[i].found);
+        }
+        document_close(doc);
+    }
+    document_close(doc);
+}
+
+static void write_pair(document *doc, const pair_result *pair, const char *first,
+                       const char *second)
+{
+    for (int side = 0; side < 2; side++) {
+        document_open_object(doc, side ? second : first);
+        features_write(doc, &pair->sides[side]);
+        document_close(doc);
+    }
+    document_table(doc, "matches", packed_table(ELEMENT_INT32, pair->indices, pair->count, 2));
+    document_table(doc, "distances", packed_table(ELEMENT_INT32, pair->distances, pair->count, 0));
+}
+
+static void write_match(document *doc, const struct call *call)
+{
+    const match_result *result = &call->result.match;
+    write_pair(doc, &result->pair, "a", "b");
+    if (result->model.kind == MODEL_NONE) {
+        document_null(doc, "model");
+        return;
+    }
+    document_open_object(doc, "model");
+    document_text(doc, "type", MODEL_NAMES[result->model.kind]);
+    document_table(doc, "matrix", packed_table(ELEMENT_REAL, result->model.matrix, 3, 3));
+    document_table(doc, "inliers",
+                   packed_table(ELEMENT_FLAG, result->inliers, result->pair.count, 0));
+    document_close(doc);
+}
+
+static void write_rectification(document *doc, const rectification *rig)
+{
+    document_open_object(doc, "rectification");
+    document_table(doc, "R1", packed_table(ELEMENT_REAL, &rig->rotation[0], 3, 3));
+    document_table(doc, "R2", packed_table(ELEMENT_REAL, &rig->rotation[1], 3, 3));
+    document_table(doc, "P1", packed_table(ELEMENT_REAL, rig->projection[0], 3, 4));
+    document_table(doc, "P2", packed_table(ELEMENT_REAL, rig->projection[1], 3, 4));
+    document_table(doc, "Q", packed_table(ELEMENT_REAL, rig->reprojection, 4, 4));
+    document_close(doc);
+}
+
+static void write_stereo(document *doc, const struct call *call)
+{
+    const stereo_result *result = &call->result.stereo;
+    const int count = result->pair.count;
+    write_pair(doc, &result->pair, "left", "right");
+    document_table(doc, "disparities",
+                   packed_table(ELEMENT_DECIMAL, result->disparities, count, 0));
+    if (result->rig) {
+        document_table(doc, "points", packed_table(ELEMENT_SIGNIFICANT, result->points, count, 3));
+        write_rectification(doc, result->rig);
+    }
+    document_decimal(doc, "row_error_px", result->row_error);
+}
+
+static void write_side(document *doc, const char *name, int size)
+{
+    if (size)
+        document_integer(doc, name, size);
+    else
+        document_null(doc, name);
+}
+
+static void write_camera(document *doc, const struct call *call)
+{
+    const camera_result *result = &call->result.camera;
+    document_text(doc, "name", result->name);
+    write_side(doc, "width", result->width);
+    write_side(doc, "height", result->height);
+    document_text(doc, "model", result->model);
+    document_table(doc, "camera_matrix", packed_table(ELEMENT_REAL, result->matrix, 3, 3));
+    document_table(doc, "distortion",
+                   packed_table(ELEMENT_REAL, result->distortion, result->distortion_count, 0));
+}
+
+static size_t run_writer(result_writer *write, const struct call *call, void *buffer)
+{
+    document doc;
+    document_begin(&doc, call->settings.format, buffer);
+    write(&doc, call);
+    return document_end(&doc);
+}
+
+static status reply_with_document(struct call *call, result_writer *write, api_reply *out,
+                                  problem *why)
+{
+    uint8_t *buffer = job_alloc(call->job, run_writer(write, call, NULL), why);
+    if (!buffer) return why->code;
+    *out = (api_reply){document_media_type(call->settings.format),
+                       {buffer, run_writer(write, call, buffer)}};
+    return STATUS_OK;
+}
+
+_Static_assert((int)NPY_HEADER_BYTES <= (int)DENSE_HEADROOM, "the header goes before the data");
+
+static api_reply dense_reply(const dense_result *dense)
+{
+    const int shape[] = {dense->rows, dense->columns, dense->descriptor_bytes};
+    const size_t bytes = (size_t)shape[0] * (size_t)shape[1] * (size_t)shape[2];
+    uint8_t *file = dense->descriptors - NPY_HEADER_BYTES;
+    npy_write_header((char *)file, "|u1", shape, ARRAY_LEN(shape));
+    return (api_reply){"application/x-npy", {file, NPY_HEADER_BYTES + bytes}};
+}
+
+status api_write_reply(struct call *call, api_reply *out, problem *why)
+{
+    static result_writer *const writers[CALL_KIND_COUNT] = {[CALL_FEATURES] = write_features,
+                                                            [CALL_BATCH] = write_batch,
+                                                            [CALL_MATCH] = write_match,
+                                                            [CALL_STEREO] = write_stereo,
+                                                            [CALL_CAMERA] = write_camera};
+    if (call->kind == CALL_IMAGE) {
+        if (call_encode_picture(call, why)) return why->code;
+        *out =
+            (api_reply){image_media_type(call->settings.picture_format), call->result.picture.file};
+        return STATUS_OK;
+    }
+    if (call->kind != CALL_DENSE) return reply_with_document(call, writers[call->kind], out, why);
+    *out = dense_reply(&call->result.dense);
+    return STATUS_OK;
+}

@@ -1,0 +1,111 @@
+#include "core/task.h"
+
+static operation *append(struct task *task, operation added)
+{
+    if (task->count == MAX_TASK_OPERATIONS) __builtin_trap(); /* no input decides the count */
+    task->operations[task->count] = added;
+    return &task->operations[task->count++];
+}
+
+static image shape_of(int width, int height, int channels)
+{
+    return (image){NULL, (ptrdiff_t)width * channels, width, height, channels};
+}
+
+static image shape_like(const image *other, int channels)
+{
+    return shape_of(other->width, other->height, channels);
+}
+
+operation *task_load_file(struct task *task, const struct image_header *file,
+                          struct jpeg_layout *jpeg, image shape)
+{
+    return append(task, (operation){OPERATION_LOAD, .load = {.file = file, .jpeg = jpeg},
+                                    .result.picture = shape_like(&shape, shape.channels)});
+}
+
+operation *task_load_pixels(struct task *task, image pixels, bool is_on_device)
+{
+    const load_arguments load = {.given = pixels,
+                                 .is_on_device = is_on_device,
+                                 .on_host = is_on_device ? (image){0} : pixels};
+    return append(task, (operation){OPERATION_LOAD, .load = load,
+                                    .result.picture = shape_like(&pixels, pixels.channels)});
+}
+
+operation *task_unpack(struct task *task, const operation *from, unpack_arguments how, int channels)
+{
+    const image shape = shape_like(&from->result.picture, channels);
+    return append(task,
+                  (operation){OPERATION_UNPACK, {from}, .unpack = how, .result.picture = shape});
+}
+
+operation *task_filter(struct task *task, const operation *from, filter_kind filter, int channels)
+{
+    const image shape = shape_like(&from->result.picture, channels);
+    return append(task,
+                  (operation){OPERATION_FILTER, {from}, .filter = filter, .result.picture = shape});
+}
+
+operation *task_remap(struct task *task, const operation *from, const lens_map *map)
+{
+    const image shape = shape_of(map->width, map->height, from->result.picture.channels);
+    return append(task, (operation){OPERATION_REMAP, {from}, .map = map, .result.picture = shape});
+}
+
+operation *task_upsample(struct task *task, const operation *from, bool nearest)
+{
+    const image *source = &from->result.picture;
+    const image shape = shape_of(2 * source->width, 2 * source->height, source->channels);
+    return append(
+        task, (operation){OPERATION_UPSAMPLE, {from}, .nearest = nearest, .result.picture = shape});
+}
+
+operation *task_prepare(struct task *task, operation *from, const options *settings,
+                        const lens_map *map, int channels)
+{
+    if (from->result.picture.channels == 3 && (channels == 1 || settings->filter != FILTER_NONE))
+        from = task_filter(task, from, settings->filter, channels);
+    if (map) from = task_remap(task, from, map);
+    return settings->upsample == 2 ? task_upsample(task, from, settings->nearest) : from;
+}
+
+operation *task_detect(struct task *task, const operation *prepared, const operation *mask,
+                       feature_arguments how, features room)
+{
+    const feature_buffer buffer = {room, how.settings->max_corners, how.settings->descriptor_bytes,
+                                   0};
+    return append(task, (operation){OPERATION_DETECT,
+                                    {prepared, mask},
+                                    .describing = how,
+                                    .result.features = buffer});
+}
+
+operation *task_describe(struct task *task, const operation *prepared, feature_arguments how,
+                         features points)
+{
+    const feature_buffer buffer = {points, points.count, how.settings->descriptor_bytes, 0};
+    return append(
+        task,
+        (operation){OPERATION_DESCRIBE, {prepared}, .describing = how, .result.features = buffer});
+}
+
+operation *task_recall(struct task *task, features stored, int descriptor_bytes, uint64_t id)
+{
+    const feature_buffer buffer = {stored, stored.count, descriptor_bytes, id};
+    return append(task, (operation){OPERATION_RECALL, .result.features = buffer});
+}
+
+operation *task_describe_densely(struct task *task, const operation *prepared,
+                                 feature_arguments how, uint8_t *room)
+{
+    operation *added = append(task, (operation){OPERATION_DENSE, {prepared}, .describing = how});
+    added->result.dense = room;
+    return added;
+}
+
+operation *task_match(struct task *task, const operation *a, const operation *b, matching rule,
+                      match *room)
+{
+    return append(task, (operation){OPERATION_MATCH, {a, b}, .rule = rule, .result.matches = room});
+}

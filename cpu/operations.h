@@ -1,0 +1,25 @@
+/* What each kind of operation provides to cpu.c. Private to this folder. */
+#pragma once
+
+#include "core/arena.h"
+#include "core/task.h"
+#include "cpu/kernels.h"
+
+/* An operation, with the places of the pictures that it reads and makes. */
+typedef struct cpu_operands {
+    const cpu_kernels *kernels;
+    operation *self;
+    image inputs[MAX_OPERATION_INPUTS], output;
+} cpu_operands;
+
+/* Takes its working memory from `scratch`. If that only counts, it then returns. */
+typedef void cpu_method(const cpu_operands *on, arena *scratch);
+
+/* prepare.c. These need no working memory, and are never called to count. */
+cpu_method cpu_load, cpu_unpack, cpu_filter, cpu_remap, cpu_upsample;
+
+/* detect.c */
+cpu_method cpu_detect, cpu_describe, cpu_describe_densely;
+
+/* match.c */
+cpu_method cpu_match;

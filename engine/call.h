@@ -1,0 +1,163 @@
+/* One thing that the engine is asked: its options, its named inputs and its typed result. The call
+ * checks them, plans the tasks of a job, and does on the host whatever follows those. */
+#pragma once
+
+#include "camera/camera.h"
+#include "core/option_table.h"
+#include "engine/engine.h"
+#include "fitting/model_fit.h"
+
+typedef enum input_kind {
+    INPUT_FILE, /* its content, of any kind */
+    INPUT_PIXELS,
+    INPUT_POINTS,
+    INPUT_FEATURES,
+    INPUT_FAILED /* an image of a batch that could not be had, which fails no other */
+} input_kind;
+
+typedef struct pixel_input {
+    image pixels; /* of 1, 3 or 4 channels */
+    bool is_bgr, is_on_device;
+} pixel_input;
+
+typedef struct point_input {
+    const float *rows;
+    size_t count;
+    int columns;
+} point_input;
+
+/* All that it points to lasts as long as the call's work. */
+typedef struct call_input {
+    span name;
+    span filename; /* for messages, or empty */
+    input_kind kind;
+    union {
+        span file;
+        pixel_input given;
+        point_input points;
+        const feature_set *stored; /* which has passed features_check() */
+        const problem *failure;
+    };
+} call_input;
+
+typedef struct batch_result {
+    int count;
+    struct image_result {
+        const problem *failure; /* or NULL, and then */
+        feature_set found;
+    } * images;
+} batch_result;
+
+typedef struct picture_result {
+    image pixels;
+    span file; /* empty until call_encode_picture() */
+} picture_result;
+
+enum {
+    DENSE_HEADROOM = 128 /* free bytes before the descriptors, so that a file needs no copy */
+};
+
+typedef struct dense_result {
+    int rows, columns, descriptor_bytes;
+    uint8_t *descriptors;
+} dense_result;
+
+typedef struct pair_result {
+    feature_set sides[2];
+    int count;
+    int32_t (*indices)[2];
+    int32_t *distances;
+} pair_result;
+
+typedef struct match_result {
+    pair_result pair;
+    fitted_model model;
+    bool *inliers;
+} match_result;
+
+typedef struct stereo_result {
+    pair_result pair;
+    const rectification *rig; /* NULL with lookup maps, and then there are no points */
+    float *disparities;
+    float (*points)[3];
+    float row_error;
+} stereo_result;
+
+/* A calibrated camera in OpenCV's terms. */
+typedef struct camera_result {
+    char name[CAMERA_NAME_SIZE];
+    const char *model;
+    int width, height; /* 0 where the file does not say */
+    double matrix[3][3];
+    int distortion_count;
+    double distortion[MAX_LENS_TERMS];
+} camera_result;
+
+struct call;
+
+/* What a call needs of whoever made it. */
+typedef struct call_client {
+    /* Adds the inputs. Where that would take long, it returns call_needs_worker(). */
+    status (*gather)(struct call *call, problem *why);
+    /* Takes the result, which lies in the job's memory. */
+    status (*deliver)(struct call *call, problem *why);
+} call_client;
+
+/* It lives in its job's memory, as that job's context. */
+struct call {
+    struct engine *engine;
+    struct job *job;
+    call_kind kind;
+    options settings;
+    bool keeps_on_device; /* the features that it finds; its client may set this */
+    const call_client *client;
+    void *client_state;
+
+    call_input *inputs; /* in the order given */
+    int input_count, input_room;
+    bool is_gathered;
+    bool on_worker, needs_worker; /* of the try at planning that is under way */
+
+    struct frame *frames;
+    int frame_count;
+    struct held_view *views;
+    size_t view_bytes;
+    const operation *matchings[2];
+
+    union {
+        feature_set features;
+        batch_result batch;
+        picture_result picture;
+        dense_result dense;
+        match_result match;
+        stereo_result stereo;
+        camera_result camera;
+    } result;
+};
+
+/* As in "/v1/features": what its route and all messages call it. */
+const char *call_path(call_kind kind);
+
+/* Completes "send". */
+const char *call_usage(call_kind kind);
+
+/* Whether the call can do with no input at all. */
+bool call_may_lack_inputs(call_kind kind);
+
+/* Makes `job` run a call, once it is submitted to the engine's scheduler. NULL on failure. */
+struct call *call_create(struct engine *engine, struct job *job, call_kind kind,
+                         const options *settings, const call_client *client, problem *why);
+
+/* For gather. It refuses a name that the call does not take, or takes only once. */
+status call_add_input(struct call *call, call_input input, problem *why);
+
+/* Ends a try at planning that is not `on_worker` and would take long. Return what it returns. */
+status call_needs_worker(struct call *call, problem *why);
+
+/* For deliver: the picture of a CALL_IMAGE as a file of the format that its options ask for. */
+status call_encode_picture(struct call *call, problem *why);
+
+status call_check_point_count(const struct call *call, size_t count, problem *why);
+
+/* A number for feature_set.id that this process has not used. */
+uint64_t new_features_id(void);

@@ -1,0 +1,48 @@
+/* One image of a call, on its way through the operations of a task. Private to this folder.
+ * The functions come in the order in which they are called. */
+#pragma once
+
+#include "engine/cameras.h"
+
+typedef struct frame {
+    struct call *call;
+    job_task *entry;
+    const char *name; /* of its input, where a call has two to blame; or NULL */
+    int channels;     /* of the picture that is to be prepared */
+    int exif_orientation;
+    bool is_bgr, has_points;
+    features points;
+    const feature_set *stored; /* in place of an image */
+    const camera_view *view;   /* or NULL */
+    operation *source, *mask, *prepared, *found;
+} frame;
+
+/* Gives the call `tasks` tasks with `each` frames in each. */
+status call_add_frames(struct call *call, int tasks, int each, problem *why);
+
+/* Reads only a file's header. */
+status frame_load(frame *self, const call_input *input, bool in_colour, problem *why);
+
+/* Takes the call's `mask` and `points`, if it has them. */
+status frame_take_mask_and_points(frame *self, problem *why);
+
+/* Applies the camera, if `wanted` has one, and checks the size that results against the limits and
+ * the mask. Building a map takes long, so check all else in the call first. */
+status frame_prepare(frame *self, const camera_query *wanted, problem *why);
+
+/* Asks for the prepared picture on the host. */
+status frame_keep_picture(frame *self, problem *why);
+
+/* Describes the frame's points if it has any, and otherwise detects. */
+status frame_find_features(frame *self, problem *why);
+
+feature_arguments frame_feature_arguments(const frame *self);
+
+/* In place of all of the above. */
+void frame_recall(frame *self, const feature_set *stored);
+
+/* The failure of the call's only task, if it had one, with the input that is to blame. */
+status call_check_outcome(const struct call *call, problem *why);
+
+/* With undistort=points this takes a while. */
+status frame_collect_features(const frame *self, feature_set *out, problem *why);

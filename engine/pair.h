@@ -1,0 +1,22 @@
+/* What matching and stereo share: one task with two frames, and their matches. */
+#pragma once
+
+#include "engine/frame.h"
+
+/* Gives the call two frames, which are its inputs of these names. */
+status pair_begin(struct call *call, const char *first, const char *second, problem *why);
+
+/* Check both sides before going on with either, so that a refusal is quick. */
+status pair_load(frame *side, problem *why);
+
+/* Asks for that image's corners, and with `keep_picture` for its pixels. */
+status pair_find_features(frame *side, const camera_query *wanted, bool keep_picture, problem *why);
+
+/* Sets call->matchings[index], once both sides have features. */
+status pair_add_matching(struct call *call, int index, float band, float min_disparity,
+                         problem *why);
+
+/* The results of the task and of its first matching. */
+status pair_collect(struct call *call, pair_result *out, problem *why);
+
+matched_views pair_views(const struct call *call, int index);

@@ -1,0 +1,29 @@
+/* Points and features, as clients send them and as replies hold them. */
+#pragma once
+
+#include "formats/document.h"
+#include "formats/json_input.h"
+
+/* Uninitialised room for `count` corners and their descriptors. out->count is left alone. */
+status features_allocate(allocator memory, int count, int descriptor_bytes, features *out,
+                         problem *why);
+
+/* [[x, y], ...] or [[x, y, angle], ...], with room for descriptors of that length. */
+status points_read(json_text text, int descriptor_bytes, allocator memory, features *out,
+                   problem *why);
+
+/* The same from packed rows of 2 or 3 `columns`. */
+status points_take(const float *rows, int count, int columns, int descriptor_bytes,
+                   allocator memory, features *out, problem *why);
+
+/* An earlier features reply, checked as JSON_OBJECT_OF_LISTS. Unknown members are ignored. */
+status features_read(json_text text, allocator memory, feature_set *out, problem *why);
+
+/* Sets the detector and descriptor of stored features by their names, which may be NULL. */
+status features_name(feature_set *set, const char *detector, const char *descriptor, problem *why);
+
+/* Checks all that features_read() does, for features that came by another way. */
+status features_check(const feature_set *set, problem *why);
+
+/* Adds the members of `set` to the open object. */
+void features_write(document *doc, const feature_set *set);
