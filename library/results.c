@@ -1,0 +1,206 @@
+/* From the engine's results to the user's. Each is one block from malloc(), so that it holds none
+ * of the engine's budget and outlives it. A packer runs twice: to measure, and then to fill. */
+#include "core/arena.h"
+#include "core/cancel.h"
+#include "library/library.h"
+
+#include <stdlib.h>
+
+enum {
+    COPY_PIECE_BYTES = 8 << 20
+};
+
+void cornerd_free(const void *result)
+{
+    free((void *)result);
+}
+
+/* Returns `place`, which is NULL while measuring. */
+static void *fill(void *place, const void *contents, size_t bytes)
+{
+    for (size_t done = 0; place && done < bytes && (!done || !cancelled());
+         done += COPY_PIECE_BYTES)
+        memcpy((uint8_t *)place + done, (const uint8_t *)contents + done,
+               min_size(bytes - done, COPY_PIECE_BYTES));
+    return place;
+}
+
+static void *pack_array(arena *block, const void *contents, int rows, size_t row_bytes)
+{
+    return fill(arena_take(block, (size_t)rows, row_bytes), contents, (size_t)rows * row_bytes);
+}
+
+static inline void *pack_field(arena *block, const features *found, size_t offset, size_t bytes)
+{
+    uint8_t *packed = arena_take(block, (size_t)found->count, bytes);
+    for (size_t i = 0; packed && i < (size_t)found->count; i++)
+        memcpy(packed + i * bytes, (const uint8_t *)&found->corners[i] + offset, bytes);
+    return packed;
+}
+
+static const cornerd_features *pack_set(arena *block, const feature_set *set)
+{
+    cornerd_features *place = arena_take(block, 1, sizeof *place);
+    const features *found = &set->found;
+    cornerd_features out = {
+        .width = set->width,
+        .height = set->height,
+        .exif_orientation = set->exif_orientation,
+        .count = found->count,
+        .descriptor_bytes = set->descriptor_bytes,
+        .detector = set->detector,
+        .descriptor = descriptor_name(set->descriptor),
+        .private_address = place,
+        .private_id = set->id || !place ? set->id : new_features_id(),
+    };
+    out.corners = pack_field(block, found, offsetof(keypoint, x), 2 * sizeof(float));
+    if (set->has_scores)
+        out.scores = pack_field(block, found, offsetof(keypoint, score), sizeof(float));
+    if (set->has_angles)
+        out.angles = pack_field(block, found, offsetof(keypoint, angle), sizeof(float));
+    if (set->has_levels)
+        out.levels = pack_field(block, found, offsetof(keypoint, level), sizeof(uint16_t));
+    if (set->descriptor != DESCRIPTOR_NONE)
+        out.descriptors =
+            pack_array(block, found->descriptors, found->count, (size_t)set->descriptor_bytes);
+    if (set->valid) out.valid = pack_array(block, set->valid, found->count, sizeof(bool));
+    if (set->undistorted)
+        out.undistorted = pack_array(block, set->undistorted, found->count, 2 * sizeof(float));
+    return fill(place, &out, sizeof out);
+}
+
+/* Each takes the place of the result's struct first, since that is what the user frees. */
+typedef void result_packer(arena *block, const struct call *call);
+
+static void pack_features(arena *block, const struct call *call)
+{
+    pack_set(block, &call->result.features);
+}
+
+static const cornerd_error *pack_error(arena *block, const problem *why, const call_input *input)
+{
+    cornerd_error *place = arena_take(block, 1, sizeof *place);
+    const bool is_unread = input->kind == INPUT_FAILED;
+    report_problem(why, is_unread ? ((const read_failure *)input->failure)->system_error : 0,
+                   place);
+    return place;
+}
+
+static void pack_batch(arena *block, const struct call *call)
+{
+    const batch_result *batch = &call->result.batch;
+    cornerd_batch *place = arena_take(block, 1, sizeof *place);
+    const cornerd_features **sets = arena_take(block, (size_t)batch->count, sizeof(void *));
+    const cornerd_error **errors = arena_take(block, (size_t)batch->count, sizeof(void *));
+    for (int i = 0; i < batch->count && !cancelled(); i++) {
+        const problem *failure = batch->images[i].failure;
+        const cornerd_features *set = failure ? NULL : pack_set(block, &batch->images[i].found);
+        /* A batch's images are its first inputs. */
+        const cornerd_error *error = failure ? pack_error(block, failure, &call->inputs[i]) : NULL;
+        if (!place) continue;
+        sets[i] = set;
+        errors[i] = error;
+    }
+    fill(place, &(cornerd_batch){batch->count, sets, errors}, sizeof *place);
+}
+
+static void pack_picture(arena *block, const struct call *call)
+{
+    const image *picture = &call->result.picture.pixels;
+    const span file = call->result.picture.file;
+    cornerd_picture *place = arena_take(block, 1, sizeof *place);
+    cornerd_picture out = {picture->width, picture->height, picture->channels,
+                           .file_size = file.size};
+    out.pixels = pack_array(block, picture->pixels, picture->height, image_row_bytes(picture));
+    if (file.data) out.file = pack_array(block, file.data, 1, file.size);
+    fill(place, &out, sizeof out);
+}
+
+static void pack_dense(arena *block, const struct call *call)
+{
+    const dense_result *dense = &call->result.dense;
+    cornerd_dense *place = arena_take(block, 1, sizeof *place);
+    const cornerd_dense out = {
+        dense->rows, dense->columns, dense->descriptor_bytes,
+        pack_array(block, dense->descriptors, dense->rows,
+                   (size_t)dense->columns * (size_t)dense->descriptor_bytes)};
+    fill(place, &out, sizeof out);
+}
+
+static void pack_matches(arena *block, const struct call *call)
+{
+    const match_result *result = &call->result.match;
+    const pair_result *pair = &result->pair;
+    cornerd_matches *place = arena_take(block, 1, sizeof *place);
+    cornerd_matches out = {.count = pair->count};
+    out.a = pack_set(block, &pair->sides[0]);
+    out.b = pack_set(block, &pair->sides[1]);
+    out.matches = pack_array(block, pair->indices, pair->count, sizeof *pair->indices);
+    out.distances = pack_array(block, pair->distances, pair->count, sizeof(int32_t));
+    if (result->model.kind != MODEL_NONE) {
+        out.model = MODEL_NAMES[result->model.kind];
+        out.matrix = pack_array(block, result->model.matrix, 1, sizeof result->model.matrix);
+        out.inliers = pack_array(block, result->inliers, pair->count, sizeof(bool));
+    }
+    fill(place, &out, sizeof out);
+}
+
+static const cornerd_rectification *pack_rectification(arena *block, const rectification *rig)
+{
+    cornerd_rectification out;
+    memcpy(out.R1, &rig->rotation[0], sizeof out.R1);
+    memcpy(out.R2, &rig->rotation[1], sizeof out.R2);
+    memcpy(out.P1, rig->projection[0], sizeof out.P1);
+    memcpy(out.P2, rig->projection[1], sizeof out.P2);
+    memcpy(out.Q, rig->reprojection, sizeof out.Q);
+    return pack_array(block, &out, 1, sizeof out);
+}
+
+static void pack_stereo(arena *block, const struct call *call)
+{
+    const stereo_result *result = &call->result.stereo;
+    const pair_result *pair = &result->pair;
+    cornerd_stereo *place = arena_take(block, 1, sizeof *place);
+    cornerd_stereo out = {.count = pair->count, .row_error_px = result->row_error};
+    out.left = pack_set(block, &pair->sides[0]);
+    out.right = pack_set(block, &pair->sides[1]);
+    out.matches = pack_array(block, pair->indices, pair->count, sizeof *pair->indices);
+    out.distances = pack_array(block, pair->distances, pair->count, sizeof(int32_t));
+    out.disparities = pack_array(block, result->disparities, pair->count, sizeof(float));
+    if (result->rig) {
+        out.points = pack_array(block, result->points, pair->count, sizeof *result->points);
+        out.rectification = pack_rectification(block, result->rig);
+    }
+    fill(place, &out, sizeof out);
+}
+
+static void pack_camera(arena *block, const struct call *call)
+{
+    const camera_result *result = &call->result.camera;
+    cornerd_camera *place = arena_take(block, 1, sizeof *place);
+    cornerd_camera out = {.model = result->model,
+                          .width = result->width,
+                          .height = result->height,
+                          .distortion_count = result->distortion_count};
+    out.name = pack_array(block, result->name, 1, strlen(result->name) + 1);
+    out.distortion = pack_array(block, result->distortion, out.distortion_count, sizeof(double));
+    memcpy(out.camera_matrix, result->matrix, sizeof out.camera_matrix);
+    fill(place, &out, sizeof out);
+}
+
+status export_result(struct call *call, problem *why)
+{
+    static result_packer *const packers[CALL_KIND_COUNT] = {
+        [CALL_FEATURES] = pack_features, [CALL_BATCH] = pack_batch,   [CALL_IMAGE] = pack_picture,
+        [CALL_DENSE] = pack_dense,       [CALL_MATCH] = pack_matches, [CALL_STEREO] = pack_stereo,
+        [CALL_CAMERA] = pack_camera};
+    cornerd_call *asked = call->client_state;
+    if (asked->encodes_picture && call_encode_picture(call, why)) return why->code;
+    arena measured = {0};
+    packers[call->kind](&measured, call);
+    if (check_cancelled(why)) return why->code;
+    asked->result = malloc(measured.used);
+    if (!asked->result) return refuse_for_memory(why);
+    packers[call->kind](&(arena){asked->result, 0}, call);
+    return STATUS_OK;
+}
