@@ -15,8 +15,7 @@ struct camera_view {
 
     bool rectified;
     rectification rig;
-    lens_map map;
-    void *map_memory; /* from camera_allocate(), for the view's owner to free; NULL with no map */
+    lens_map map; /* for the view's owner to free; zeros with no map */
 };
 
 /* `query` has its files, which have passed camera_files_check() and must outlive `view`.

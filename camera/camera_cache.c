@@ -3,6 +3,7 @@
 #include "camera/cache_internal.h"
 #include "camera/camera_files.h"
 #include "camera/camera_folder.h"
+#include "camera/map_build.h"
 #include "core/cancel.h"
 
 #include <dirent.h>
@@ -162,7 +163,7 @@ static camera_query *key_copy(const camera_query *query, const camera_budget *bu
 static void entry_destroy(entry *item)
 {
     const camera_budget *budget = &item->cache->counted;
-    camera_free(budget, item->view.map_memory);
+    lens_map_free(&item->view.map, budget);
     camera_free(budget, item->key);
     camera_free(budget, item);
 }

@@ -3,7 +3,6 @@
 #include "camera/cache_internal.h"
 #include "camera/camera_files.h"
 #include "camera/map_build.h"
-#include "core/cancel.h"
 
 static status read_files(camera_view *view, const camera_query *query, const camera_budget *budget,
                          problem *why)
@@ -51,20 +50,12 @@ status camera_view_build(camera_view *view, const camera_query *query, const cam
                                .height = last ? last->height : query->height,
                                .source_width = query->width,
                                .source_height = query->height};
-    view->map_memory = camera_allocate(budget, lens_map_bytes(&recipe), why);
-    if (!view->map_memory) return why->code;
-    view->map = lens_map_build(&recipe, view->map_memory);
-    return check_cancelled(why);
-}
-
-size_t camera_map_least_bytes(int width, int height)
-{
-    return lens_map_bytes(&(map_recipe){.width = width, .height = height});
+    return lens_map_build(&recipe, budget, &view->map, why);
 }
 
 const lens_map *camera_view_map(const camera_view *view)
 {
-    return view->map_memory ? &view->map : NULL;
+    return view->map.id ? &view->map : NULL;
 }
 
 const rectification *camera_view_rectification(const camera_view *view)

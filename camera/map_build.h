@@ -1,8 +1,8 @@
 /* Tabulates a warp as the fixed-point map that the back ends resample through. */
 #pragma once
 
+#include "camera/camera_cache.h"
 #include "camera/warp_inverse.h"
-#include "core/lens_map.h"
 
 typedef struct map_recipe {
     warp_function *source_of; /* from an output pixel */
@@ -11,7 +11,10 @@ typedef struct map_recipe {
     int source_width, source_height;
 } map_recipe;
 
-size_t lens_map_bytes(const map_recipe *recipe);
+/* Makes `offsets` if every entry fits one, and otherwise `entries`. Time is linear in the map's
+ * area. Fails as the budget does, or with STATUS_CANCELLED, and `out` is then zeros. */
+status lens_map_build(const map_recipe *recipe, const camera_budget *budget, lens_map *out,
+                      problem *why);
 
-/* The map points into `memory`, which has lens_map_bytes(). Time is linear in its area. */
-lens_map lens_map_build(const map_recipe *recipe, void *memory);
+/* Accepts a map of zeros. */
+void lens_map_free(const lens_map *map, const camera_budget *budget);

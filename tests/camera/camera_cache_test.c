@@ -6,18 +6,22 @@
 #include <stdlib.h>
 
 enum {
-    MAP_BYTES = 10 * LENS_WIDTH * LENS_HEIGHT,
+    HEIGHT = 1000, /* so that a map outweighs the memory for parsing */
+    MAP_BYTES = 4 * LENS_WIDTH * HEIGHT,
     THREADS = 8
 };
 
-static const calibration_file sizeless = {
-    NULL, {(const uint8_t *)OPENCV_CAMERA, sizeof OPENCV_CAMERA - 1}};
+#define PLAIN_CAMERA "camera_matrix: " LENS_MATRIX "\ndistortion_model: none\n"
+
+static const calibration_file sizeless = {NULL,
+                                          {(const uint8_t *)PLAIN_CAMERA, sizeof PLAIN_CAMERA - 1}};
 
 /* Each number asks for another view, of about MAP_BYTES. */
 static camera_query numbered(int number)
 {
     camera_query query = query_for(&sizeless, 1);
     query.width += number;
+    query.height = HEIGHT;
     return query;
 }
 
@@ -38,9 +42,10 @@ START_TEST(the_same_content_is_found_and_nothing_else)
 {
     ck_assert(!is_ready(numbered(0)));
     camera_view_release(get_numbered(0));
-    char text[] = OPENCV_CAMERA;
+    char text[] = PLAIN_CAMERA;
     const calibration_file copy = text_file("another name", text);
-    const camera_query same = query_for(&copy, 1);
+    camera_query same = numbered(0);
+    same.files = &copy;
     ck_assert(is_ready(same));
 
     camera_query others[] = {same, same, same, same};
@@ -70,9 +75,10 @@ START_TEST(equal_digests_are_no_hit)
     const camera_view *after = view_of(&query);
     /* The digests were equal, so the new view took the old one's place. */
     ck_assert_uint_eq(camera_cache_count(test_cameras).views, 1);
-    const int last = LENS_WIDTH * LENS_HEIGHT - 1;
-    ck_assert_int_eq(camera_view_map(after)->entries[last].y, 7 * MAP_ONE);
-    ck_assert_int_eq(camera_view_map(before)->entries[last].y, (LENS_HEIGHT - 1) * MAP_ONE);
+    ck_assert_int_eq(entry_of(camera_view_map(after), LENS_WIDTH - 1, LENS_HEIGHT - 1).y,
+                     7 * MAP_ONE);
+    ck_assert_int_eq(entry_of(camera_view_map(before), LENS_WIDTH - 1, LENS_HEIGHT - 1).y,
+                     (LENS_HEIGHT - 1) * MAP_ONE);
     ck_assert_uint_ne(camera_view_map(before)->id, camera_view_map(after)->id);
     camera_view_release(before);
     camera_view_release(after);
@@ -153,16 +159,15 @@ END_TEST
 
 START_TEST(room_is_made_before_a_map_is_built)
 {
-    const int wide = 9 * LENS_WIDTH; /* so that a map outweighs the memory for parsing */
-    const size_t keep_bytes = 25 * MAP_BYTES;
+    const size_t keep_bytes = 5 * MAP_BYTES / 2;
     ledger.limit = SIZE_MAX;
     configure_test_cameras(
         &(camera_cache_config){.keep_bytes = keep_bytes, .budget = {reserve, release, NULL}});
-    const camera_view *held = get_numbered(wide);
+    const camera_view *held = get_numbered(0);
     ck_assert_uint_eq(camera_view_bytes(held), ledger.used);
-    ck_assert_uint_gt(ledger.used, camera_map_least_bytes(LENS_WIDTH + wide, LENS_HEIGHT));
+    ck_assert_uint_gt(ledger.used, camera_map_least_bytes(LENS_WIDTH, HEIGHT));
     for (int i = 1; i < 4; i++)
-        camera_view_release(get_numbered(wide + i));
+        camera_view_release(get_numbered(i));
     ck_assert_uint_le(ledger.peak, keep_bytes);
     ck_assert_uint_eq(camera_cache_count(test_cameras).views, 2);
     camera_view_release(held);
@@ -209,7 +214,7 @@ static void ask(camera_query query, status wanted)
 static void *ask_for_one_view(void *seed)
 {
     pthread_barrier_wait(&start_line);
-    ask(numbered(4000), STATUS_OK);
+    ask(numbered(400), STATUS_OK);
     return seed;
 }
 
@@ -237,7 +242,7 @@ static void *ask_at_random(void *seed)
 
 START_TEST(threads_survive_eviction_and_failure)
 {
-    const size_t keep_bytes = MAP_BYTES / 4;
+    const size_t keep_bytes = MAP_BYTES / 32;
     configure_test_cameras(&(camera_cache_config){.keep_bytes = keep_bytes});
     run_together(ask_at_random);
     ck_assert_uint_le(camera_cache_count(test_cameras).bytes, keep_bytes);

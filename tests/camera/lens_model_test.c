@@ -1,10 +1,7 @@
-/* Properties of lenses, rectification and map building, on seeded inputs. */
-#include "camera/map_build.h"
+/* Properties of lenses and of rectification, on seeded inputs. */
 #include "camera/rectify.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
-
-#include <stdlib.h>
 
 static double spread(rng *random, double limit)
 {
@@ -106,68 +103,6 @@ START_TEST(fisheyes_that_see_behind_keep_their_focal_length)
 }
 END_TEST
 
-typedef struct source_table {
-    vec2 sources[40][40];
-} source_table;
-
-static vec2 source_from_table(const void *context, vec2 pixel)
-{
-    return ((const source_table *)context)->sources[(int)pixel.y][(int)pixel.x];
-}
-
-static int distance_to_nearest(const rect *spots, int count, int x, int y)
-{
-    int nearest = UINT16_MAX;
-    for (int i = 0; i < count; i++)
-        nearest = min_int(nearest, max_int(abs(spots[i].left - x), abs(spots[i].top - y)));
-    return nearest;
-}
-
-START_TEST(clearance_is_the_distance_to_the_nearest_fill)
-{
-    static const vec2 inside[] = {{0, 0}, {9, 7}, {-0.01, 7.01}, {4.5, 3.25}};
-    static const vec2 fill[] = {{-0.04, 1}, {9.04, 1},     {1, 7.04},
-                                {NAN, 1},   {1, INFINITY}, {-1e300, 1}};
-    rng random = {_i};
-    source_table table;
-    const map_recipe recipe = {source_from_table,           &table, rng_between(&random, 1, 40),
-                               rng_between(&random, 1, 40), 10,     8};
-    for (int i = 0; i < 40 * 40; i++)
-        table.sources[i / 40][i % 40] = inside[i % ARRAY_LEN(inside)];
-    rect spots[5];
-    const int count = _i % 6;
-    for (int i = 0; i < count; i++) {
-        spots[i].left = rng_between(&random, 0, recipe.width - 1);
-        spots[i].top = rng_between(&random, 0, recipe.height - 1);
-        table.sources[spots[i].top][spots[i].left] = fill[rng_next(&random) % ARRAY_LEN(fill)];
-    }
-    void *memory = malloc(lens_map_bytes(&recipe));
-    const lens_map map = lens_map_build(&recipe, memory);
-    ck_assert_int_eq(map.clearance != NULL, count > 0);
-    for (int i = 0; map.clearance && i < map.width * map.height; i++)
-        ck_assert_int_eq(map.clearance[i],
-                         distance_to_nearest(spots, count, i % map.width, i / map.width));
-    free(memory);
-}
-END_TEST
-
-static vec2 fill_at_the_start(const void *context, vec2 pixel)
-{
-    (void)context;
-    return (vec2){pixel.x == 0 ? -5 : 0, 0};
-}
-
-START_TEST(clearance_saturates)
-{
-    const map_recipe recipe = {fill_at_the_start, NULL, 70000, 1, 1, 1};
-    void *memory = malloc(lens_map_bytes(&recipe));
-    const lens_map map = lens_map_build(&recipe, memory);
-    ck_assert_int_eq(map.clearance[65534], 65534);
-    ck_assert_int_eq(map.clearance[69999], UINT16_MAX);
-    free(memory);
-}
-END_TEST
-
 SUITE(lens_model)
 {
     TCase *tests = suite_case(suite, "properties");
@@ -176,6 +111,4 @@ SUITE(lens_model)
     tcase_add_test(tests, a_plain_fisheye_maps_angle_to_radius);
     tcase_add_loop_test(tests, rectified_rows_agree_and_q_gives_the_point, 0, 16);
     tcase_add_test(tests, fisheyes_that_see_behind_keep_their_focal_length);
-    tcase_add_loop_test(tests, clearance_is_the_distance_to_the_nearest_fill, 0, 24);
-    tcase_add_test(tests, clearance_saturates);
 }

@@ -79,8 +79,8 @@ START_TEST(maps_are_opencvs_and_points_come_back)
         int y = 0;
         map_entry wanted = {0};
         json_unpack(json_array_get(samples, i), "[iiii]", &x, &y, &wanted.x, &wanted.y);
-        ck_assert_int_eq(map->entries[y * map->width + x].x, wanted.x);
-        ck_assert_int_eq(map->entries[y * map->width + x].y, wanted.y);
+        ck_assert_int_eq(entry_of(map, x, y).x, wanted.x);
+        ck_assert_int_eq(entry_of(map, x, y).y, wanted.y);
         vec2 back;
         ck_assert(
             camera_view_undistort_point(inverse, (vec2){wanted.x / 32.0, wanted.y / 32.0}, &back));

@@ -11,6 +11,14 @@ static void free_files(const calibration_file *files, size_t count)
         free((void *)files[i].content.data);
 }
 
+static void expect_entries(const lens_map *map, const map_entry *wanted)
+{
+    for (int i = 0; i < map->width * map->height; i++) {
+        const map_entry entry = entry_of(map, i % map->width, i / map->width);
+        ck_assert(entry.x == wanted[i].x && entry.y == wanted[i].y);
+    }
+}
+
 START_TEST(each_layout_gives_the_same_entries)
 {
     static const float by_rows[] = {1, 2, 3.5F, 4, 5, 6.25F, 7, 8, NAN, 10, 11, 1e30F};
@@ -28,7 +36,7 @@ START_TEST(each_layout_gives_the_same_entries)
     const camera_view *view = view_of(&query);
     const lens_map *map = camera_view_map(view);
     ck_assert(map->width == 3 && map->height == 2);
-    ck_assert_mem_eq(map->entries, wanted, sizeof wanted);
+    expect_entries(map, wanted);
     camera_view_release(view);
     free_files(&file, 1);
 }
@@ -44,7 +52,8 @@ START_TEST(later_maps_sample_earlier_ones)
         npy_file(HEADER("<f4", "False", "1, 3, 2"), second, sizeof second)};
     const camera_query query = query_for(files, 2);
     const camera_view *view = view_of(&query);
-    ck_assert_mem_eq(camera_view_map(view)->entries, wanted, sizeof wanted);
+    ck_assert(camera_view_map(view)->width == 3 && camera_view_map(view)->height == 1);
+    expect_entries(camera_view_map(view), wanted);
     camera_view_release(view);
     free_files(files, 2);
 }

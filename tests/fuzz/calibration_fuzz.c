@@ -15,7 +15,8 @@ static void check_view(const camera_view *view)
     const rectification *rig = camera_view_rectification(view);
     vec2 point;
     for (int i = 0; map && i < map->width * map->height; i++) {
-        if (map->entries[i].x == MAP_NOWHERE) require(map->clearance && map->clearance[i] == 0);
+        if (map->offsets ? map->offsets[i].x == OFFSET_NOWHERE : map->entries[i].x == MAP_NOWHERE)
+            require(map->clearance && map->clearance[i] == 0);
     }
     if (!map && camera_view_undistort_point(view, (vec2){3, 2}, &point))
         require(isfinite(point.x) && isfinite(point.y));

@@ -95,6 +95,12 @@ void expect_camera_refusal(const camera_query *query, status code, const char *e
                   "wanted status %d with '%s'; got %d with '%s'", code, expected, got, why.detail);
 }
 
+map_entry entry_of(const lens_map *map, int x, int y)
+{
+    const size_t at = (size_t)y * map->width + x;
+    return map->offsets ? entry_from_offset(map->offsets[at], x, y) : map->entries[at];
+}
+
 int map_distance(const camera_view *a, const camera_view *b)
 {
     const lens_map *first = camera_view_map(a);
@@ -103,8 +109,8 @@ int map_distance(const camera_view *a, const camera_view *b)
     int distance = 0;
     int lone = 0;
     for (int i = 0; i < first->width * first->height; i++) {
-        const map_entry ours = first->entries[i];
-        const map_entry theirs = second->entries[i];
+        const map_entry ours = entry_of(first, i % first->width, i / first->width);
+        const map_entry theirs = entry_of(second, i % first->width, i / first->width);
         if ((ours.x == MAP_NOWHERE) != (theirs.x == MAP_NOWHERE))
             lone++;
         else

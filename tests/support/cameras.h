@@ -44,6 +44,9 @@ const camera_view *view_of(const camera_query *query);
 /* The test fails unless the query gets `code`, with `expected` in the detail. */
 void expect_camera_refusal(const camera_query *query, status code, const char *expected);
 
+/* In whichever form the map holds it. */
+map_entry entry_of(const lens_map *map, int x, int y);
+
 /* The largest difference between two views' entries, in 1/32 pixel, where both have a source. It is
  * huge if they have sources for clearly different pixels. It releases both. */
 int map_distance(const camera_view *a, const camera_view *b);
