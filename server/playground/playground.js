@@ -1,6 +1,6 @@
 // Takes photos, and keeps the result in step with them and with the settings.
 import { $ } from "./dom.js";
-import { analyse, serverInfo } from "./requests.js";
+import { analyse, serverInfo, serverOptions } from "./requests.js";
 import { show } from "./result.js";
 import { buildSettings, currentQuery, showSettings } from "./settings.js";
 
@@ -19,6 +19,7 @@ async function update() {
   while (outdated) {
     outdated = false;
     try {
+      await settingsBuilt;
       show(photos.length ? await analyse(photos, currentQuery()) : null);
     } catch (error) {
       show(null, error.message);
@@ -82,5 +83,5 @@ async function showBackend() {
 }
 
 $("#key").addEventListener("change", () => update().then(showBackend));
-buildSettings(update);
-showBackend();
+const settingsBuilt = serverOptions().then((options) => buildSettings(options, update));
+update().then(showBackend);

@@ -59,4 +59,5 @@ function curlCommand(url, names) {
   return `curl${key} ${upload} ${shell(url.href)}`;
 }
 
+export const serverOptions = async () => (await call(address("v1/options"))).json();
 export const serverInfo = async () => (await call(address("v1/info"))).json();

@@ -1,63 +1,64 @@
-// The parameters' controls. `standard` is the server's default, which the query leaves out.
+// The parameters' controls. Their choices, ranges and defaults are the server's, from /v1/options.
 import { $, make } from "./dom.js";
 
-const detectorIs = (...names) => () => names.includes(valueOf("detector"));
-const scored = detectorIs("shi-tomasi", "harris");
-const SETTINGS = {
-  detecting: {
-    detector: {
-      choices: ["shi-tomasi", "harris", "fast", "orb"],
-      standard: () => (paired ? "orb" : "shi-tomasi"),
-    },
-    max_corners: { range: [10, 8000, 10], standard: () => (paired ? 2000 : 1000) },
-    min_distance: { range: [0, 60, 1], standard: () => (scored() ? 10 : 0) },
-    quality: { range: [0.001, 0.3, 0.001], standard: () => 0.01, applies: scored },
-    block_size: { range: [2, 31, 1], standard: () => 3, applies: scored },
-    harris_k: { range: [0, 0.25, 0.01], standard: () => 0.04, applies: detectorIs("harris") },
-    fast_threshold: { range: [0, 120, 1], standard: () => 20, applies: detectorIs("fast", "orb") },
-    levels: { range: [1, 16, 1], standard: () => 8, applies: detectorIs("orb") },
-    scale_factor: { range: [1.05, 2, 0.05], standard: () => 1.2, applies: detectorIs("orb") },
-    descriptor: {
-      choices: ["brief", "orb", "none"],
-      standard: () => "brief",
-      applies: () => valueOf("detector") !== "orb",
-    },
-    grid: { choices: ["none", "4x3", "8x6", "16x12"], standard: () => "none" },
-    subpixel: { standard: () => false },
-  },
-  preparing: {
-    filter: { choices: ["none", "red", "green", "blue"], standard: () => "none" },
-    upsample: { choices: ["1", "2"], standard: () => "1" },
-  },
-  matching: {
-    model: { choices: ["none", "homography", "fundamental"], standard: () => "none" },
-    inlier_px: { range: [0.5, 10, 0.5], standard: () => 3, applies: () => valueOf("model") !== "none" },
-    ratio: { range: [0.5, 1, 0.01], standard: () => 0.8 },
-    cross_check: { standard: () => true },
-  },
+// Which options the page shows, and where. It adds those that a detector has of its own.
+const GROUPS = {
+  detecting: ["detector", "max_corners", "min_distance", "descriptor", "grid", "subpixel"],
+  preparing: ["filter", "upsample"],
+  matching: ["model", "inlier_px", "ratio", "cross_check"],
 };
+// A slider's ends and step, where the whole range would be too coarse. Any value can be typed.
+const SPANS = {
+  max_corners: [10, 8000, 10],
+  min_distance: [0, 60, 1],
+  quality: [0.001, 0.3, 0.001],
+  fast_threshold: [0, 120, 1],
+  inlier_px: [0.5, 10, 0.5],
+  ratio: [0.5, 1, 0.01],
+};
+const SUGGESTED_TEXTS = { grid: ["none", "4x3", "8x6", "16x12"] };
 
+let table = null;
 let paired = false;
 const settings = new Map();
 const chosen = new Map();
-const valueOf = (name) => chosen.get(name) ?? String(settings.get(name).standard());
 
-function controlsFor(name, { choices, range }) {
+const optionOf = (name) => (paired ? null : table.routes.features[name]) ?? table.routes.match[name];
+const detector = () => table.detectors[valueOf("detector")];
+const detectorOptions = () => Object.values(table.detectors).flatMap(({ uses }) => uses);
+const valueOf = (name) => chosen.get(name) ?? defaultOf(name);
+
+function defaultOf(name) {
+  const override = name === "detector" ? null : detector().defaults[name];
+  return String(override ?? optionOf(name).default ?? "none");
+}
+
+function applies(name) {
+  if (name === "inlier_px") return valueOf("model") !== "none";
+  // A detector that brings a descriptor of its own works with no other.
+  if (name === "descriptor") return defaultOf(name) === optionOf(name).default;
+  return detector().uses.includes(name) || !detectorOptions().includes(name);
+}
+
+function controlsFor(name) {
+  const { type, choices = SUGGESTED_TEXTS[name], minimum, exclusiveMinimum, maximum } = optionOf(name);
   if (choices) {
     const select = make("select", { id: name });
     select.append(...choices.map((choice) => new Option(choice)));
     return [select];
   }
-  if (!range) return [make("input", { id: name, type: "checkbox" })];
-  const [min, max, step] = range;
+  if (type === "boolean") return [make("input", { id: name, type: "checkbox" })];
+  if (type === "text") return [make("input", { id: name })];
+  const unit = type === "integer" ? 1 : 0.01;
+  const [min, max, step] = SPANS[name] ?? [minimum ?? exclusiveMinimum + unit, maximum, unit];
   return [
     make("input", { type: "range", min, max, step, ariaLabel: `${name} slider` }),
-    make("input", { id: name, type: "number", step: "any" }),
+    make("input", { id: name, type: "number", min: minimum ?? exclusiveMinimum, max: maximum, step: "any" }),
   ];
 }
 
-function addSetting(fieldset, name, setting, onChange) {
-  const controls = controlsFor(name, setting);
+function addSetting(fieldset, name, onChange) {
+  const controls = controlsFor(name);
   const row = make("div", { className: "setting" });
   row.append(make("label", { htmlFor: name, textContent: name }), ...controls);
   row.addEventListener("input", ({ target }) => {
@@ -67,14 +68,14 @@ function addSetting(fieldset, name, setting, onChange) {
     onChange();
   });
   fieldset.append(row);
-  settings.set(name, { applies: () => true, ...setting, row, controls });
+  settings.set(name, { row, controls });
 }
 
 export function showSettings(photoCount) {
   paired = photoCount === 2;
   $("#matching").hidden = !paired;
-  for (const [name, { row, controls, applies }] of settings) {
-    row.hidden = !applies();
+  for (const [name, { row, controls }] of settings) {
+    row.hidden = !applies(name);
     for (const control of controls) {
       if (control.type === "checkbox") control.checked = valueOf(name) === "true";
       // Writing to a number that is being typed would move the caret.
@@ -83,22 +84,26 @@ export function showSettings(photoCount) {
   }
 }
 
+// The query leaves out what is hidden, and what is the default.
 export function currentQuery() {
   const changed = [...settings].filter(
-    ([name, { row, standard }]) => !row.closest("[hidden]") && valueOf(name) !== String(standard()),
+    ([name, { row }]) => !row.closest("[hidden]") && valueOf(name) !== defaultOf(name),
   );
   return new URLSearchParams(changed.map(([name]) => [name, valueOf(name)]));
 }
 
-export function buildSettings(onChange) {
-  for (const [group, members] of Object.entries(SETTINGS)) {
-    for (const [name, setting] of Object.entries(members)) {
-      addSetting($(`#${group}`), name, setting, onChange);
-    }
+export function buildSettings(options, onChange) {
+  table = options;
+  const listed = Object.values(GROUPS).flat();
+  const detecting = [...GROUPS.detecting];
+  const added = new Set(detectorOptions().filter((name) => !listed.includes(name)));
+  detecting.splice(detecting.indexOf("descriptor"), 0, ...added);
+  for (const [group, names] of Object.entries({ ...GROUPS, detecting })) {
+    for (const name of names) addSetting($(`#${group}`), name, onChange);
   }
   $("#defaults").addEventListener("click", () => {
     chosen.clear();
     onChange();
   });
-  showSettings(0);
+  showSettings(paired ? 2 : 0);
 }

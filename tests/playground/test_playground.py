@@ -136,6 +136,25 @@ def test_the_defaults_shown_are_the_servers(page, sample_photo, turned_photo, ur
     check("/v1/match", fields={"a": ("a", a), "b": ("b", b)})
 
 
+def test_a_new_detector_and_a_changed_default_need_no_edit(page, url):
+    table = urllib3.request("GET", f"{url}/v1/options").json()
+    table["detectors"]["blobs"] = {"defaults": {"min_distance": 4}, "uses": ["octaves"]}
+    for options in table["routes"]["features"], table["routes"]["match"]:
+        options["detector"]["choices"].append("blobs")
+        options["max_corners"]["default"] = 750
+        options["octaves"] = {"type": "integer", "minimum": 2, "maximum": 9, "default": 5}
+    page.route("**/v1/options", lambda route: route.fulfill(json=table))
+    page.reload()
+    expect(page.locator("#max_corners")).to_have_value("750")
+    expect(page.locator("#octaves")).to_be_hidden()
+    page.get_by_label("detector").select_option("blobs")
+    expect(page.locator("#min_distance")).to_have_value("4")
+    expect(page.locator("#octaves")).to_have_value("5")
+    expect(page.get_by_label("octaves slider")).to_be_visible()
+    expect(page.get_by_label("octaves slider")).to_have_attribute("max", "9")
+    expect(page.locator("#quality")).to_be_hidden()
+
+
 def test_awkward_names_stay_text_in_the_page_and_the_command(page, sample_photo, tmp_path):
     names = ["<img src=x> it's $HOME.jpg", 'a,b;type="c"\\é.jpg']
     for name in names:
