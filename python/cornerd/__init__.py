@@ -1,6 +1,7 @@
-"""Corners, descriptors, matches and stereo depth from a cornerd server, as numpy arrays."""
+"""Corners, descriptors, matches and stereo depth as numpy arrays, from a server or in process."""
 
 from cornerd.client import Client
+from cornerd.engine import Engine
 from cornerd.errors import CornerdError, ServerError, UnreachableError
 from cornerd.results import Camera, Features, Matches, Model, Stereo
 
@@ -8,6 +9,7 @@ __all__ = [
     "Camera",
     "Client",
     "CornerdError",
+    "Engine",
     "Features",
     "Matches",
     "Model",

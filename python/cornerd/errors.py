@@ -10,7 +10,7 @@ class UnreachableError(CornerdError):
 
 
 class ServerError(CornerdError):
-    """The server refused a request. The message is the server's own."""
+    """The server or the engine refused a request. The message is its own."""
 
     def __init__(self, detail: str, status: int, kind: str | None) -> None:
         super().__init__(detail, status, kind)

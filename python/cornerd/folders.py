@@ -1,5 +1,6 @@
 """Finding the photos in a folder, and working through many things at once."""
 
+import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,27 +13,39 @@ PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm"),
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".ppm", ".tif", ".tiff", ".webp"),
 }
+_NUMBER = re.compile("[0-9]+")
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], Path]:
-    pieces = re.split(r"([0-9]+)", path.as_posix().casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path
+def _sortable_number(match: re.Match[str]) -> str:
+    """Sorts before any character of a name, and a number of fewer digits before one of more."""
+    digits = match[0].lstrip("0")
+    return f"\0{chr(len(digits))}{digits}"
+
+
+def _names_below(folder: str | Path, prefix: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            if name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from _names_below(entry.path, f"{prefix}{name}/", suffixes)
+            elif name.lower().endswith(suffixes):
+                yield prefix + name
+
+
+def photo_names(folder: Path) -> list[str]:
+    """As `photos_in`, but relative to `folder` and as text, which is several times faster."""
+    names = sorted(_names_below(folder, "", tuple(PHOTO_SUFFIXES)))
+    return sorted(names, key=lambda name: _NUMBER.sub(_sortable_number, name.casefold()))
 
 
 def photos_in(folder: Path) -> list[Path]:
     """The photos in and below `folder`, but for hidden ones. frame2 comes before frame10."""
-    found = []
-    for entry in folder.iterdir():
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir() and not entry.is_symlink():
-            found += photos_in(entry)
-        elif entry.suffix.lower() in PHOTO_SUFFIXES:
-            found.append(entry)
-    return sorted(found, key=_natural_order)
+    return [folder / name for name in photo_names(folder)]
 
 
 def concurrently(

@@ -1,4 +1,4 @@
-"""The server's replies, as numpy arrays."""
+"""cornerd's results, as numpy arrays."""
 
 import io
 import json
@@ -93,6 +93,8 @@ class Features:
             "descriptor_bytes": 0 if self.descriptors is None else self.descriptors.shape[1],
             "count": len(self),
         }
+        # Stored features need not say their size or detector, but may not say null.
+        stored = {name: value for name, value in stored.items() if value is not None}
         for name in ("corners", "scores", "angles", "levels"):
             if (values := getattr(self, name)) is not None:
                 stored[name] = values.tolist()

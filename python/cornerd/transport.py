@@ -3,19 +3,13 @@
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
 
-import numpy as np
 import urllib3
 
 from cornerd.errors import ServerError, UnreachableError
+from cornerd.keywords import as_texts
 from cornerd.uploads import Part
 
 CONNECT_SECONDS = 10
-
-
-def _query_value(name: str, value: object) -> str:
-    if isinstance(value, tuple | list | np.ndarray):
-        return ("x" if name == "grid" else ",").join(map(str, value))
-    return str(value)
 
 
 def _refusal(response: urllib3.BaseHTTPResponse, url: str) -> ServerError:
@@ -61,14 +55,9 @@ class Transport:
 
     def post(self, route: str, parts: Sequence[Part], parameters: Mapping[str, object]) -> bytes:
         """Sends `parts`, and the parameters that are not None."""
-        query = {
-            name: _query_value(name, value)
-            for name, value in parameters.items()
-            if value is not None
-        }
         body, media_type = urllib3.encode_multipart_formdata(parts)
         headers = {**self._headers, "Content-Type": media_type}
-        return self._send("POST", f"{route}?{urlencode(query)}", body, headers)
+        return self._send("POST", f"{route}?{urlencode(as_texts(parameters))}", body, headers)
 
     def _send(self, method: str, route: str, body: bytes | None, headers: dict[str, str]) -> bytes:
         try:

@@ -1,6 +1,6 @@
 import pytest
 
-from cornerd import Client
+from cornerd import Client, Engine
 from relay import Relay
 
 
@@ -14,3 +14,9 @@ def client(url):
 def relay(server):
     with Relay(server) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine(host_memory="512MiB", gpu_memory="512MiB") as opened:
+        yield opened

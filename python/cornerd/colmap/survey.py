@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from cornerd.client import Client
 from cornerd.colmap.store import Store, key_for
 from cornerd.folders import concurrently
+from cornerd.methods import Methods
 from cornerd.results import Features
 
 # COLMAP verifies no pair with fewer matches.
@@ -47,7 +47,7 @@ def report_skipped(path: Path, reason: object) -> None:
 
 @dataclass
 class Survey:
-    client: Client
+    client: Methods
     store: Store
     detection: dict[str, Any]
     matching: dict[str, Any]

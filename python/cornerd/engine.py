@@ -1,0 +1,136 @@
+"""cornerd's jobs, done in this process by libcornerd."""
+
+from __future__ import annotations
+
+import functools
+import json
+import weakref
+from collections import deque
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cornerd import keywords
+from cornerd.errors import ServerError
+from cornerd.folders import photo_names
+from cornerd.methods import Methods, Outcome, lies_with_photo
+from cornerd.native.handle import Call, Handle
+from cornerd.native.inputs import Options, image_input, path_input
+from cornerd.native.library import Error, Input
+from cornerd.native.outputs import READERS, Result
+from cornerd.results import Features
+from cornerd.sources import Image
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# The photos of a folder that are under way at once: enough to fill a batch on every lane.
+GPU_WINDOW = 384
+# The pixels, or a file's bytes, up to which a call is too short to be worth interrupting.
+BRIEF_ON_GPU = 4_000_000
+BRIEF_ON_CPU = 500_000
+
+_ROUTES_WITH_ONE_FORMAT = ("features", "match", "stereo")
+
+
+@functools.lru_cache(64)
+def _plain_options(texts: tuple[tuple[str, str], ...]) -> Options:
+    return Options(texts, {})
+
+
+def _options(route: str, attached: Mapping[str, Any], parameters: Mapping[str, object]) -> Options:
+    if "format" in parameters and route in _ROUTES_WITH_ONE_FORMAT:
+        parameters = {**parameters, "format": None}
+    texts = keywords.as_texts(parameters)
+    for source in attached.values():
+        if source is not None:
+            return Options(texts, attached)
+    return _plain_options(texts)
+
+
+class Engine(Methods):
+    """cornerd in this process, on its GPU if it has one. Threads may share one engine.
+
+    It has the methods of `Client`, and also takes uint8 CUDA arrays as images. The keywords are the
+    server's flags, as in `host_memory="8GiB"`.
+    """
+
+    def __init__(self, **flags: Unpack[keywords.EngineKeywords]) -> None:
+        self._handle = Handle(Options(keywords.as_texts(flags), {}))
+        weakref.finalize(self, self._handle.close)
+        info = self.info()
+        self._on_gpu = info["backend"] == "cuda"
+        self.connections = max(8, info["threads"])
+        self._window = GPU_WINDOW if self._on_gpu else 2 * self.connections
+
+    def close(self) -> None:
+        """Stops the calls under way, and frees the threads and memory. Results stay valid."""
+        self._handle.close()
+
+    def info(self) -> dict[str, Any]:
+        return dict(json.loads(self._handle.use(self._handle.info)))
+
+    def _run(
+        self,
+        route: str,
+        images: Mapping[str, Image | Features],
+        attached: Mapping[str, Any],
+        parameters: Mapping[str, object],
+    ) -> Any:
+        inputs = [image_input(name, source) for name, source in images.items()]
+        options = _options(route, attached, parameters)
+        handle = self._handle
+        run = handle.run if all(map(self._is_brief, inputs)) else handle.run_interruptibly
+        result = handle.use(run, route, inputs, options)
+        return READERS[route](result, result.value)
+
+    def _is_brief(self, image: Input) -> bool:
+        pixels: int = image.width * image.height
+        if self._on_gpu:
+            return pixels <= BRIEF_ON_GPU and image.size <= BRIEF_ON_GPU
+        return 0 < pixels <= BRIEF_ON_CPU
+
+    def _folder(
+        self, folder: Path, parameters: keywords.FolderKeywords
+    ) -> Iterator[tuple[Path, Outcome]]:
+        return self._each_photo(folder, photo_names(folder), dict(parameters))
+
+    def _each_photo(
+        self, folder: Path, names: list[str], parameters: dict[str, object]
+    ) -> Iterator[tuple[Path, Outcome]]:
+        attached = {"camera": parameters.pop("calibration", None)}
+        attached |= {name: parameters.pop(name, None) for name in ("mask", "points")}
+        options = _options("features", attached, parameters)
+        handle, library = self._handle, self._handle.library
+        # Calls start long after this one, when the working folder may be another.
+        prefix = f"{folder.absolute()}/"
+        unsubmitted = iter(names)
+        calls: deque[Call] = deque()
+
+        def finish_oldest() -> tuple[Result, Error | None]:
+            for name in islice(unsubmitted, self._window - len(calls)):
+                calls.append(Call([path_input(prefix + name)], options, Result(library.free)))
+                handle.submit(library.submit_path, calls[-1])
+            error = handle.wait(calls[0])
+            return calls.popleft().result, error
+
+        try:
+            for name in names:
+                photo = folder / name
+                result, error = handle.use(finish_oldest)
+                if error is None:
+                    yield photo, READERS["features"](result, result.value)
+                else:
+                    yield photo, _photo_error(error.exception(str(photo)), Path(prefix + name))
+        finally:
+            handle.abandon(calls)
+
+
+def _photo_error(error: ServerError | OSError, photo: Path) -> ServerError | OSError:
+    """Returns an error that lies with the photo, and raises any other."""
+    if isinstance(error, OSError):
+        return error
+    if lies_with_photo(error, photo.is_file() and photo.stat().st_size == 0):
+        return error
+    raise error

@@ -1,0 +1,132 @@
+"""The options that each method takes, for type checkers and editors.
+
+Nothing checks them here at run time: any keyword goes on to the server or the library, which names
+what is wrong with it. None stands for the default.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cornerd.sources import Image, Sources
+
+Integers: TypeAlias = str | Sequence[int] | NDArray[np.integer[Any]]
+Size: TypeAlias = int | str
+"""A number of bytes, or a text such as "2GiB"."""
+
+
+class _Common(TypedDict, total=False):
+    camera: str | None
+    timeout_ms: int | None
+
+
+class CameraKeywords(_Common, total=False):
+    camera_id: str | int | None
+
+
+class _OneView(CameraKeywords, total=False):
+    view: Literal["left", "right"] | None
+
+
+class _Imaging(_Common, total=False):
+    descriptor_bytes: Literal[16, 32, 64] | None
+    orientation: Literal["exif", "stored"] | None
+    filter: Literal["none", "red", "green", "blue"] | None
+    undistort: Literal["image", "points"] | None
+
+
+class _Detecting(_Imaging, total=False):
+    detector: Literal["shi-tomasi", "harris", "fast", "orb"] | None
+    descriptor: Literal["none", "brief", "orb"] | None
+    max_corners: int | None
+    quality: float | None
+    min_distance: float | None
+    block_size: int | None
+    harris_k: float | None
+    fast_threshold: int | None
+    levels: int | None
+    scale_factor: float | None
+    subpixel: bool | None
+    grid: Integers | None
+    roi: Integers | None
+    upsample: Literal[1, 2] | None
+    interpolation: Literal["linear", "nearest"] | None
+
+
+class _Listing(_Detecting, total=False):
+    format: Literal["json", "npz"] | None
+    """Ignored, since the result is arrays either way."""
+
+
+class _Pairing(_Listing, total=False):
+    ratio: float | None
+    cross_check: bool | None
+
+
+class FeaturesKeywords(_Listing, _OneView, total=False):
+    pass
+
+
+class FolderKeywords(FeaturesKeywords, total=False):
+    mask: Image | None
+    points: ArrayLike | None
+    calibration: Sources | None
+
+
+class MatchKeywords(_Pairing, _OneView, total=False):
+    model: Literal["none", "homography", "fundamental"] | None
+    inlier_px: float | None
+
+
+class StereoKeywords(_Pairing, total=False):
+    band_px: float | None
+
+
+class ImageKeywords(_Detecting, _OneView, total=False):
+    format: Literal["jpeg", "png", "pnm"] | None
+    color: bool | None
+    draw: bool | None
+
+
+class DenseKeywords(_Imaging, _OneView, total=False):
+    stride: int | None
+
+
+class EngineKeywords(TypedDict, total=False):
+    """The server's flags that concern its engine."""
+
+    backend: Literal["auto", "cpu", "cuda"] | None
+    gpu: int | None
+    cameras: str | os.PathLike[str] | None
+    threads: int | Literal["auto"] | None
+    lanes: int | Literal["auto"] | None
+    max_batch: int | None
+    host_memory: Size | None
+    gpu_memory: Size | None
+    pinned_memory: Size | None
+    map_cache_memory: Size | None
+    max_requests: int | None
+    max_pixels: int | None
+    max_jpeg_scans: int | None
+    max_batch_images: int | None
+    max_batch_corners: int | None
+    max_points: int | None
+    max_json_bytes: Size | None
+    max_calibration_bytes: Size | None
+    max_dense_bytes: Size | None
+    max_body_bytes: Size | None
+    lane_timeout: float | str | None
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, (tuple, list, np.ndarray)):
+        return ("x" if name == "grid" else ",").join(map(str, value))
+    return str(value)
+
+
+def as_texts(keywords: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
+    """The names and values as a query has them, but for those that are None."""
+    return tuple([(name, _text(name, each)) for name, each in keywords.items() if each is not None])

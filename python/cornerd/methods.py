@@ -1,0 +1,165 @@
+"""One method for each of cornerd's jobs, whether a server or the library does it."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cornerd import keywords
+from cornerd.errors import ServerError
+from cornerd.results import Camera, Features, Matches, Stereo
+from cornerd.sources import Image, Sources
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+Outcome: TypeAlias = Features | ServerError | OSError
+"""A photo's features, or what is wrong with the photo."""
+
+PHOTO_PROBLEMS = {"too-large", "unsupported-image", "damaged-image", "size-mismatch"}
+
+
+def lies_with_photo(error: ServerError, photo_is_empty: bool) -> bool:
+    return error.kind in PHOTO_PROBLEMS or (error.kind == "bad-request" and photo_is_empty)
+
+
+class Methods(ABC):
+    """What `Client` and `Engine` have in common. Threads may share either.
+
+    An image is a path, a file's bytes, a PIL image, or a uint8 array: grey, or in OpenCV's BGR or
+    BGRA order. `calibration` is a calibration file or lookup map, or a list of them. Other keyword
+    arguments are the route's query parameters.
+    """
+
+    connections: int
+    """How many calls at once are worth making."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def info(self) -> dict[str, Any]:
+        """The version, back end, limits and cameras."""
+
+    def features(
+        self,
+        image: Image,
+        *,
+        mask: Image | None = None,
+        points: ArrayLike | None = None,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.FeaturesKeywords],
+    ) -> Features:
+        """Finds and describes corners, or describes `points`: rows of x, y and perhaps an angle."""
+        attached = {"camera": calibration, "mask": mask, "points": points}
+        found: Features = self._run("features", {"image": image}, attached, parameters)
+        return found
+
+    def folder(
+        self, folder: str | os.PathLike[str], **parameters: Unpack[keywords.FolderKeywords]
+    ) -> Iterator[tuple[Path, Outcome]]:
+        """Runs `features` on the photos in and below a folder concurrently, and yields in order.
+
+        A bad photo yields its error and stops no other. Any other failure is raised.
+        """
+        return self._folder(Path(folder), parameters)
+
+    def features_or_error(
+        self, photo: Path, **parameters: Unpack[keywords.FolderKeywords]
+    ) -> Outcome:
+        """As `features`, but an error that lies with the photo is returned rather than raised."""
+        try:
+            content = photo.read_bytes()
+        except OSError as error:
+            return error
+        try:
+            return self.features(content, **parameters)
+        except ServerError as error:
+            if lies_with_photo(error, not content):
+                return error
+            raise
+
+    def match(
+        self,
+        a: Image | Features,
+        b: Image | Features,
+        *,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.MatchKeywords],
+    ) -> Matches:
+        """Matches two sides, each an image, earlier features, or their JSON as a path or bytes."""
+        found: Matches = self._run("match", {"a": a, "b": b}, {"camera": calibration}, parameters)
+        return found
+
+    def stereo(
+        self,
+        left: Image,
+        right: Image,
+        *,
+        calibration: Sources | None = None,
+        left_map: Sources | None = None,
+        right_map: Sources | None = None,
+        **parameters: Unpack[keywords.StereoKeywords],
+    ) -> Stereo:
+        """Rectifies a pair, through a rig's calibration or each eye's maps, and measures depth."""
+        attached = {"camera": calibration, "left_map": left_map, "right_map": right_map}
+        found: Stereo = self._run("stereo", {"left": left, "right": right}, attached, parameters)
+        return found
+
+    def image(
+        self,
+        image: Image,
+        *,
+        mask: Image | None = None,
+        points: ArrayLike | None = None,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.ImageKeywords],
+    ) -> NDArray[np.uint8]:
+        """The picture that the detector sees: grey, or BGR."""
+        attached = {"camera": calibration, "mask": mask, "points": points}
+        return np.asarray(self._run("image", {"image": image}, attached, parameters))
+
+    def dense(
+        self,
+        image: Image,
+        *,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.DenseKeywords],
+    ) -> NDArray[np.uint8]:
+        """BRIEF at every pixel, in an array of shape (rows, columns, bytes)."""
+        return np.asarray(self._run("dense", {"image": image}, {"camera": calibration}, parameters))
+
+    def camera(
+        self, calibration: Sources | None = None, **parameters: Unpack[keywords.CameraKeywords]
+    ) -> Camera:
+        """One camera of a calibration, as cornerd reads it."""
+        found: Camera = self._run("camera", {}, {"camera": calibration}, parameters)
+        return found
+
+    @abstractmethod
+    def _run(
+        self,
+        route: str,
+        images: Mapping[str, Image | Features],
+        attached: Mapping[str, Any],
+        parameters: Mapping[str, object],
+    ) -> Any:
+        """A route's result. Inputs go by the names of their parts; an attached one may be None."""
+
+    @abstractmethod
+    def _folder(
+        self, folder: Path, parameters: keywords.FolderKeywords
+    ) -> Iterator[tuple[Path, Outcome]]:
+        """Lists the folder at once, and works as the result is iterated."""

@@ -1,0 +1,1 @@
+"""libcornerd through ctypes, for `cornerd.Engine`."""

@@ -1,0 +1,150 @@
+"""Reads the library's results, with arrays that are views of them."""
+
+import math
+from collections.abc import Callable
+from ctypes import c_void_p, string_at
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cornerd.native import library
+from cornerd.results import Camera, Features, Matches, Model, Stereo
+from cornerd.sources import decoded_picture, in_opencv_order
+
+# Each array of the features, with its type and the shape of a row. Descriptors differ in length.
+FEATURE_ARRAYS = (
+    ("corners", "f4", (2,)),
+    ("scores", "f4", ()),
+    ("descriptors", "u1", ()),
+    ("angles", "f4", ()),
+    ("levels", "u2", ()),
+    ("valid", "b1", ()),
+    ("undistorted", "f4", (2,)),
+)
+
+
+class _Memory:
+    """What numpy makes a view of, and keeps as the view's base."""
+
+    __slots__ = ("__array_interface__", "result")
+    __array_interface__: dict[str, Any]
+    result: "Result"
+
+
+class Result(c_void_p):
+    """Where a call puts its result, which is freed when the last view of it goes."""
+
+    __slots__ = ("_free",)
+
+    def __init__(self, free: Callable[[int], None]) -> None:
+        self._free = free
+
+    def __del__(self) -> None:
+        if self.value:
+            self._free(self.value)
+
+    def view(self, address: int | None, dtype: str, *shape: int) -> Any:
+        if not address:
+            return None
+        memory = _Memory()
+        memory.result = self
+        memory.__array_interface__ = {
+            "data": (address, False),
+            "typestr": dtype,
+            "shape": shape,
+            "version": 3,
+        }
+        return np.asarray(memory)
+
+
+def read_features(result: Result, address: int) -> Features:
+    found = library.FeaturesStruct.from_address(address)
+    count, view = found.count, result.view
+    absent: Any = None
+    return Features(
+        found.width or absent,
+        found.height or absent,
+        found.exif_orientation or absent,
+        found.detector.decode() if found.detector else absent,
+        found.descriptor.decode(),
+        view(found.corners, "f4", count, 2),
+        view(found.scores, "f4", count),
+        view(found.descriptors, "u1", count, found.descriptor_bytes),
+        view(found.angles, "f4", count),
+        view(found.levels, "u2", count),
+        view(found.valid, "b1", count),
+        view(found.undistorted, "f4", count, 2),
+    )
+
+
+def _read_matches(result: Result, address: int) -> Matches:
+    found = library.MatchesStruct.from_address(address)
+    model = None
+    if found.model:
+        model = Model(
+            found.model.decode(),
+            result.view(found.matrix, "f8", 3, 3),
+            result.view(found.inliers, "b1", found.count),
+        )
+    return Matches(
+        result.view(found.matches, "i4", found.count, 2),
+        result.view(found.distances, "i4", found.count),
+        read_features(result, found.a),
+        read_features(result, found.b),
+        model,
+    )
+
+
+def _read_rectification(address: int) -> dict[str, NDArray[np.float64]]:
+    found = library.RectificationStruct.from_address(address)
+    return {name: np.array(getattr(found, name)) for name, *_ in found._fields_}
+
+
+def _read_stereo(result: Result, address: int) -> Stereo:
+    found = library.StereoStruct.from_address(address)
+    return Stereo(
+        result.view(found.matches, "i4", found.count, 2),
+        result.view(found.distances, "i4", found.count),
+        read_features(result, found.left),
+        read_features(result, found.right),
+        result.view(found.disparities, "f4", found.count),
+        result.view(found.points, "f4", found.count, 3),
+        _read_rectification(found.rectification) if found.rectification else None,
+        None if math.isnan(found.row_error_px) else found.row_error_px,
+    )
+
+
+def _read_picture(result: Result, address: int) -> NDArray[np.uint8]:
+    found = library.PictureStruct.from_address(address)
+    if found.file:
+        return decoded_picture(string_at(found.file, found.file_size))
+    channels = [found.channels] if found.channels > 1 else []
+    return in_opencv_order(result.view(found.pixels, "u1", found.height, found.width, *channels))
+
+
+def _read_dense(result: Result, address: int) -> Any:
+    found = library.DenseStruct.from_address(address)
+    return result.view(found.descriptors, "u1", found.rows, found.columns, found.descriptor_bytes)
+
+
+def _read_camera(result: Result, address: int) -> Camera:
+    found = library.CameraStruct.from_address(address)
+    return Camera(
+        found.name.decode(errors="replace"),
+        found.width or None,
+        found.height or None,
+        found.model.decode(),
+        np.array(found.camera_matrix),
+        result.view(found.distortion, "f8", found.distortion_count),
+    )
+
+
+READERS: dict[str, Callable[[Result, Any], Any]] = {
+    "features": read_features,
+    "match": _read_matches,
+    "stereo": _read_stereo,
+    "image": _read_picture,
+    "dense": _read_dense,
+    "camera": _read_camera,
+}

@@ -1,0 +1,136 @@
+"""What a caller may pass for an image, a mask, points or a calibration, and what each means."""
+
+import io
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import PIL.Image
+from numpy.typing import ArrayLike, NDArray
+
+
+class CudaArray(Protocol):
+    """An array on a GPU, such as PyTorch's, CuPy's or Numba's."""
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: ...
+
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any]
+"""A file's path, a file's content, or an array."""
+
+Sources: TypeAlias = Source | Sequence[Source]
+Image: TypeAlias = Source | PIL.Image.Image | CudaArray
+
+BYTES_TYPES = (bytes, bytearray, memoryview)
+PATH_TYPES = (str, os.PathLike)
+
+
+def is_cuda_array(source: object) -> bool:
+    return hasattr(source, "__cuda_array_interface__")
+
+
+def file_content(name: str, source: object) -> bytes:
+    if isinstance(source, BYTES_TYPES):
+        return bytes(source)
+    if isinstance(source, PATH_TYPES):
+        return Path(source).read_bytes()
+    if is_cuda_array(source):
+        raise TypeError(
+            f"{name} is in a GPU's memory, where only an Engine can read it, and only as an image "
+            f"or a mask. Copy it to a numpy array."
+        )
+    raise TypeError(f"{name} must be a path, bytes or an array, not {type(source).__name__}.")
+
+
+def check_image_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) == 2 or shape[2:] in ((1,), (3,), (4,)):
+        return
+    channels_first = len(shape) == 3 and shape[0] in (1, 3, 4)
+    raise ValueError(
+        f"An image array's shape must be (height, width) or (height, width, 3 or 4), not {shape}. "
+        + ("Move the channels last." if channels_first else "Pass an encoded file as bytes.")
+    )
+
+
+def _pil_samples(picture: PIL.Image.Image) -> NDArray[Any]:
+    """Grey samples at their own depth, or BGR."""
+    if picture.mode == "La":
+        picture = picture.convert("LA")
+    if picture.mode in ("1", "LA"):
+        picture = picture.convert("L")
+    if len(picture.getbands()) == 1 and picture.mode != "P":
+        return np.asarray(picture)
+    if picture.mode in ("P", "RGBa"):
+        picture = picture.convert("RGBA")
+    return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))[..., ::-1]
+
+
+def image_pixels(source: NDArray[Any] | PIL.Image.Image) -> NDArray[np.uint8]:
+    """Grey, BGR or BGRA, with any strides. A uint8 array is not copied."""
+    if not isinstance(source, np.ndarray):
+        samples = _pil_samples(source)
+        if source.mode == "F":
+            return np.asarray(samples.clip(0, 255), np.uint8)
+        # Pillow opens 16-bit files in these modes, and a 16-bit PNG keeps its high byte.
+        if source.mode.startswith("I"):
+            return np.asarray(samples.clip(0, 65535) >> 8, np.uint8)
+        return samples
+    if source.dtype != np.uint8:
+        if source.dtype != np.bool_:
+            raise ValueError(
+                f"An image array must be uint8, not {source.dtype}: scale it to 0-255."
+            )
+        source = source * np.uint8(255)
+    check_image_shape(source.shape)
+    return source
+
+
+def mask_pixels(source: NDArray[Any] | PIL.Image.Image) -> NDArray[np.uint8]:
+    """Pixels that are black where `source`, of any type, is zero."""
+    values = source if isinstance(source, np.ndarray) else _pil_samples(source)
+    if values.dtype == np.bool_:
+        values = values.view(np.uint8)
+    return image_pixels(values if values.dtype == np.uint8 else (values != 0).view(np.uint8))
+
+
+def pnm_file(pixels: NDArray[np.uint8]) -> bytes:
+    size = (pixels.shape[1], pixels.shape[0])
+    if pixels.shape[2:] in ((), (1,)):
+        return b"P5 %d %d 255\n" % size + pixels.tobytes()
+    return b"P6 %d %d 255\n" % size + pixels[..., 2::-1].tobytes()
+
+
+def point_rows(points: ArrayLike) -> NDArray[np.float64]:
+    rows = np.asarray(points, float)
+    # OpenCV's functions return points in the shape (n, 1, 2).
+    return rows[:, 0] if rows.ndim == 3 and rows.shape[1] == 1 else rows
+
+
+def points_file(rows: NDArray[np.float64]) -> bytes:
+    return json.dumps(rows.tolist()).encode()
+
+
+def calibration_files(sources: Sources) -> list[Source]:
+    """Each calibration as a path or bytes. An array is a lookup map."""
+    if isinstance(sources, (*PATH_TYPES, *BYTES_TYPES, np.ndarray)) or is_cuda_array(sources):
+        sources = [sources]  # type: ignore[list-item]
+    return [_npy_file(each) if isinstance(each, np.ndarray) else each for each in sources]
+
+
+def _npy_file(lookup: NDArray[Any]) -> bytes:
+    encoded = io.BytesIO()
+    np.save(encoded, np.ascontiguousarray(lookup, np.float32))
+    return encoded.getvalue()
+
+
+def decoded_picture(file: bytes) -> NDArray[np.uint8]:
+    return in_opencv_order(np.array(PIL.Image.open(io.BytesIO(file))))
+
+
+def in_opencv_order(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Grey as it is, and RGB as BGR. OpenCV draws only on contiguous arrays, hence the copy."""
+    return pixels if pixels.ndim == 2 else pixels[..., ::-1].copy()
