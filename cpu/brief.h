@@ -1,22 +1,32 @@
-/* BRIEF descriptors (Calonder et al., 2010), at one pixel or at all. */
+/* BRIEF descriptors (Calonder et al., 2010). */
 #pragma once
 
-#include "cpu/pyramid.h"
+#include "core/patterns.h"
+#include "cpu/level.h"
 
 enum {
-    DENSE_ROWS = 256
+    BOX_COLUMNS = 256, /* the most pixels across that box_sums_fn reads */
+    BRIEF_PATCH_SIDE = 2 * BRIEF_REACH + 1
 };
 
-/* The box sums under a tile of descriptors. */
-typedef struct dense_tile {
-    uint16_t sums[DENSE_ROWS][DENSE_STRIDE];
-} dense_tile;
+/* Sums the boxes whose top left pixels are the `columns` (at least 32) by `rows` at `corner`. The
+ * output's rows are padded, and it may read BRIEF_BOX sums past the last. */
+typedef void box_sums_fn(const uint8_t *corner, ptrdiff_t stride, int columns, int rows,
+                         uint16_t *out, ptrdiff_t out_stride);
+box_sums_fn box_sums_c;
+
+/* `pairs` holds the places of box sums, from `centre`. */
+static inline void compare_pairs(const uint16_t *centre, const int16_t (*pairs)[2], int bytes,
+                                 uint8_t *out)
+{
+    for (int byte = 0; byte < bytes; byte++, pairs += 8) {
+        unsigned bits = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            bits = 2 * bits + (centre[pairs[i][0]] < centre[pairs[i][1]]);
+        out[byte] = (uint8_t)bits;
+    }
+}
 
 /* The pixel is inside BRIEF's border, or at most one past it to the right or below. */
 void describe_brief(const level_view *level, int x, int y, int bytes, uint8_t *out);
-
-void describe_densely(const level_view *level, const options *settings, dense_tile *tile,
-                      uint8_t *out);
-
-/* Each pair's two places in a dense_tile, from the centre. */
-extern const int16_t dense_offsets[BRIEF_PAIRS][2];

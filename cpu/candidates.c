@@ -36,7 +36,7 @@ void candidates_start(candidates *pool, size_t wanted)
 
 bool candidates_resume(candidates *pool, const selection *chosen)
 {
-    if (pool->dropped <= pool->threshold || cancelled()) return false;
+    if (pool->dropped <= pool->threshold) return false;
     pool->ceiling = pool->dropped + 1;
     pool->dropped = 0;
     pool->count = 0;

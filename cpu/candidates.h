@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/score_math.h"
-#include "cpu/selection.h"
+#include "cpu/select.h"
 
 typedef struct candidates {
     uint64_t *keys; /* in no order */
@@ -20,7 +20,7 @@ candidates candidates_take(arena *scratch, const plan *layout);
 /* Starts a level's first pass, which holds on to at least its `wanted` strongest candidates. */
 void candidates_start(candidates *pool, size_t wanted);
 
-/* Starts another pass, for those that the last one dropped; false if none, or once cancelled. */
+/* Starts another pass, for those that the last one dropped; false if there are none. */
 bool candidates_resume(candidates *pool, const selection *chosen);
 
 /* Offers them to `chosen`, strongest first, until it is settled. */

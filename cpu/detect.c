@@ -1,8 +1,10 @@
 /* The operations from a prepared image to its features. */
 #include "core/cancel.h"
 #include "cpu/brief.h"
+#include "cpu/dense.h"
 #include "cpu/fast.h"
 #include "cpu/operations.h"
+#include "cpu/pyramid.h"
 #include "cpu/score.h"
 #include "cpu/subpixel.h"
 

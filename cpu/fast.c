@@ -1,5 +1,6 @@
 #include "cpu/fast.h"
 
+#include "cpu/kernels.h"
 #include "cpu/ranking.h"
 
 enum {

@@ -2,7 +2,21 @@
 #pragma once
 
 #include "cpu/candidates.h"
-#include "cpu/pyramid.h"
+#include "cpu/level.h"
+
+enum {
+    FAST_COLUMNS = 2048 /* the most in a strip */
+};
+
+/* Scores the pixels at `row`, with 0 for those that are no corner at `threshold`. */
+typedef void fast_row_fn(const uint8_t *row, ptrdiff_t stride, int count, int threshold,
+                         uint8_t *out);
+fast_row_fn fast_row_c;
+
+/* As score_peaks_fn, but a peak beats all its neighbours. */
+typedef int fast_peaks_fn(const uint8_t *above, const uint8_t *row, const uint8_t *below, int count,
+                          int least, uint16_t *out);
+fast_peaks_fn fast_peaks_c;
 
 /* The last few rows of a strip. */
 typedef struct fast_rows {

@@ -1,6 +1,6 @@
 /* ORB at one corner: its Harris tensor, the moments that give its intensity centroid, and its
  * descriptor. Only the patch that a descriptor reads is blurred. */
-#include "cpu/kernels.h"
+#include "cpu/orb.h"
 
 const struct orb_pattern orb_pattern = {
     {

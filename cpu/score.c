@@ -1,5 +1,7 @@
 #include "cpu/score.h"
 
+#include "cpu/kernels.h"
+
 void sobel_row_c(const uint8_t *above, const uint8_t *row, const uint8_t *below, int count,
                  int16_t *out_x, int16_t *out_y)
 {

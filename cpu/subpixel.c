@@ -1,5 +1,7 @@
 #include "cpu/subpixel.h"
 
+#include "cpu/kernels.h"
+
 window_sums subpixel_sums_c(const image *grey, position centre, const float *weights)
 {
     float patch[SUBPIXEL_PATCH * SUBPIXEL_PATCH];

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cpu/simd/brief.h"
+#include "cpu/simd/dense.h"
 #include "cpu/simd/fast.h"
 #include "cpu/simd/match.h"
 #include "cpu/simd/orb.h"
 #include "cpu/simd/prepare.h"
-#include "cpu/simd/pyramid.h"
+#include "cpu/simd/resize.h"
 #include "cpu/simd/score.h"
 #include "cpu/simd/subpixel.h"
 

@@ -1,4 +1,4 @@
-#include "cpu/selection.h"
+#include "cpu/select.h"
 
 enum {
     WORD_BITS = 64
