@@ -39,7 +39,8 @@ def assert_same(found, wanted, where="result"):
         for name in wanted:
             assert_same(found[name], wanted[name], f"{where}.{name}")
     elif isinstance(wanted, np.ndarray):
-        np.testing.assert_array_equal(found, wanted, where, strict=True)
+        assert (found.dtype, found.shape) == (wanted.dtype, wanted.shape), where
+        np.testing.assert_array_equal(found, wanted, where)
         assert found.flags.writeable and found.flags.c_contiguous and found.flags.aligned, where
     elif isinstance(wanted, Exception):
         assert (str(found), found.args) == (str(wanted), wanted.args), where
@@ -248,6 +249,12 @@ def test_a_folder_is_the_clients(engine, client, tmp_path, keywords):
     assert_same({path: engine.features_or_error(path, **keywords) for path in found}, found)
 
 
+def test_real_photos_give_what_the_client_gives(engine, client, data):
+    found = dict(engine.folder(data / "cameras", max_corners=100))
+    assert any(isinstance(result, Features) for result in found.values())
+    assert_same(found, dict(client.folder(data / "cameras", max_corners=100)))
+
+
 def test_a_folder_raises_what_is_not_a_photos_fault(engine, tmp_path):
     with pytest.raises(FileNotFoundError):
         engine.folder(tmp_path / "missing")
@@ -261,8 +268,9 @@ def test_a_folder_raises_what_is_not_a_photos_fault(engine, tmp_path):
 
 def test_a_relative_folder_survives_a_change_of_directory(engine, tmp_path, monkeypatch):
     scenes.write_photos(tmp_path / "photos", [f"{n}.jpg" for n in range(500)], [GREY[:9]] * 500)
+    (tmp_path / "lens.txt").write_text("1 PINHOLE 320 9 300 300 160 4")
     monkeypatch.chdir(tmp_path)
-    results = engine.folder("photos")
+    results = engine.folder("photos", calibration="lens.txt")
     assert str(next(results)[0]) == "photos/0.jpg"
     monkeypatch.chdir("photos")
     assert [type(found) for _, found in results] == [Features] * 499

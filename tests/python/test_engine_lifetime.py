@@ -157,7 +157,27 @@ def test_ctrl_c_stops_a_long_call():
     assert output_of(program) == ["cancelled", "3"]
 
 
-def test_ctrl_c_at_any_moment_of_a_folder_loses_no_call(tmp_path):
+def test_ctrl_c_just_as_a_call_is_submitted_loses_no_call(photos):
+    program = """
+        import _thread
+        class CtrlCWhenDropped:
+            __del__ = staticmethod(_thread.interrupt_main)
+        library = engine._handle.library
+        submit, wait = library.submit_path, library.wait
+        def submit_and_interrupt(*arguments):
+            on_return = CtrlCWhenDropped()
+            return submit(*arguments)
+        library.submit_path = submit_and_interrupt
+        library.wait = lambda *arguments: (wait(*arguments), print("waited"))
+        try:
+            next(engine.folder(sys.argv[1]))
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert output_of(program, photos) == ["waited", "interrupted"]
+
+
+def test_an_engine_survives_ctrl_c_at_any_moment_of_a_folder(tmp_path):
     scenes.write_photos(tmp_path, [f"{n}.jpg" for n in range(40)], [GREY[:8, :8]] * 40)
     program = """
         # Python itself complains of a Ctrl-C that lands in a finaliser, or just before a `with`.

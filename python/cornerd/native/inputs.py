@@ -147,7 +147,7 @@ def _points_input(points: ArrayLike) -> Input:
 def _calibration_input(name: str, file: sources.Source) -> Input:
     # The library's messages name the file only if it has the path.
     if isinstance(file, sources.PATH_TYPES) and Path(file).is_file() and os.access(file, os.R_OK):
-        return path_input(file)
+        return path_input(Path(file).absolute())
     return _bytes_input(name, file)
 
 
