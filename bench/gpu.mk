@@ -26,7 +26,7 @@ $(BUILD)/tracer.so: bench/gpu/tracer.c
 		-shared $< $(CUPTI_LIBRARY_FLAGS) $(CUPTI_LIBRARY_FLAGS:-L%=-Wl,-rpath,%) -lcupti -o $@
 
 gpu-bench-programs:
-	@$(SUBMAKE) $(GPU_BENCHES:%=$(BUILD)/gpu_%_bench)
+	+@$(SUBMAKE) $(GPU_BENCHES:%=$(BUILD)/gpu_%_bench)
 
 bench-gpu: gpu-bench-programs ## kernel times by stage and the decode rate, on PHOTOS=folder
 	@for name in $(GPU_BENCHES); do \

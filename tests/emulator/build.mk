@@ -40,7 +40,7 @@ test-suite/%: $(BUILD)/cornerd $(BUILD)/cornerd-tests
 tidy/gpu/%: TIDY_FLAGS += $(EMULATOR_INCLUDES)
 
 lint-cuda: ## clang-tidy on the kernels
-	@$(SUBMAKE) --keep-going $(addprefix tidy-cuda/,$(filter %.cu %.cpp,$(FILES)))
+	+@$(SUBMAKE) --keep-going $(addprefix tidy-cuda/,$(filter %.cu %.cpp,$(FILES)))
 
 tidy-cuda/%: %
 	@report=$$(clang-tidy --quiet $< -- $(EMULATOR_CXXFLAGS) 2>&1) || \

@@ -1,5 +1,6 @@
 TEST_SOURCES += tests/library/user.c
 
+$(call objects,$(wildcard tests/library/*.c)): $(GPU_FLAGS_STAMP)
 ifneq ($(HAS_CUDA)$(filter emulated,$(CUDA)),)
 $(BUILD)/tests/library/%.o: ALL_CFLAGS += -DHAS_CUDA $(if $(HAS_CUDA),$(CUDA_CFLAGS),$(EMULATOR_INCLUDES))
 endif
