@@ -7,9 +7,8 @@
 #include "tests/support/suite.h"
 #include "tests/support/waiting.h"
 
-#include <stdio.h>
-
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
