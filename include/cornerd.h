@@ -162,9 +162,8 @@ struct cornerd_features {
     const bool *valid; /* of points and stored features: false where there is no descriptor */
     const float *undistorted; /* rows of x and y, NaN where there is no such point */
 
-    /* The library's: they name this very struct's copy on the GPU. */
-    const void *private_address;
-    uint64_t private_id;
+    /* The library's: they name its copy on the GPU, for as long as this struct is unchanged. */
+    uint64_t private_id, private_seal;
 };
 
 typedef struct cornerd_batch {

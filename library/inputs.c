@@ -212,8 +212,7 @@ static status take_features(struct call *call, const cornerd_input *input, featu
         .has_angles = given.angles,
         .has_levels = given.levels,
         .undistorted = (float(*)[2])given.undistorted,
-        /* A copy of one of our structs may have been changed, so only the original keeps its id. */
-        .id = given.private_address == input->data ? given.private_id : 0,
+        .id = given.private_seal == seal_of(&given, input->data) ? given.private_id : 0,
     };
     const bool has_arrays = !given.count || (given.corners && given.descriptors);
     if (call_check_point_count(call, (size_t)given.count, why) ||

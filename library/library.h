@@ -87,6 +87,10 @@ status gather_inputs(struct call *call, problem *why);
 /* results.c */
 status export_result(struct call *call, problem *why);
 
+/* A hash of a struct's address and of the members that matching reads. A user may copy a result or
+ * cut it down, and then its id must not lead to the original on the GPU. */
+uint64_t seal_of(const cornerd_features *set, const void *address);
+
 /* backlog.c. Starts the call, or queues it. It then ends by itself. */
 void backlog_submit(cornerd_call *call, first_thread start);
 

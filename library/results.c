@@ -38,6 +38,20 @@ static inline void *pack_field(arena *block, const features *found, size_t offse
     return packed;
 }
 
+uint64_t seal_of(const cornerd_features *set, const void *address)
+{
+    const uint64_t words[] = {(uintptr_t)address,      set->private_id,
+                              (uint64_t)set->count,    (uint64_t)set->descriptor_bytes,
+                              (uintptr_t)set->corners, (uintptr_t)set->descriptors,
+                              (uintptr_t)set->valid};
+    uint64_t seal = 0;
+    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+        seal = (seal ^ words[i]) * 0x9E3779B97F4A7C15ULL;
+        seal ^= seal >> 32;
+    }
+    return seal;
+}
+
 static const cornerd_features *pack_set(arena *block, const feature_set *set)
 {
     cornerd_features *place = arena_take(block, 1, sizeof *place);
@@ -50,7 +64,6 @@ static const cornerd_features *pack_set(arena *block, const feature_set *set)
         .descriptor_bytes = set->descriptor_bytes,
         .detector = set->detector,
         .descriptor = descriptor_name(set->descriptor),
-        .private_address = place,
         .private_id = set->id || !place ? set->id : new_features_id(),
     };
     out.corners = pack_field(block, found, offsetof(keypoint, x), 2 * sizeof(float));
@@ -66,6 +79,7 @@ static const cornerd_features *pack_set(arena *block, const feature_set *set)
     if (set->valid) out.valid = pack_array(block, set->valid, found->count, sizeof(bool));
     if (set->undistorted)
         out.undistorted = pack_array(block, set->undistorted, found->count, 2 * sizeof(float));
+    out.private_seal = seal_of(&out, place);
     return fill(place, &out, sizeof out);
 }
 

@@ -27,7 +27,7 @@ START_TEST(any_number_of_calls_may_be_submitted)
     enum {
         CALLS = 3000
     };
-    reopen_engine("host_memory=64MiB");
+    reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_options *options = options_of("max_corners=5000");
     const cornerd_input picture = scene(CORNERD_RGB, 96, 80, 1);
     const cornerd_input images[] = {picture, pnm_of(scene(CORNERD_GREY, 96, 80, 2)),
@@ -52,7 +52,7 @@ START_TEST(large_calls_wait_for_each_other)
     enum {
         CALLS = 24
     };
-    reopen_engine("host_memory=64MiB");
+    reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_input picture = scene(CORNERD_RGB, 1400, 1000, 1);
     const cornerd_input images[] = {picture, cornerd_from_path(path_of(pnm_of(picture)))};
     const cornerd_options *options = options_of("color=true");
@@ -69,7 +69,7 @@ START_TEST(large_calls_wait_for_each_other)
 
 START_TEST(what_can_never_fit_is_too_large)
 {
-    reopen_engine("host_memory=64MiB");
+    reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_input wide = cornerd_from_pixels(guarded(4000000), CORNERD_GREY, 2000, 2000, 0);
     cornerd_dense *dense = NULL;
     ASSERT_FAILS(cornerd_describe_densely(engine, wide, NULL, &dense, &failure), CORNERD_TOO_LARGE,
@@ -161,7 +161,7 @@ START_TEST(inputs_may_be_freed_once_an_ended_call_returns)
         AREA = SIDE * SIDE
     };
     const bool cancels = _i;
-    reopen_engine("host_memory=64MiB");
+    reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_input picture = scene(CORNERD_GREY, SIDE, SIDE, 1);
     cornerd_options *options = options_of("detector=orb max_corners=20000");
     const cornerd_features *want = features_of(picture, options);

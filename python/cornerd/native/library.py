@@ -79,8 +79,8 @@ class FeaturesStruct(Structure):
         *_fields(c_int32, "width height exif_orientation count descriptor_bytes"),
         *_fields(c_char_p, "detector descriptor"),
         *_fields(c_void_p, "corners scores descriptors angles levels valid undistorted"),
-        ("private_address", c_void_p),
         ("private_id", c_uint64),
+        ("private_seal", c_uint64),
     )
 
 
