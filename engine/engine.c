@@ -2,6 +2,7 @@
 
 #include "core/threads.h"
 #include "cpu/cpu.h"
+#include "gpu/memory_budget.h"
 
 #include <stdio.h>
 

@@ -4,6 +4,8 @@ NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc
 GPU_HOST_SOURCES := $(filter-out gpu/absent.c,$(wildcard gpu/*.c gpu/jpeg/*.c))
 GPU_KERNEL_SOURCES := $(wildcard gpu/*.cu gpu/jpeg/*.cu)
 GPU_OBJECTS := $(call objects,$(GPU_HOST_SOURCES)) $(GPU_KERNEL_SOURCES:%.cu=$(BUILD)/%.o)
+# The files that only keep books need no CUDA, and are tested in every build.
+WITHOUT_CUDA := $(call objects,gpu/absent.c gpu/cache.c gpu/memory_budget.c)
 CUDA_RUNTIME :=
 GPU_SYSTEM_LIBS :=
 GPU_LIBS = $(CUDA_RUNTIME) $(GPU_SYSTEM_LIBS)
@@ -11,10 +13,10 @@ GPU_LIBS = $(CUDA_RUNTIME) $(GPU_SYSTEM_LIBS)
 ifeq ($(CUDA),emulated)
 GPU_OBJECTS := $(filter-out %/driver.o,$(GPU_OBJECTS))
 else ifeq ($(CUDA),0)
-GPU_OBJECTS := $(BUILD)/gpu/absent.o
+GPU_OBJECTS := $(WITHOUT_CUDA)
 else ifeq ($(NVCC),)
 $(if $(CUDA),$(error CUDA=$(CUDA), but there is no nvcc on the PATH or in /usr/local/cuda/bin))
-GPU_OBJECTS := $(BUILD)/gpu/absent.o
+GPU_OBJECTS := $(WITHOUT_CUDA)
 GPU_NOTICE := There is no nvcc on the PATH or in /usr/local/cuda/bin, so this build is for the CPU alone.
 else
 HAS_CUDA := 1

@@ -1,6 +1,7 @@
 #include "gpu/device.h"
 
 #include "gpu/driver.h"
+#include "gpu/memory_budget.h"
 
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
@@ -14,10 +15,6 @@ enum {
     LEAST_LANE_HOST_BYTES = 2 * MIB,
     /* Room for the largest task: two sets of the most corners, with the longest descriptors. */
     MOST_LANE_HOST_BYTES = 32 * MIB,
-    /* The driver loads kernels into what is left. */
-    DEVICE_RESERVE_BYTES = 128 * MIB,
-    /* An integrated GPU's memory is the host's, which has other uses. */
-    DEFAULT_INTEGRATED_BYTES = 1024 * MIB,
     CACHE_SHARE = 8, /* of the device memory */
     SHARE_ALIGNMENT = 16 << 10
 };
@@ -216,28 +213,6 @@ static status find_device(int device, problem *why)
     return STATUS_OK;
 }
 
-/* What Linux could free for us, page cache included; 0 if it does not say. */
-static size_t host_available_bytes(void)
-{
-    static const char label[] = "MemAvailable:";
-    size_t kibibytes = 0;
-    FILE *file = fopen("/proc/meminfo", "re");
-    for (char line[128]; file && !kibibytes && fgets(line, sizeof line, file);)
-        if (!strncmp(line, label, strlen(label)))
-            kibibytes = strtoul(line + strlen(label), NULL, 10);
-    if (file) (void)fclose(file);
-    return kibibytes << 10;
-}
-
-size_t gpu_budget(size_t wanted, size_t free_bytes, bool is_integrated)
-{
-    if (!wanted)
-        wanted = is_integrated ? min_size(DEFAULT_INTEGRATED_BYTES, free_bytes / 4)
-                               : DEFAULT_DEVICE_BYTES;
-    const size_t reserve = max_size(DEVICE_RESERVE_BYTES, free_bytes / 8);
-    return min_size(wanted, free_bytes - min_size(free_bytes, reserve));
-}
-
 static size_t aligned_share(size_t bytes, size_t parts)
 {
     return bytes / parts / SHARE_ALIGNMENT * SHARE_ALIGNMENT;
@@ -278,7 +253,6 @@ static status open_lanes(gpu_backend *gpu, const gpu_config *config, problem *wh
     if (error != cudaSuccess) return report_and_clear(why, "opening the device", error);
     backend *self = &gpu->interface;
     snprintf(self->device, sizeof self->device, "%s", properties.name);
-    /* There CUDA counts the page cache as used. */
     if (properties.integrated) free_bytes = max_size(free_bytes, host_available_bytes());
 
     const size_t lanes = (size_t)self->lane_count;

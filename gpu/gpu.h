@@ -11,8 +11,6 @@ typedef struct gpu_config {
     const char *memory_names; /* what a refusal calls the settings behind those two */
 } gpu_config;
 
-#define DEFAULT_DEVICE_BYTES ((size_t)4 << 30)
-
 /* Allocates every lane and proves that the device can run this build's kernels.
  * STATUS_UNAVAILABLE means only that there is no GPU to use: no CUDA in this build, no driver that
  * is recent enough, or no device. Too little memory is STATUS_OVERLOADED, and any CUDA error is

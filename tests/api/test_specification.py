@@ -53,7 +53,7 @@ def test_every_path_answers_as_described(url, spec, check_reply, post, bodies):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_the_table_of_options_is_the_one_described(url, spec, route):
+def test_the_table_of_options_is_the_one_described(url, spec, post, route):
     table = urllib3.request("GET", f"{url}/v1/options").json()
     assert list(table["routes"]) == ROUTES
     described = parameters_of(spec, route)
@@ -61,10 +61,10 @@ def test_the_table_of_options_is_the_one_described(url, spec, route):
     varying = {name for detector in table["detectors"].values() for name in detector["defaults"]}
     for name, option in table["routes"][route].items():
         schema = described[name]
-        choices = set(option.get("choices", []))
-        if name == "descriptor" and route in ("match", "stereo"):
-            choices.remove("none")  # which is read, and then refused with its reason
-        assert choices == set(schema.get("enum", [])), name
+        choices, allowed = set(option.get("choices", [])), set(schema.get("enum", []))
+        assert allowed <= choices, name
+        for choice in choices - allowed:  # it makes no sense on this route, and is told why
+            assert f"{name}={choice}" in post(route, b"", 400, **{name: choice}).json()["detail"]
         for bound in ("minimum", "exclusiveMinimum", "maximum"):
             assert option.get(bound) == schema.get(bound), name
         if name not in varying and option["type"] != "text":
