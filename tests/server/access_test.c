@@ -1,6 +1,8 @@
 #include "server/access.h"
 #include "tests/server/fixtures.h"
 
+#include <stdio.h>
+
 #include <sys/mman.h>
 
 #define FILE_OF(text) file_of((span){(const uint8_t *)(text), sizeof(text) - 1})

@@ -2,6 +2,8 @@
 #include "server/sockets.h"
 #include "tests/server/fixtures.h"
 
+#include <stdio.h>
+
 static test_server server;
 static http_reply wanted;
 

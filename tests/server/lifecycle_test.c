@@ -1,6 +1,8 @@
 /* Starting, draining, and faults of the device. */
 #include "tests/server/fixtures.h"
 
+#include <stdio.h>
+
 static status open_nothing(const gpu_config *config, backend **out, problem *why)
 {
     (void)config;
