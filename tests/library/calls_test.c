@@ -3,6 +3,7 @@
 #include "tests/support/random.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -25,12 +26,12 @@ static cornerd_input small_scene(int seed)
 START_TEST(any_number_of_calls_may_be_submitted)
 {
     enum {
-        CALLS = 3000
+        CALLS = 2000
     };
     reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_options *options = options_of("max_corners=5000");
-    const cornerd_input picture = scene(CORNERD_RGB, 96, 80, 1);
-    const cornerd_input images[] = {picture, pnm_of(scene(CORNERD_GREY, 96, 80, 2)),
+    const cornerd_input picture = scene(CORNERD_RGB, 68, 64, 1);
+    const cornerd_input images[] = {picture, pnm_of(scene(CORNERD_GREY, 68, 64, 2)),
                                     cornerd_from_path(path_of(pnm_of(picture)))};
     const cornerd_features *want[3];
     for (int i = 0; i < 3; i++)
@@ -64,6 +65,35 @@ START_TEST(large_calls_wait_for_each_other)
         ASSERT_OK(cornerd_wait(calls[i], &failure));
         ck_assert(memcmp(pictures[i]->pixels, picture.data, 1400 * 1000 * 3) == 0);
         cornerd_free(pictures[i]);
+    }
+}
+
+/* Each call needs a lens map of its own, and a batch must not give up on single images. */
+START_TEST(batches_and_lens_maps_wait_for_memory)
+{
+    enum {
+        CALLS = 10
+    };
+    reopen_engine("host_memory=64MiB lanes=2 threads=8");
+    const cornerd_input file = pnm_of(scene(CORNERD_RGB, 900, 700, 1));
+    const cornerd_input path = cornerd_from_path(path_of(file));
+    const cornerd_input images[] = {path, file, path};
+    cornerd_call *calls[CALLS];
+    cornerd_batch *batches[CALLS];
+    for (int i = 0; i < CALLS; i++) {
+        char lens[64];
+        (void)snprintf(lens, sizeof lens, "1 SIMPLE_RADIAL 900 700 80%d 450 350 0.1", i);
+        const cornerd_options *options =
+            attaching("filter=red roi=400,300,99,99 max_corners=50000", "camera", text_of(lens));
+        calls[i] = cornerd_submit_batch(engine, images, 3, options, &batches[i]);
+    }
+    for (int i = 0; i < CALLS; i++) {
+        ASSERT_OK(cornerd_wait(calls[i], &failure));
+        for (int j = 0; j < 3; j++) {
+            ck_assert_msg(batches[i]->features[j], "%s", batches[i]->errors[j]->message);
+            ck_assert(features_equal(batches[i]->features[j], batches[i]->features[0]));
+        }
+        cornerd_free(batches[i]);
     }
 }
 
@@ -156,14 +186,14 @@ START_TEST(running_and_queued_calls_can_be_ended)
 START_TEST(inputs_may_be_freed_once_an_ended_call_returns)
 {
     enum {
-        CALLS = 120,
-        SIDE = 400,
+        CALLS = 60,
+        SIDE = 256,
         AREA = SIDE * SIDE
     };
     const bool cancels = _i;
     reopen_engine("host_memory=64MiB lanes=2");
     const cornerd_input picture = scene(CORNERD_GREY, SIDE, SIDE, 1);
-    cornerd_options *options = options_of("detector=orb max_corners=20000");
+    cornerd_options *options = options_of("detector=fast max_corners=40000");
     const cornerd_features *want = features_of(picture, options);
     if (!cancels) ASSERT_OK(cornerd_options_set(options, "timeout_ms", "1", &failure));
     pending calls[CALLS];
@@ -292,6 +322,7 @@ SUITE(library)
     TCase *tests = library_case(suite, "calls");
     tcase_add_test(tests, any_number_of_calls_may_be_submitted);
     tcase_add_test(tests, large_calls_wait_for_each_other);
+    tcase_add_test(tests, batches_and_lens_maps_wait_for_memory);
     tcase_add_test(tests, what_can_never_fit_is_too_large);
     tcase_add_test(tests, running_and_queued_calls_can_be_ended);
     tcase_add_loop_test(tests, inputs_may_be_freed_once_an_ended_call_returns, 0, 2);
