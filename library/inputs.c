@@ -220,7 +220,7 @@ static status take_features(struct call *call, const cornerd_input *input, featu
         return why->code;
     set->found.corners = job_alloc(call->job, (size_t)given.count * sizeof(keypoint), why);
     if (!set->found.corners) return why->code;
-    interleave_corners(&given, set->found.corners);
+    if (has_arrays) interleave_corners(&given, set->found.corners);
     return features_check(set, why);
 }
 
