@@ -32,6 +32,19 @@ void box_sums_c(const uint8_t *corner, ptrdiff_t stride, int columns, int rows, 
     }
 }
 
+/* Inlined, GCC spends a third more instructions on it. */
+__attribute__((noinline)) void compare_pairs(const uint16_t *centre, const int16_t (*pairs)[2],
+                                             int bytes, uint8_t *out)
+{
+    for (int byte = 0; byte < bytes; byte++, pairs += 8) {
+        unsigned bits = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            bits = 2 * bits + (centre[pairs[i][0]] < centre[pairs[i][1]]);
+        out[byte] = (uint8_t)bits;
+    }
+}
+
 void describe_brief(const level_view *level, int x, int y, int bytes, uint8_t *out)
 {
     _Alignas(64) uint16_t patch[BRIEF_PATCH_SIDE * PATCH_STRIDE + BRIEF_BOX];

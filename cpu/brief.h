@@ -16,17 +16,7 @@ typedef void box_sums_fn(const uint8_t *corner, ptrdiff_t stride, int columns, i
 box_sums_fn box_sums_c;
 
 /* `pairs` holds the places of box sums, from `centre`. */
-static inline void compare_pairs(const uint16_t *centre, const int16_t (*pairs)[2], int bytes,
-                                 uint8_t *out)
-{
-    for (int byte = 0; byte < bytes; byte++, pairs += 8) {
-        unsigned bits = 0;
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++)
-            bits = 2 * bits + (centre[pairs[i][0]] < centre[pairs[i][1]]);
-        out[byte] = (uint8_t)bits;
-    }
-}
+void compare_pairs(const uint16_t *centre, const int16_t (*pairs)[2], int bytes, uint8_t *out);
 
 /* The pixel is inside BRIEF's border, or at most one past it to the right or below. */
 void describe_brief(const level_view *level, int x, int y, int bytes, uint8_t *out);
