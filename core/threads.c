@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,7 +22,7 @@ locale_t use_c_locale(void)
     return uselocale(c_locale);
 }
 
-bool thread_start(pthread_t *out, const char *name, void *(*run)(void *), void *argument)
+sigset_t block_signals(void)
 {
     sigset_t all;
     sigset_t before;
@@ -33,6 +32,12 @@ bool thread_start(pthread_t *out, const char *name, void *(*run)(void *), void *
     for (size_t i = 0; i < ARRAY_LEN(faults); i++)
         sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+bool thread_start(pthread_t *out, const char *name, void *(*run)(void *), void *argument)
+{
+    const sigset_t before = block_signals();
     const bool started = pthread_create(out, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) (void)pthread_setname_np(*out, name);

@@ -74,7 +74,9 @@ cornerd_status cornerd_engine_open(const cornerd_options *settings, cornerd_engi
 {
     problem why;
     const locale_t before = use_c_locale();
+    const sigset_t signals = block_signals(); /* CUDA's driver starts threads of its own */
     why.code = open_engine(settings, out, &why);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
     uselocale(before);
     return report_problem(&why, 0, error);
 }
