@@ -56,10 +56,11 @@ placement plan_remap(struct batch *batch, const gpu_operands *on)
     const cache_key key = {map->id, CACHED_MAP};
     plane_record record = between_planes(batch, on);
     const size_t area = image_area(&record.to);
-    if (map->offsets)
-        record.offsets = batch_upload_once(batch, key, map->offsets, area * sizeof(map_offset));
-    else
+    if (!map->offsets) {
         record.entries = batch_upload_once(batch, key, map->entries, area * sizeof(map_entry));
+        return place_plane(batch, STAGE_REMAP_ENTRIES, &record, &record.to);
+    }
+    record.offsets = batch_upload_once(batch, key, map->offsets, area * sizeof(map_offset));
     return place_plane(batch, record.to.channels == 1 ? STAGE_REMAP : STAGE_REMAP_COLOUR, &record,
                        &record.to);
 }

@@ -28,6 +28,7 @@ LAUNCHER launch_unpack(tile_list list);
 LAUNCHER launch_colour(tile_list list);
 LAUNCHER launch_remap(tile_list list);
 LAUNCHER launch_remap_colour(tile_list list);
+LAUNCHER launch_remap_entries(tile_list list);
 LAUNCHER launch_upsample(tile_list list);
 LAUNCHER launch_upsample_colour(tile_list list);
 LAUNCHER launch_mask(tile_list list);

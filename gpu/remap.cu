@@ -13,39 +13,87 @@ DEVICE_INLINE bool taps_are_inside(const image &from, map_entry entry)
            static_cast<unsigned>(entry.y >> MAP_FRACTION_BITS) < from.height - 1U;
 }
 
+/* remap_blend() multiplied out, so that each row's two taps take one dot product. */
+struct tap_weights {
+    uint32_t top, bottom; /* left in the lower half, and right in the upper */
+
+    DEVICE_INLINE explicit tap_weights(map_entry entry)
+    {
+        const uint32_t across = MAP_ONE + (entry.x & (MAP_ONE - 1)) * 0xFFFF;
+        bottom = across * (entry.y & (MAP_ONE - 1));
+        top = across * MAP_ONE - bottom;
+    }
+
+    /* Each has a row's taps in its two lowest bytes. */
+    DEVICE_INLINE int blend(uint32_t upper, uint32_t lower) const
+    {
+        const uint32_t half = MAP_ONE * MAP_ONE / 2;
+        return static_cast<int>(__dp2a_lo(top, upper, __dp2a_lo(bottom, lower, half)) >>
+                                2 * MAP_FRACTION_BITS);
+    }
+};
+
 template <int CHANNELS>
 DEVICE_INLINE void sample_inside(const image &from, map_entry entry, int (&out)[CHANNELS])
 {
-    const uint8_t *upper =
-        image_row(&from, entry.y >> MAP_FRACTION_BITS) + (entry.x >> MAP_FRACTION_BITS) * CHANNELS;
-    const uint8_t *lower = upper + from.stride;
+    /* The limit on pixels keeps any plane under 4 GiB, and 32 bits make cheaper addresses. */
+    const auto stride = static_cast<uint32_t>(from.stride);
+    const uint32_t place =
+        (entry.y >> MAP_FRACTION_BITS) * stride + (entry.x >> MAP_FRACTION_BITS) * CHANNELS;
+    const uint8_t *upper = from.pixels + place;
+    const uint8_t *lower = upper + stride;
+    const tap_weights weights(entry);
     if constexpr (CHANNELS == 1) {
-        out[0] = remap_blend(__ldg(upper), __ldg(upper + 1), __ldg(lower), __ldg(lower + 1), entry);
+        out[0] = weights.blend(__ldg(upper) + 256 * __ldg(upper + 1),
+                               __ldg(lower) + 256 * __ldg(lower + 1));
     } else {
         uint32_t top[2];
         uint32_t bottom[2];
         load_unaligned(upper, top);
         load_unaligned(lower, bottom);
         UNROLL
-        for (int c = 0; c < CHANNELS; c++)
-            out[c] = remap_blend(byte_of(top, c), byte_of(top, c + CHANNELS), byte_of(bottom, c),
-                                 byte_of(bottom, c + CHANNELS), entry);
+        for (int c = 0; c < CHANNELS; c++) {
+            const int neighbours = c | (c + CHANNELS) << 4;
+            out[c] = weights.blend(__byte_perm(top[0], top[1], neighbours),
+                                   __byte_perm(bottom[0], bottom[1], neighbours));
+        }
     }
 }
 
-/* `place` counts entries, or offsets, from the map's start. */
+/* A map's own form of an entry. Most warps read only inside the image, and skip the exact form. */
 template <bool HAS_OFFSETS>
-DEVICE_INLINE map_entry load_entry(const void *map, ptrdiff_t place, int x, int y)
-{
-    if constexpr (HAS_OFFSETS) {
-        const uint32_t both = __ldg(static_cast<const uint32_t *>(map) + place);
-        return entry_from_offset({static_cast<int16_t>(both), static_cast<int16_t>(both >> 16)}, x,
-                                 y);
-    } else {
-        const int2 both = __ldg(static_cast<const int2 *>(map) + place);
+struct stored_entry {
+    int2 both;
+
+    DEVICE_INLINE map_entry exact(int /*x*/, int /*y*/) const
+    {
         return {both.x, both.y};
     }
-}
+
+    DEVICE_INLINE bool unless_nowhere(int x, int y, map_entry &out) const
+    {
+        out = exact(x, y);
+        return true;
+    }
+};
+
+template <>
+struct stored_entry<true> {
+    int both;
+
+    DEVICE_INLINE map_entry exact(int x, int y) const
+    {
+        return entry_from_offset({static_cast<int16_t>(both), static_cast<int16_t>(both >> 16)}, x,
+                                 y);
+    }
+
+    DEVICE_INLINE bool unless_nowhere(int x, int y, map_entry &out) const
+    {
+        const int across = static_cast<int16_t>(both);
+        out = {x * MAP_ONE + across, y * MAP_ONE + (both >> 16)};
+        return across != OFFSET_NOWHERE;
+    }
+};
 
 template <int CHANNELS, bool HAS_OFFSETS>
 DEVICE_INLINE void remap_tile(const plane_record &record, const void *map, int left, int top)
@@ -55,13 +103,17 @@ DEVICE_INLINE void remap_tile(const plane_record &record, const void *map, int l
     const image to = record.to;
     const int bottom = min(top + PLANE_TILE_HEIGHT, to.height);
     for (int y = top + warp_index(); y < bottom; y += PLANE_WARPS) {
-        const ptrdiff_t row = static_cast<ptrdiff_t>(y) * to.width;
+        using stored = stored_entry<HAS_OFFSETS>;
+        const auto *row =
+            static_cast<const decltype(stored::both) *>(map) + static_cast<ptrdiff_t>(y) * to.width;
+        stored loaded[ENTRIES];
         map_entry entry[ENTRIES];
         bool inside = true;
         UNROLL
         for (int i = 0; i < ENTRIES; i++) {
             const int x = min(left + i * WARP, to.width - 1);
-            entry[i] = load_entry<HAS_OFFSETS>(map, row + x, x, y);
+            loaded[i] = {__ldg(row + x)};
+            inside &= loaded[i].unless_nowhere(x, y, entry[i]);
             inside &= taps_are_inside(from, entry[i]);
         }
         int values[ENTRIES][CHANNELS];
@@ -74,7 +126,7 @@ DEVICE_INLINE void remap_tile(const plane_record &record, const void *map, int l
             for (int i = 0; i < ENTRIES; i++)
                 UNROLL
             for (int c = 0; c < CHANNELS; c++)
-                values[i][c] = remap_sample(&from, entry[i], c);
+                values[i][c] = remap_sample(&from, loaded[i].exact(left + i * WARP, y), c);
         }
         uint8_t *out = image_row(&to, y) + left * CHANNELS;
         UNROLL
@@ -93,10 +145,18 @@ __global__ void remap_kernel(tile_list list)
 {
     const auto [record, column, row] = my_tile<plane_record>(list);
     const int left = column * PLANE_TILE_WIDTH + warp_lane();
-    if (record.offsets)
-        remap_tile<CHANNELS, true>(record, record.offsets, left, row * PLANE_TILE_HEIGHT);
+    remap_tile<CHANNELS, true>(record, record.offsets, left, row * PLANE_TILE_HEIGHT);
+}
+
+/* The same for the few maps that have whole entries. */
+__global__ void remap_entries_kernel(tile_list list)
+{
+    const auto [record, column, row] = my_tile<plane_record>(list);
+    const int left = column * PLANE_TILE_WIDTH + warp_lane();
+    if (record.to.channels == 1)
+        remap_tile<1, false>(record, record.entries, left, row * PLANE_TILE_HEIGHT);
     else
-        remap_tile<CHANNELS, false>(record, record.entries, left, row * PLANE_TILE_HEIGHT);
+        remap_tile<3, false>(record, record.entries, left, row * PLANE_TILE_HEIGHT);
 }
 
 } // namespace
@@ -109,4 +169,9 @@ LAUNCHER launch_remap(tile_list list)
 LAUNCHER launch_remap_colour(tile_list list)
 {
     launch(remap_kernel<3>, list, PLANE_THREADS);
+}
+
+LAUNCHER launch_remap_entries(tile_list list)
+{
+    launch(remap_entries_kernel, list, PLANE_THREADS);
 }

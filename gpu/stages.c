@@ -27,6 +27,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_COLOUR] = {"colour", launch_colour},
     [STAGE_REMAP] = {"remap", launch_remap},
     [STAGE_REMAP_COLOUR] = {"remap colour", launch_remap_colour},
+    [STAGE_REMAP_ENTRIES] = {"remap entries", launch_remap_entries},
     [STAGE_UPSAMPLE] = {"upsample", launch_upsample},
     [STAGE_UPSAMPLE_COLOUR] = {"upsample colour", launch_upsample_colour},
     [STAGE_MASK] = {"mask", launch_mask},
