@@ -442,8 +442,8 @@ status camera_cache_get(camera_cache *cache, const camera_query *query, const ca
     return outcome;
 }
 
-status camera_cache_describe(camera_cache *cache, const camera_query *query, camera *out,
-                             problem *why)
+status camera_cache_read_camera(camera_cache *cache, const camera_query *query, camera *out,
+                                problem *why)
 {
     named_files read = {0};
     camera_query unsized = {.files = query->files,

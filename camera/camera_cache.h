@@ -53,8 +53,8 @@ status camera_cache_get(camera_cache *cache, const camera_query *query, const ca
 
 /* Reads the camera that the query's files or name and camera_id pick, and keeps nothing. The rest
  * of the query is ignored, and out->file is NULL. It may read files, and fails as get does. */
-status camera_cache_describe(camera_cache *cache, const camera_query *query, camera *out,
-                             problem *why);
+status camera_cache_read_camera(camera_cache *cache, const camera_query *query, camera *out,
+                                problem *why);
 
 /* Ends the hold that find or get gave. Accepts NULL. */
 void camera_view_release(const camera_view *view);

@@ -16,6 +16,7 @@
 
 #define CPU_KERNELS(KERNEL)                                                                        \
     KERNEL(grey_row)                                                                               \
+    KERNEL(widen_offsets)                                                                          \
     KERNEL(remap_row)                                                                              \
     KERNEL(upsample_row)                                                                           \
     KERNEL(resize_across)                                                                          \

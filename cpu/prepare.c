@@ -28,6 +28,12 @@ static void tint_row(const uint8_t *colours, int count, filter_kind filter, uint
     }
 }
 
+void widen_offsets_c(const map_offset *offsets, int left, int y, int count, map_entry *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = entry_from_offset(offsets[i], left + i, y);
+}
+
 void remap_row_c(const image *source, const map_entry *from, int count, uint8_t *out)
 {
     for (int x = 0; x < count; x++)
@@ -109,8 +115,7 @@ static void remap_by_offsets(const cpu_operands *on, int y)
     map_entry entries[WIDENED_ENTRIES];
     for (int left = 0; left < map->width; left += WIDENED_ENTRIES) {
         const int count = min_int(map->width - left, WIDENED_ENTRIES);
-        for (int i = 0; i < count; i++)
-            entries[i] = entry_from_offset(offsets[left + i], left + i, y);
+        on->kernels->widen_offsets(offsets + left, left, y, count, entries);
         on->kernels->remap_row(&on->inputs[0], entries, count,
                                image_row(&on->output, y) + (ptrdiff_t)left * on->output.channels);
     }

@@ -125,7 +125,7 @@ static status read_camera(struct call *call, problem *why)
         return problem_set(why, STATUS_BAD_REQUEST, "there is no calibration; send %s",
                            call_usage(CALL_CAMERA));
     camera chosen;
-    if (camera_cache_describe(call->engine->cameras, &choice.wanted, &chosen, why))
+    if (camera_cache_read_camera(call->engine->cameras, &choice.wanted, &chosen, why))
         return why->code;
 
     const pinhole *sensor = &chosen.lens.sensor;

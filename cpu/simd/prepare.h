@@ -87,6 +87,30 @@ SIMD_INLINE bool remap_inside(const image *source, const map_entry *from, uint8_
     return true;
 }
 
+/* Even lanes hold x, and odd ones y. */
+SIMD_KERNEL void widen_offsets_simd(const map_offset *offsets, int left, int y, int count,
+                                    map_entry *out)
+{
+    typedef int16_t narrow_lanes __attribute__((vector_size(VECTOR_BYTES / 2)));
+    typedef uint64_t lane_pairs __attribute__((vector_size(VECTOR_BYTES)));
+    const int each = LANES_32 / 2;
+    if (count < each) {
+        widen_offsets_c(offsets, left, y, count, out);
+        return;
+    }
+    const i32v is_x = (lane_numbers() & 1) == 0;
+    const i32v first = MAP_ONE * ((is_x & (left + lane_numbers() / 2)) | (~is_x & y));
+    FOR_EACH_VECTOR (i, count, each) {
+        narrow_lanes narrow;
+        memcpy(&narrow, offsets + i, sizeof narrow);
+        const i32v offset = __builtin_convertvector(narrow, i32v);
+        const lane_pairs marked = (lane_pairs)(is_x & (offset == OFFSET_NOWHERE));
+        const i32v nowhere = (i32v)(marked | marked << 32);
+        const i32v entry = first + (is_x & MAP_ONE * i) + offset;
+        store_i32v(out + i, (nowhere & MAP_NOWHERE) | (~nowhere & entry));
+    }
+}
+
 SIMD_KERNEL void remap_row_simd(const image *source, const map_entry *from, int count, uint8_t *out)
 {
     const bool offsets_fit = source->stride > 0 && source->stride * source->height <= INT32_MAX;

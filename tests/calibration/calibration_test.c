@@ -9,7 +9,7 @@ static camera camera_in(calibration_file file, const char *camera_id)
     const camera_query query = {&file, 1, .camera_id = camera_id};
     camera found;
     problem why;
-    ck_assert_msg(!camera_cache_describe(test_cameras, &query, &found, &why), "%s", why.detail);
+    ck_assert_msg(!camera_cache_read_camera(test_cameras, &query, &found, &why), "%s", why.detail);
     return found;
 }
 

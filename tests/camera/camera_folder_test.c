@@ -178,7 +178,7 @@ START_TEST(numbers_ignore_the_callers_locale)
     const camera_query query = named("front.yml");
     camera found;
     problem why;
-    const status outcome = camera_cache_describe(test_cameras, &query, &found, &why);
+    const status outcome = camera_cache_read_camera(test_cameras, &query, &found, &why);
     const double callers_half = strtod("0,5", NULL);
     (void)setlocale(LC_NUMERIC, "C");
     ck_assert_msg(outcome == STATUS_OK, "%s", why.detail);
@@ -229,7 +229,7 @@ START_TEST(a_real_camera_loads)
                                 .height = real_cameras[_i].height};
     camera found;
     problem why;
-    ck_assert_msg(!camera_cache_describe(test_cameras, &query, &found, &why), "%s", why.detail);
+    ck_assert_msg(!camera_cache_read_camera(test_cameras, &query, &found, &why), "%s", why.detail);
     ck_assert_double_eq_tol(found.lens.sensor.fx, real_cameras[_i].fx, 0.001);
     camera_view_release(view_of(&query));
 }
