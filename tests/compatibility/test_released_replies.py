@@ -7,6 +7,7 @@ from http.client import HTTPResponse
 import numpy as np
 import PIL.Image
 import pytest
+import urllib3
 
 from exact_inputs import DEPTH_TIMES_DISPARITY, HEIGHT, TILT, true_disparity
 from exchanges import reply_summary, send
@@ -101,18 +102,11 @@ def test_a_stalled_upload_is_a_408(start_server):
 
 
 def test_a_full_server_is_a_503(start_server):
-    server = start_server("--max-connections", 1, "--client-timeout", 600)
-    replies = []
-
-    # Another connection may hold the one place for a moment, and then the first does not get it.
-    def is_refused():
-        with socket.create_connection(("127.0.0.1", server.port)) as first:
-            first.sendall(b"POST /v1/features HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nP5")
-            replies.append(send(server.url, "/v1/features tiny"))
-        return replies[-1].status != 200
-
-    wait_until(is_refused, "a refusal")
-    reply = replies[-1]
+    server = start_server("--max-connections", 1)
+    with urllib3.PoolManager(retries=False) as holder:
+        # The connection that is served is kept alive, and so keeps the one place.
+        wait_until(lambda: holder.request("GET", f"{server.url}/v1/info").status == 200, "a place")
+        reply = send(server.url, "/v1/features tiny")
     assert (reply.status, reply.json()["type"]) == (503, "urn:cornerd:overloaded")
     assert reply.headers["Retry-After"] == "1"
 
