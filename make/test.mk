@@ -24,10 +24,13 @@ test-python: all ## the Python tests; ARGS goes to pytest
 UNDER_ASAN = UBSAN_OPTIONS=print_stacktrace=1 \
 	$(SUBMAKE) BUILD=$(BUILD)/asan VENV=$(VENV) SANITIZE=address,undefined
 
-# The two builds share every object but the GPU's. Real photos are too slow for the second.
+# The two builds share every object but the GPU's. The second leaves out what is too slow for it: real
+# photos, and the library's tests of thousands of calls, which test-emulated runs.
 test-asan: ## the C tests, and then the emulated kernels, under AddressSanitizer and UBSan
 	+@$(UNDER_ASAN) CUDA=0 test-c
-	+@CORNERD_SEED_SCALE=0.25 CORNERD_TEST_DATA= $(UNDER_ASAN) CUDA=emulated test-gpu
+	+@CORNERD_SEED_SCALE=0.25 CORNERD_TEST_DATA= $(UNDER_ASAN) CUDA=emulated \
+		GPU_SUITES='$(filter-out library,$(GPU_SUITES))' test-gpu
+	+@CK_RUN_CASE=inputs $(UNDER_ASAN) CUDA=emulated test-suite/library
 
 # Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
 # The seeded comparisons run on one thread, so more seeds could show it nothing more.

@@ -8,7 +8,6 @@
 #include "tests/support/waiting.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
