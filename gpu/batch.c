@@ -1,7 +1,10 @@
 #include "gpu/batch.h"
 
+#include "core/poison.h"
+
 enum {
     BUFFER_ALIGNMENT = 256,
+    WIDEST_LOAD = 16, /* a kernel may read all of the aligned load that holds a last byte */
     RECORD_ALIGNMENT = 32,
     ROW_ALIGNMENT = 128
 };
@@ -74,9 +77,12 @@ void batch_seal(struct batch *batch, cudaStream_t stream)
 void *batch_scratch(struct batch *batch, size_t bytes)
 {
     uint8_t *start = batch->scratch + batch->used.scratch;
-    bytes = round_up(bytes, BUFFER_ALIGNMENT);
-    if (fits_or(batch, bytes, batch->scratch_bytes - batch->used.scratch, OVERFLOW_SCRATCH))
-        batch->used.scratch += bytes;
+    const size_t taken = round_up(bytes + POISONED_GAP, BUFFER_ALIGNMENT);
+    if (fits_or(batch, taken, batch->scratch_bytes - batch->used.scratch, OVERFLOW_SCRATCH)) {
+        batch->used.scratch += taken;
+        POISON(start, taken);
+        UNPOISON(start, round_up(bytes, WIDEST_LOAD));
+    }
     return start;
 }
 

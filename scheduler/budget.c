@@ -1,6 +1,6 @@
 #include "scheduler/budget.h"
 
-#include "scheduler/poison.h"
+#include "core/poison.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

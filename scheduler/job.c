@@ -1,5 +1,5 @@
+#include "core/poison.h"
 #include "scheduler/job_state.h"
-#include "scheduler/poison.h"
 #include "scheduler/streaming_copy.h"
 
 enum {
