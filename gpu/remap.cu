@@ -60,6 +60,19 @@ DEVICE_INLINE void sample_inside(const image &from, map_entry entry, int (&out)[
     }
 }
 
+template <int CHANNELS>
+DEVICE_INLINE void sample_anywhere(const image &from, map_entry entry, int (&out)[CHANNELS])
+{
+    /* The branch pays only where it saves the checks of several channels. */
+    if (CHANNELS > 1 && taps_are_inside(from, entry)) {
+        sample_inside(from, entry, out);
+        return;
+    }
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        out[c] = remap_sample(&from, entry, c);
+}
+
 /* A map's own form of an entry. Most warps read only inside the image, and skip the exact form. */
 template <bool HAS_OFFSETS>
 struct stored_entry {
@@ -124,9 +137,7 @@ DEVICE_INLINE void remap_tile(const plane_record &record, const void *map, int l
         } else {
             UNROLL
             for (int i = 0; i < ENTRIES; i++)
-                UNROLL
-            for (int c = 0; c < CHANNELS; c++)
-                values[i][c] = remap_sample(&from, loaded[i].exact(left + i * WARP, y), c);
+                sample_anywhere(from, loaded[i].exact(left + i * WARP, y), values[i]);
         }
         uint8_t *out = image_row(&to, y) + left * CHANNELS;
         UNROLL
