@@ -29,8 +29,7 @@ enum {
 const char *const MODEL_NAMES[] = {"none", "homography", "fundamental", NULL};
 
 #define AT(member) offsetof(options, member)
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define CHOICES(...) .choices = WORDS(__VA_ARGS__)
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define BOOLEAN .expected = "true or false", CHOICES("false", "true", "0", "1")
 #define RANGE(from, to) .low = (from), .high = (to)
 #define UP_TO(to) .expected = "a number above 0 and at most " #to, RANGE(ABOVE_ZERO, to)

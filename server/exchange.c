@@ -1,7 +1,6 @@
 /* One request: admit it, take its body, suspend the connection while its job runs, and answer. */
 #include "codec/decode.h"
 #include "server/head.h"
-#include "server/pages.h"
 #include "server/respond.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "server/listener.h"
-
+/* Accepts connections, and hands each to the HTTP thread that has the fewest. */
 #include "server/loop.h"
+#include "server/service.h"
 
 #include <errno.h>
 #include <sys/socket.h>

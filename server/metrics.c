@@ -1,6 +1,6 @@
-#include "server/metrics.h"
-
+/* The body of /metrics, in Prometheus's text format. No label holds a client's text. */
 #include "engine/info.h"
+#include "server/service.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

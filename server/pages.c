@@ -1,7 +1,5 @@
-#include "server/pages.h"
-
+/* The routes that make no job: probes, /v1/info, /v1/options, /metrics and embedded files. */
 #include "engine/info.h"
-#include "server/metrics.h"
 #include "server/respond.h"
 
 #include <stdlib.h>

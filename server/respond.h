@@ -13,3 +13,6 @@ enum MHD_Result respond_failure(connection *self);
 /* Likewise in the middle of a request, where libmicrohttpd cannot answer. The connection then
  * discards what still comes for a while, and closes. */
 void respond_failure_and_hang_up(connection *self);
+
+/* Answers a route that makes no job. */
+enum MHD_Result pages_respond(connection *self);

@@ -1,6 +1,5 @@
 /* A server's life, on the main thread: start, accept, watch for signals and faults, and drain. */
 #include "server/commands.h"
-#include "server/listener.h"
 #include "server/log.h"
 #include "server/loop.h"
 #include "server/sockets.h"

@@ -16,3 +16,10 @@ typedef struct service {
     atomic_bool draining;   /* still serving, but not ready, and keeping no connection alive */
     atomic_int connections; /* surplus ones aside */
 } service;
+
+/* Accepts what waits on `fd`, up to a bound, and serves the overflow. Returns false if there was no
+ * room for a connection, which then waits where it is: try again after a pause. */
+bool listener_accept(service *owner, int fd);
+
+/* The body of /metrics: a string to free, or NULL without memory. */
+char *metrics_write(const service *owner);
