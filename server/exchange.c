@@ -9,7 +9,8 @@ enum {
     /* A refused body up to this size is read to its end, which keeps the connection usable. */
     MAX_DISCARDED_BYTES = 8 << 20,
     /* An image that is too large is refused after this much, without waiting for the rest. */
-    EARLY_PROBE_BYTES = 1 << 20
+    EARLY_PROBE_BYTES = 1 << 20,
+    SECONDS_A_DAY = 24 * 60 * 60
 };
 
 static void copy_text(char *out, size_t room, const char *text)
@@ -154,6 +155,15 @@ static void take_piece(connection *self, span piece)
     }
 }
 
+/* Before 1.0.10, libmicrohttpd reads most resumed connections before it asks for their answers, and
+ * closes those whose clients have finished sending. It asks first if they have a timeout of their
+ * own, so a waiting connection gets one that never passes. */
+static void answer_before_reading(const connection *self, bool wanted)
+{
+    const unsigned seconds = wanted ? SECONDS_A_DAY : 0;
+    (void)MHD_set_connection_option(self->handle, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+}
+
 /* The job may end before the connection is suspended, but only this thread will resume it. */
 static enum MHD_Result submit(connection *self)
 {
@@ -165,6 +175,7 @@ static enum MHD_Result submit(connection *self)
                          &current->failure) != STATUS_OK)
         return respond_failure(self);
     connection_enter(self, CONNECTION_WAITING, now);
+    answer_before_reading(self, true);
     MHD_suspend_connection(self->handle);
     return MHD_YES;
 }
@@ -172,6 +183,7 @@ static enum MHD_Result submit(connection *self)
 static enum MHD_Result answer(connection *self)
 {
     request *current = &self->current;
+    answer_before_reading(self, false);
     if (current->abandoned) return MHD_NO;
     job_times times;
     if (job_conclude(current->job, &times, &current->failure) != STATUS_OK)

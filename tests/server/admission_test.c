@@ -182,6 +182,25 @@ START_TEST(work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_
     server_stop(&server);
 }
 
+START_TEST(clients_that_finished_sending_all_get_answers_that_end_together)
+{
+    fake_controls *device = fake_backend_reset();
+    test_server server = server_start_with(fake_backend_open, "--lanes 1 --http-threads 1");
+    http_reply wanted = first_answer(&server);
+    int clients[16] = {block_lane(&server, device, FEATURES)};
+    for (size_t i = 1; i < ARRAY_LEN(clients); i++) {
+        clients[i] = send_photo(&server, FEATURES);
+        shutdown(clients[i], SHUT_WR);
+    }
+    /* The interim reply shows that the server has seen the end of the last one's input. */
+    ck_assert_int_eq(poll(&(struct pollfd){clients[ARRAY_LEN(clients) - 1], POLLIN, 0}, 1, -1), 1);
+    device->hold = false;
+    for (size_t i = 0; i < ARRAY_LEN(clients); i++)
+        http_expect_same(receive_and_close(clients[i]), &wanted);
+    http_free(&wanted);
+    server_stop(&server);
+}
+
 START_TEST(an_abandoned_upload_is_freed_without_a_timeout)
 {
     test_server server = server_start("--backend cpu --client-timeout 3600");
@@ -257,6 +276,7 @@ SUITE(admission)
     tcase_add_test(cases, a_deadline_fires_while_the_lane_is_stuck);
     tcase_add_test(cases,
                    work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_sending);
+    tcase_add_test(cases, clients_that_finished_sending_all_get_answers_that_end_together);
     tcase_add_test(cases, an_abandoned_upload_is_freed_without_a_timeout);
     tcase_add_loop_test(cases, a_stalled_or_dribbled_request_gets_408, 0, 4);
     tcase_add_test(cases, a_steady_upload_may_outlast_the_timeout);
