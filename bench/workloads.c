@@ -102,7 +102,8 @@ static void matches(setup *self)
     task_clear(task);
     const operation *a = task_recall(task, found, ORB_BYTES, 0);
     const operation *b = task_recall(task, found, ORB_BYTES, 0);
-    task_match(task, a, b, (matching){-1, 0, settings->ratio, settings->cross_check},
+    task_match(task, a, b,
+               (matching){-1, 0, settings->ratio, settings->cross_check, METRIC_HAMMING},
                allocate(self, MATCHED_CORNERS * sizeof(match)));
 }
 

@@ -52,7 +52,8 @@ typedef enum descriptor_kind {
 
 typedef enum metric_kind {
     METRIC_NONE,
-    METRIC_HAMMING
+    METRIC_HAMMING,
+    METRIC_L2 /* squared, between rows of 128 bytes */
 } metric_kind;
 
 typedef struct descriptor_traits {

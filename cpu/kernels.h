@@ -33,6 +33,7 @@
     KERNEL(orb_tensor)                                                                             \
     KERNEL(orb_moments)                                                                            \
     KERNEL(orb_describe)                                                                           \
+    KERNEL(l2_rows)                                                                                \
     KERNEL(match_row)
 
 typedef struct cpu_kernels {

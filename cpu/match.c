@@ -1,6 +1,11 @@
 /* Brute-force Hamming matching. */
 #include "core/cancel.h"
+#include "cpu/match_order.h"
 #include "cpu/operations.h"
+
+enum {
+    BANDED_BLOCK = 64 /* a smaller block spans fewer rows */
+};
 
 void match_row_c(match_block *block, const match_query *query, const matching *rule,
                  neighbours *best)
@@ -26,49 +31,62 @@ static match_query query_for(const features *set, int index, int bytes)
     return query;
 }
 
-static void fill_block(match_block *block, const features *set, int first, int count, int bytes)
+static void fill_block(match_block *block, const corner_list *list, list_span part, int bytes)
 {
+    const int count = part.end - part.first;
     block->count = (int)round_up((size_t)count, ROW_PADDING);
     block->word_count = bytes / (int)sizeof(uint32_t);
     for (int i = 0; i < block->count; i++) {
-        const bool described = i < count && !set->corners[first + i].undescribed;
-        const match_query corner = described ? query_for(set, first + i, bytes) : (match_query){0};
+        const match_query corner =
+            i < count ? query_for(list->set, listed_index(list, part.first + i), bytes)
+                      : (match_query){0};
         for (int word = 0; word < block->word_count; word++)
             block->words[word][i] = corner.words[word];
         block->x[i] = corner.x;
         block->y[i] = corner.y;
-        block->index[i] = described ? (uint32_t)corner.index : NO_NEIGHBOUR;
+        block->index[i] = i < count ? (uint32_t)corner.index : NO_NEIGHBOUR;
         block->nearest_back[i] = NO_NEIGHBOUR;
     }
 }
 
-void cpu_match(const cpu_operands *on, arena *scratch)
+static void match_hamming(const cpu_operands *on, arena *scratch)
 {
     const feature_buffer *first_set = &on->self->inputs[0]->result.features;
     const feature_buffer *second_set = &on->self->inputs[1]->result.features;
     match_block *block = arena_take(scratch, 1, sizeof *block);
     neighbours *best = arena_take(scratch, (size_t)first_set->capacity, sizeof *best);
     uint32_t *nearest_back = arena_take(scratch, (size_t)second_set->capacity, sizeof(uint32_t));
+    const matching *rule = &on->self->rule;
+    const corner_list a = list_corners(first_set, rule->band, scratch);
+    const corner_list b = list_corners(second_set, rule->band, scratch);
     if (!scratch->memory) return;
 
-    const features *a = &first_set->found;
-    const features *b = &second_set->found;
     const int bytes = first_set->descriptor_bytes;
-    const matching *rule = &on->self->rule;
-    for (int i = 0; i < a->count; i++)
+    const int block_size = rule->band < 0 ? MATCH_BLOCK : BANDED_BLOCK;
+    for (int i = 0; i < a.set->count; i++)
         best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
-    for (int first = 0; first < b->count; first += MATCH_BLOCK) {
-        const int count = min_int(b->count - first, MATCH_BLOCK);
-        fill_block(block, b, first, count, bytes);
-        for (int i = 0; i < a->count; i++) {
-            if (i % MATCH_BLOCK == 0 && cancelled()) return;
-            if (a->corners[i].undescribed) continue;
-            const match_query query = query_for(a, i, bytes);
-            on->kernels->match_row(block, &query, rule, &best[i]);
+    list_span reach = {0};
+    for (int first = 0; first < b.count; first += block_size) {
+        const list_span part = {first, min_int(first + block_size, b.count)};
+        advance_reach(&reach, &a, &b, part, rule->band);
+        fill_block(block, &b, part, bytes);
+        for (int place = reach.first; place < reach.end; place++) {
+            if ((place - reach.first) % MATCH_BLOCK == 0 && cancelled()) return;
+            const match_query query = query_for(a.set, listed_index(&a, place), bytes);
+            on->kernels->match_row(block, &query, rule, &best[query.index]);
         }
-        memcpy(nearest_back + first, block->nearest_back, (size_t)count * sizeof(uint32_t));
+        for (int i = 0; i < part.end - first; i++)
+            nearest_back[block->index[i]] = block->nearest_back[i];
     }
-    for (int i = 0; i < a->count; i++)
+    for (int i = 0; i < a.set->count; i++)
         on->self->result.matches[i] = judge_match(i, best[i].nearest, best[i].second, nearest_back,
                                                   rule->ratio, rule->cross_check);
+}
+
+void cpu_match(const cpu_operands *on, arena *scratch)
+{
+    if (on->self->rule.metric == METRIC_L2)
+        cpu_match_l2(on, scratch);
+    else
+        match_hamming(on, scratch);
 }

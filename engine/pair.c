@@ -31,7 +31,10 @@ status pair_add_matching(struct call *call, int index, float band, float min_dis
     const size_t capacity = (size_t)a->result.features.capacity;
     match *room = job_alloc(call->job, capacity * sizeof(match), why);
     if (!room) return why->code;
-    const matching rule = {band, min_disparity, call->settings.ratio, call->settings.cross_check};
+    const feature_set *stored = call->frames[0].stored;
+    const options *settings = &call->settings;
+    const matching rule = {band, min_disparity, settings->ratio, settings->cross_check,
+                           DESCRIPTORS[stored ? stored->descriptor : settings->descriptor].metric};
     call->matchings[index] = task_match(&call->job->tasks[0].task, a, b, rule, room);
     call_expect_corners(call, capacity + (size_t)b->result.features.capacity);
     return STATUS_OK;

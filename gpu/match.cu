@@ -60,7 +60,7 @@ struct two_nearest {
 };
 
 struct b_tile {
-    uint32_t descriptors[MATCH_TILE_SIDE * MAX_DESCRIPTOR_BYTES / 4];
+    uint32_t descriptors[MATCH_TILE_SIDE * MAX_HAMMING_BYTES / 4];
     tagged_corner corners[MATCH_TILE_SIDE];
 };
 

@@ -80,6 +80,16 @@ SIMD_INLINE u32v total_bit_counts(u32v counts)
                                    _mm256_set1_epi16(1));
 }
 
+/* The instruction for bytes saturates, so even and odd bytes are widened instead. */
+SIMD_INLINE i32v add_byte_products(i32v sums, u32v unsigned_bytes, i32v signed_bytes)
+{
+    const u16v a = (u16v)unsigned_bytes;
+    const i16v b = (i16v)signed_bytes;
+    return sums +
+           (i32v)_mm256_madd_epi16((__m256i)(a & 0xFF), (__m256i)((i16v)((u16v)b << 8) >> 8)) +
+           (i32v)_mm256_madd_epi16((__m256i)(a >> 8), (__m256i)(b >> 8));
+}
+
 SIMD_INLINE i32v even_lanes(i32v first, i32v second)
 {
     return (i32v)_mm256_permute4x64_pd(

@@ -83,6 +83,11 @@ SIMD_INLINE u32v total_bit_counts(u32v counts)
     return counts;
 }
 
+SIMD_INLINE i32v add_byte_products(i32v sums, u32v unsigned_bytes, i32v signed_bytes)
+{
+    return (i32v)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+}
+
 SIMD_INLINE i32v alternate_lanes(i32v first, i32v second, int start)
 {
     const i32v evens = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};

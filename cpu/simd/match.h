@@ -51,5 +51,46 @@ SIMD_KERNEL void match_row_simd(match_block *block, const match_query *query, co
     else if (block->word_count == 8)
         match_words(block, query, rule, 8, best);
     else
-        match_words(block, query, rule, MAX_DESCRIPTOR_WORDS, best);
+        match_words(block, query, rule, MAX_HAMMING_WORDS, best);
+}
+
+enum {
+    L2_VECTORS = VECTOR_BYTES == 64 ? 4 : 2 /* for each query: as many as the registers hold */
+};
+
+SIMD_INLINE void l2_columns(const l2_block *block, int first, const l2_query *queries, l2_row *rows)
+{
+    i32v products[L2_QUERIES][L2_VECTORS] = {0};
+    for (int k = 0; k < L2_BYTES; k += 4) {
+        UNROLLED
+        for (int q = 0; q < L2_QUERIES; q++) {
+            uint32_t word;
+            memcpy(&word, queries[q].descriptor + k, sizeof word);
+            UNROLLED
+            for (int v = 0; v < L2_VECTORS; v++)
+                products[q][v] =
+                    add_byte_products(products[q][v], (u32v){0} + word,
+                                      load_i32v(block->words[k / 4] + first + v * LANES_32));
+        }
+    }
+    UNROLLED
+    for (int q = 0; q < L2_QUERIES; q++) {
+        const i32v second = (i32v){0} + queries[q].found.second;
+        UNROLLED
+        for (int v = 0; v < L2_VECTORS; v++) {
+            const int column = first + v * LANES_32;
+            const i32v distances =
+                queries[q].bias + load_i32v(block->squared_lengths + column) - 2 * products[q][v];
+            store_i32v(rows[q].distances + column, distances);
+            rows[q].near ^= less_i32(second, distances) << column;
+        }
+    }
+}
+
+SIMD_KERNEL void l2_rows_simd(const l2_block *block, const l2_query *queries, l2_row *rows)
+{
+    for (int q = 0; q < L2_QUERIES; q++)
+        rows[q].near = UINT64_MAX;
+    for (int first = 0; first < L2_BLOCK; first += L2_VECTORS * LANES_32)
+        l2_columns(block, first, queries, rows);
 }

@@ -116,6 +116,14 @@ SIMD_INLINE u32v total_bit_counts(u32v counts)
     return vpaddlq_u16(vpaddlq_u8((u8v)counts));
 }
 
+SIMD_INLINE i32v add_byte_products(i32v sums, u32v unsigned_bytes, i32v signed_bytes)
+{
+    const u16v a = (u16v)unsigned_bytes;
+    const i16v b = (i16v)signed_bytes;
+    const i16v even = (i16v)(a & 0xFF) * ((i16v)((u16v)b << 8) >> 8);
+    return vpadalq_s16(vpadalq_s16(sums, even), (i16v)(a >> 8) * (b >> 8));
+}
+
 SIMD_INLINE f32v square_root(f32v value)
 {
     return vsqrtq_f32(value);

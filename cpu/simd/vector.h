@@ -13,6 +13,7 @@
  * - at_least_u8, at_least_f32 and less_i32, with a bit for each lane, the first lowest;
  * - any_u8, true if a byte is not 0;
  * - add_bit_counts, up to 16 times, and then total_bit_counts;
+ * - add_byte_products, of the four unsigned and the four signed bytes in each 32-bit lane;
  * - square_root, fused_multiply_add and round_to_i32. */
 #pragma once
 
@@ -21,7 +22,8 @@
 #if defined(FOR_AVX512)
 #define VECTOR_BYTES 64
 #define SIMD_TARGET                                                                                \
-    __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,fma,bmi")))
+    __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,avx512vnni,fma,"     \
+                          "bmi")))
 #elif defined(FOR_AVX2)
 #define VECTOR_BYTES 32
 #define SIMD_TARGET __attribute__((target("avx2,fma,bmi")))

@@ -271,54 +271,11 @@ static void run_input(const options *settings, fixture_input *input)
     free(grey.pixels);
 }
 
-/* The distance between two corners, or -1 if they may not match. */
-static int distance_between(const fixture *self, const fixture_matching *rule, int i, int j)
-{
-    const features *a = &self->inputs[0].found;
-    const features *b = &self->inputs[1].found;
-    const int bytes = self->settings.descriptor_bytes;
-    if (a->corners[i].undescribed || b->corners[j].undescribed ||
-        !pair_is_allowed(rule->band, rule->min_disparity, a->corners[i].x, a->corners[i].y,
-                         b->corners[j].x, b->corners[j].y))
-        return -1;
-    int distance = 0;
-    for (int k = 0; k < bytes; k++)
-        distance +=
-            __builtin_popcount(a->descriptors[i * bytes + k] ^ b->descriptors[j * bytes + k]);
-    return distance;
-}
-
-static match match_corner(const fixture *self, const fixture_matching *rule, int i)
-{
-    const match none = {-1, 0};
-    match best = none;
-    int second = -1;
-    for (int j = 0; j < self->inputs[1].found.count; j++) {
-        const int distance = distance_between(self, rule, i, j);
-        if (distance < 0) continue;
-        if (best.partner < 0 || distance < best.distance) {
-            if (best.partner >= 0) second = best.distance;
-            best = (match){j, distance};
-        } else if (second < 0 || distance < second) {
-            second = distance;
-        }
-    }
-    const options *settings = &self->settings;
-    if (best.partner < 0) return none;
-    if (settings->ratio < 1 && second >= 0 && best.distance >= settings->ratio * second)
-        return none;
-    for (int rival = 0; settings->cross_check && rival < self->inputs[0].found.count; rival++) {
-        const int distance = distance_between(self, rule, rival, best.partner);
-        if (distance >= 0 && distance < best.distance + (rival < i)) return none;
-    }
-    return best;
-}
-
 void naive_run(fixture *self)
 {
     for (int i = 0; i < self->input_count; i++)
         if (self->inputs[i].wanted != FEATURES_STORED) run_input(&self->settings, &self->inputs[i]);
     for (int k = 0; k < self->matching_count; k++)
-        for (int i = 0; i < self->inputs[0].found.count; i++)
-            self->matchings[k].matches[i] = match_corner(self, &self->matchings[k], i);
+        naive_match(&self->inputs[0].found, &self->inputs[1].found, self->settings.descriptor_bytes,
+                    fixture_rule(self, k), self->matchings[k].matches);
 }

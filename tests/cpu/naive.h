@@ -13,4 +13,7 @@ image naive_image(int width, int height, int channels);
 uint64_t *naive_choose(const image *grey, const level_plan *level, const plan *layout,
                        const options *settings, int *count);
 
+/* With METRIC_L2, the ratio is a whole number of thousandths. */
+void naive_match(const features *a, const features *b, int bytes, matching rule, match *out);
+
 void naive_run(fixture *self);

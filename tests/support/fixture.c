@@ -224,17 +224,22 @@ static const operation *add_operations(fixture *self, int index)
                                               : NULL;
 }
 
+matching fixture_rule(const fixture *self, int index)
+{
+    const fixture_matching *wanted = &self->matchings[index];
+    const options *settings = &self->settings;
+    return (matching){wanted->band, wanted->min_disparity, settings->ratio, settings->cross_check,
+                      DESCRIPTORS[settings->descriptor].metric};
+}
+
 struct task *fixture_task(fixture *self)
 {
     task_clear(&self->task);
     for (int i = 0; i < self->input_count; i++)
         self->finders[i] = add_operations(self, i);
-    for (int i = 0; i < self->matching_count; i++) {
-        const fixture_matching *wanted = &self->matchings[i];
-        const matching rule = {wanted->band, wanted->min_disparity, self->settings.ratio,
-                               self->settings.cross_check};
-        task_match(&self->task, self->finders[0], self->finders[1], rule, wanted->matches);
-    }
+    for (int i = 0; i < self->matching_count; i++)
+        task_match(&self->task, self->finders[0], self->finders[1], fixture_rule(self, i),
+                   self->matchings[i].matches);
     return &self->task;
 }
 

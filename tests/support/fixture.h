@@ -118,3 +118,5 @@ static inline int input_capacity(const fixture_input *input, const options *sett
 {
     return input->wanted == FEATURES_DETECTED ? settings->max_corners : input->found.count;
 }
+
+matching fixture_rule(const fixture *self, int index);
