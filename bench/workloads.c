@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cpu/cpu.h"
+#include "tests/support/random.h"
 
 enum {
     MATCHED_CORNERS = 2000
@@ -107,6 +108,41 @@ static void matches(setup *self)
                allocate(self, MATCHED_CORNERS * sizeof(match)));
 }
 
+/* Rows like RootSIFT's: roots of uneven histograms, of length 512. Two in five are in every
+ * view, and differ there only by noise. */
+static features histogram_features(setup *self, int count, int view)
+{
+    const features set = {count, allocate(self, (size_t)count * sizeof(keypoint)),
+                          allocate(self, (size_t)count * L2_BYTES)};
+    rng noise = {(uint64_t)view << 32};
+    for (int i = 0; i < count; i++) {
+        const int point = (i + 1000 * view) % count;
+        rng shape = {point % 5 < 2 ? (uint64_t)point : rng_next(&noise)};
+        set.corners[i] = (keypoint){.x = (float)rng_between(&shape, 0, 1919) - 20 * (float)view,
+                                    .y = (float)rng_between(&shape, 0, 1079)};
+        double roots[L2_BYTES];
+        double total = 0;
+        for (int k = 0; k < L2_BYTES; k++) {
+            const double draw = rng_unit(&shape);
+            roots[k] = draw * draw + 0.2 * rng_unit(&noise);
+            total += roots[k] * roots[k];
+        }
+        for (int k = 0; k < L2_BYTES; k++)
+            set.descriptors[i * L2_BYTES + k] = (uint8_t)(512 * roots[k] / sqrt(total));
+    }
+    return set;
+}
+
+static void l2_matches(setup *self)
+{
+    const int count = 8192;
+    struct task *task = &self->task;
+    const operation *a = task_recall(task, histogram_features(self, count, 1), L2_BYTES, 0);
+    const operation *b = task_recall(task, histogram_features(self, count, 2), L2_BYTES, 0);
+    task_match(task, a, b, (matching){-1, 0, 0.8, true, METRIC_L2},
+               allocate(self, (size_t)count * sizeof(match)));
+}
+
 static void dense(setup *self)
 {
     const options *settings = begin(self, DETECTOR_SHI_TOMASI, 1000);
@@ -174,6 +210,7 @@ const workload workloads[] = {
     {"orb", orb, "2000 points with descriptors"},
     {"orb-grid", orb_grid, "8000 points on an 8x6 grid, refined"},
     {"match", matches, "those 2000 ORB descriptors against themselves, cross-checked"},
+    {"match-l2", l2_matches, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
     {"filter", filter, "RGB through the blue filter to grey"},
     {"upsample", upsample, "2x, linear"},

@@ -1,5 +1,9 @@
 #include "gpu/planning.h"
 
+enum {
+    MAX_L2_PARTS = 16
+};
+
 placement plan_recall(struct batch *batch, const gpu_operands *on)
 {
     const feature_buffer *stored = &on->self->result.features;
@@ -15,7 +19,7 @@ placement plan_recall(struct batch *batch, const gpu_operands *on)
     return (placement){.found = placed};
 }
 
-placement plan_match(struct batch *batch, const gpu_operands *on)
+static placement plan_hamming(struct batch *batch, const gpu_operands *on)
 {
     const feature_buffer *first = &on->self->inputs[0]->result.features;
     const int most_a = first->capacity;
@@ -41,4 +45,54 @@ placement plan_match(struct batch *batch, const gpu_operands *on)
     batch_queue(batch, STAGE_MATCH, record, columns, rows);
     batch_queue(batch, STAGE_MATCH_JUDGE, record, columns, 1);
     return (placement){.matches = matcher.matches};
+}
+
+/* A small batch splits its searches further, so that it still fills the device many times over. */
+static l2_side plan_l2_side(struct batch *batch, const gpu_operands *on, int side)
+{
+    const int capacity = on->self->inputs[side]->result.features.capacity;
+    const int others = on->self->inputs[1 - side]->result.features.capacity;
+    const int columns = max_int(divide_up(capacity, MATCH_TILE_SIDE), 1);
+    const int wanted = divide_up(batch->resident_warps / 2, batch->offered_tasks * columns);
+    const int parts = clamp_int(min_int(wanted, others / MATCH_TILE_SIDE), 1, MAX_L2_PARTS);
+    return (l2_side){
+        .set = on->inputs[side]->found,
+        .terms = batch_scratch(batch, (size_t)columns * MATCH_TILE_SIDE * sizeof(l2_terms)),
+        .found = batch_scratch(batch, (size_t)parts * (size_t)capacity * sizeof(l2_neighbours)),
+        .parts = parts,
+        .capacity = capacity,
+    };
+}
+
+static placement plan_l2(struct batch *batch, const gpu_operands *on)
+{
+    const l2_side a = plan_l2_side(batch, on, 0);
+    const l2_side b = plan_l2_side(batch, on, 1);
+    const l2_record matcher = {
+        .sides = {a, b},
+        .rule = on->self->rule,
+        .is_partner = batch_scratch(batch, (size_t)b.capacity * sizeof(int)),
+        .partners = batch_scratch(batch, (size_t)b.capacity * sizeof(int)),
+        .partner_count = batch_scratch(batch, sizeof(int)),
+        .matches = batch_result(batch, (size_t)a.capacity * sizeof(match)),
+    };
+    const void *record = batch_record(batch, &matcher, sizeof matcher);
+    const int columns_a = divide_up(a.capacity, MATCH_TILE_SIDE);
+    const int columns_b = divide_up(b.capacity, MATCH_TILE_SIDE);
+    const bool banded = matcher.rule.band >= 0;
+    batch_queue(batch, STAGE_L2_TERMS, record, max_int(columns_a, columns_b), 2);
+    batch_queue(batch, banded ? STAGE_L2_FORWARD_BANDED : STAGE_L2_FORWARD, record, columns_a,
+                a.parts);
+    batch_queue(batch, STAGE_L2_JUDGE, record, columns_a, 1);
+    if (matcher.rule.cross_check) {
+        batch_queue(batch, banded ? STAGE_L2_REVERSE_BANDED : STAGE_L2_REVERSE, record,
+                    min_int(columns_a, columns_b), b.parts);
+        batch_queue(batch, STAGE_L2_CROSS_CHECK, record, columns_a, 1);
+    }
+    return (placement){.matches = matcher.matches};
+}
+
+placement plan_match(struct batch *batch, const gpu_operands *on)
+{
+    return on->self->rule.metric == METRIC_L2 ? plan_l2(batch, on) : plan_hamming(batch, on);
 }

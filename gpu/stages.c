@@ -49,6 +49,13 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_MATCH_CLEAR] = {"match clear", launch_match_clear},
     [STAGE_MATCH] = {"match", launch_match},
     [STAGE_MATCH_JUDGE] = {"match judge", launch_match_judge},
+    [STAGE_L2_TERMS] = {"l2 terms", launch_l2_terms},
+    [STAGE_L2_FORWARD] = {"l2 forward", launch_l2_forward},
+    [STAGE_L2_FORWARD_BANDED] = {"l2 forward banded", launch_l2_forward_banded},
+    [STAGE_L2_JUDGE] = {"l2 judge", launch_l2_judge},
+    [STAGE_L2_REVERSE] = {"l2 reverse", launch_l2_reverse},
+    [STAGE_L2_REVERSE_BANDED] = {"l2 reverse banded", launch_l2_reverse_banded},
+    [STAGE_L2_CROSS_CHECK] = {"l2 cross-check", launch_l2_cross_check},
 };
 
 static const stage_entry *entry_of(stage which)

@@ -247,3 +247,8 @@ SUITE(match_l2)
     for (simd_level level = SIMD_NONE; level < SIMD_LEVEL_COUNT; level++)
         if (simd_level_available(level)) add_cases(suite, simd_level_name(level), (int)level);
 }
+
+SUITE(match_l2_gpu)
+{
+    if (test_gpu_available("match_l2_gpu")) add_cases(suite, "gpu", ON_GPU);
+}

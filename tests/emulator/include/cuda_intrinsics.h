@@ -109,3 +109,17 @@ inline int __vimax3_s32(int a, int b, int c)
 {
     return std::max({a, b, c});
 }
+
+/* PTX's mma.m8n8k16 on unsigned bytes. Lane 4g + t holds bytes 4t to 4t + 3 of row g of A and of
+ * column g of B, and columns 2t and 2t + 1 of row g of the sums. */
+inline void mma_m8n8k16(int2 &sums, unsigned row, unsigned column)
+{
+    const uint64_t *lanes = emulator::meet_warp(joined_words(row, column));
+    const size_t lane = threadIdx.x % emulator::LANES;
+    const uint64_t *rows = lanes + lane / 4 * 4;
+    const uint64_t *columns = lanes + lane % 4 * 8;
+    for (unsigned word = 0; word < 4; word++) {
+        sums.x += static_cast<int>(__dp4a(rows[word], columns[word] >> 32, 0));
+        sums.y += static_cast<int>(__dp4a(rows[word], columns[4 + word] >> 32, 0));
+    }
+}
