@@ -17,12 +17,17 @@ constexpr int EACH = WARP_SEEKERS / QUADS; /* seekers, for each quad */
 constexpr int VECTORS = L2_BYTES / sizeof(uint4);
 constexpr int CANDIDATES = 64; /* in a tile */
 
-/* Three blocks leave only just enough registers, and the code for some other devices would spill.
- */
+/* On sm_90 the search just fits the registers of three blocks. For other devices, the compiler
+ * spills unless it has more registers and less of the loop to reorder. */
 #if __CUDA_ARCH__ == 900
-constexpr int BLOCKS_PER_PROCESSOR = 3;
+#define BLOCKS_PER_PROCESSOR 3
+#define UNROLL_SEARCH UNROLL
+#elif defined(__CUDA_ARCH__)
+#define BLOCKS_PER_PROCESSOR 2
+#define UNROLL_SEARCH _Pragma("unroll 2")
 #else
-[[maybe_unused]] constexpr int BLOCKS_PER_PROCESSOR = 2;
+#define BLOCKS_PER_PROCESSOR 1
+#define UNROLL_SEARCH
 #endif
 
 constexpr int PLACE_BITS = 7;
@@ -202,7 +207,7 @@ DEVICE_INLINE void search_part(seeker (&seekers)[EACH], bool is_idle, const l2_s
         if (first + CANDIDATES < end)
             start_loading(tiles[turn ^ 1], descriptors, terms, first + CANDIDATES, end);
         if (is_idle) continue;
-        UNROLL
+        UNROLL_SEARCH
         for (int column = 0; column < CANDIDATES; column += QUADS)
             search_columns<BANDED>(seekers, tiles[turn], column, limits);
         UNROLL
