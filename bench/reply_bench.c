@@ -26,7 +26,7 @@ static feature_set invent_features(rng *random, int index, bool orb)
             .y = (float)(scale * rng_between(random, 31, (int)(1048 / scale))),
             .score = (float)((orb ? 0.002 : 0.3) * pow(0.998, i + rng_unit(random))),
             .angle = (float)(360 * rng_unit(random)),
-            .level = (uint16_t)level,
+            .level = (uint8_t)level,
         };
         for (int byte = 0; byte < ORB_BYTES; byte++)
             descriptors[index][i][byte] = (uint8_t)rng_next(random);

@@ -20,6 +20,14 @@ const detector_traits DETECTORS[DETECTOR_COUNT] = {
                       .border = ORB_BORDER,
                       .defaults = {{"min_distance", "0"}, {"descriptor", "orb"}},
                       .uses = {"fast_threshold", "levels", "scale_factor"}},
+    [DETECTOR_SIFT] = {.name = "sift",
+                       .response = RESPONSE_SIFT,
+                       .measures_angles = true,
+                       .measures_sizes = true,
+                       .defaults = {{"min_distance", "0"},
+                                    {"descriptor", "sift"},
+                                    {"max_corners", "8192"}},
+                       .uses = {"first_octave", "pooling"}},
 };
 
 const descriptor_traits DESCRIPTORS[DESCRIPTOR_COUNT] = {
@@ -34,6 +42,11 @@ const descriptor_traits DESCRIPTORS[DESCRIPTOR_COUNT] = {
                         .border = ORB_BORDER,
                         .bytes = ORB_BYTES,
                         .is_steered = true},
+    [DESCRIPTOR_SIFT] = {.name = "sift",
+                         .metric = METRIC_L2,
+                         .bytes = SIFT_BYTES,
+                         .is_steered = true,
+                         .needs_sizes = true},
 };
 
 const char *detector_name(int index)

@@ -4,8 +4,9 @@
 #include "core/portable.h"
 
 enum {
-    MAX_DESCRIPTOR_BYTES = 64,
     ORB_BYTES = 32,
+    SIFT_BYTES = 128,
+    MAX_DESCRIPTOR_BYTES = SIFT_BYTES,
     BRIEF_BORDER = 28,
     ORB_BORDER = 31,
     FAST_RADIUS = 3,
@@ -17,6 +18,7 @@ typedef enum detector_kind {
     DETECTOR_HARRIS,
     DETECTOR_FAST,
     DETECTOR_ORB,
+    DETECTOR_SIFT,
     DETECTOR_COUNT
 } detector_kind;
 
@@ -25,14 +27,15 @@ typedef enum detector_kind {
 typedef enum response_kind {
     RESPONSE_MIN_EIGENVALUE,
     RESPONSE_HARRIS,
-    RESPONSE_FAST
+    RESPONSE_FAST,
+    RESPONSE_SIFT /* extrema of differences of Gaussians, which core/sift_plan.h plans */
 } response_kind;
 
 typedef struct detector_traits {
     const char *name;
     response_kind response;
     bool rescores; /* FAST's candidates are ranked by their Harris score */
-    bool has_pyramid, measures_angles;
+    bool has_pyramid, measures_angles, measures_sizes;
     int border;
     /* Its own defaults, the descriptor among them, and the options that not all detectors use. */
     struct {
@@ -47,6 +50,7 @@ typedef enum descriptor_kind {
     DESCRIPTOR_NONE,
     DESCRIPTOR_BRIEF,
     DESCRIPTOR_ORB,
+    DESCRIPTOR_SIFT,
     DESCRIPTOR_COUNT
 } descriptor_kind;
 
@@ -63,6 +67,7 @@ typedef struct descriptor_traits {
     int bytes;
     bool has_any_length; /* the option descriptor_bytes takes the place of `bytes` */
     bool has_one_scale, is_steered;
+    bool needs_sizes; /* of the points that it describes */
 } descriptor_traits;
 
 extern const descriptor_traits DESCRIPTORS[DESCRIPTOR_COUNT];

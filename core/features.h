@@ -8,9 +8,31 @@ typedef struct keypoint {
     float x, y; /* in the reply's frame: the image just before upsampling */
     float score;
     float angle; /* degrees; in a supplied point, NaN asks for the measured one */
-    uint16_t level;
-    uint16_t undescribed; /* 1: too near an edge or fill, so its descriptor row is all zero */
+    uint8_t level;
+    uint8_t undescribed; /* 1: too near an edge or fill, so its descriptor row is all zero */
+    uint16_t size;       /* from pack_size() */
 } keypoint;
+
+/* Every corner of every detector crosses the bus, so a size is kept in 16 bits: the exponent and
+ * the first 11 fraction bits of a float. That is exact for whole sizes up to 4,096. */
+#define LEAST_SIZE 0.01F
+#define MOST_SIZE 1e6F
+enum {
+    SIZE_DROPPED_BITS = 12,
+    SIZE_BIAS = (127 - 8) << 23
+};
+
+/* Of a diameter in the reply's frame, from LEAST_SIZE to MOST_SIZE. It is never 0. */
+SHARED_INLINE uint16_t pack_size(float size)
+{
+    const uint32_t half = 1U << (SIZE_DROPPED_BITS - 1);
+    return (uint16_t)((float_bits(size) - SIZE_BIAS + half) >> SIZE_DROPPED_BITS);
+}
+
+SHARED_INLINE float unpack_size(uint16_t packed)
+{
+    return packed ? float_from_bits(((uint32_t)packed << SIZE_DROPPED_BITS) + SIZE_BIAS) : 0;
+}
 
 typedef struct features {
     int count;
@@ -27,7 +49,7 @@ typedef struct feature_set {
     descriptor_kind descriptor;
     int descriptor_bytes;
     features found;
-    bool has_scores, has_angles, has_levels;
+    bool has_scores, has_angles, has_levels, has_sizes;
     float (*undistorted)[2]; /* or NULL; NaN where there is no such point */
     bool *valid;             /* for points and stored features: which have a descriptor */
     uint64_t id;             /* under which a device may keep them, or 0 */

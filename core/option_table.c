@@ -51,6 +51,9 @@ const option_rule OPTION_RULES[] = {
     {"fast_threshold", DETECTING, OPTION_INTEGER, AT(fast_threshold), "20", RANGE(0, 254)},
     {"levels", DETECTING, OPTION_INTEGER, AT(levels), "8", RANGE(1, MAX_LEVELS)},
     {"scale_factor", DETECTING, OPTION_FLOAT, AT(scale_factor), "1.2", RANGE(1.05, 2)},
+    {"first_octave", DETECTING, OPTION_CHOICE, AT(first_octave), "auto", .low = FIRST_OCTAVE_AUTO,
+     CHOICES("auto", "-1", "0", "1", "2", "3", "4")},
+    {"pooling", DETECTING, OPTION_BOOLEAN, AT(pooling), "true", BOOLEAN},
     {"subpixel", DETECTING, OPTION_BOOLEAN, AT(subpixel), "false", BOOLEAN},
     {"grid", DETECTING, OPTION_GRID, 0, "none", RANGE(1, MAX_GRID_SIDE),
      .expected = "columns and rows, such as 8x6, each from 1 to 64"},
@@ -313,8 +316,17 @@ static status check_together(const options *settings, call_kind kind, problem *w
                            "descriptor=%s, or another detector",
                            descriptor->name, detector->name,
                            descriptor_of(defaults_for(kind, settings->detector))->name);
+    if (descriptor->metric != METRIC_NONE && descriptor->needs_sizes != detector->measures_sizes)
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "descriptor=%s does not go with detector=%s; SIFT's detector and "
+                           "descriptor need each other, so give detector=sift and leave "
+                           "descriptor out",
+                           descriptor->name, detector->name);
     const char *conflict = NULL;
-    if (PAIRS >> kind & 1 && descriptor->metric == METRIC_NONE)
+    if (detector->measures_sizes && settings->min_distance > 0)
+        conflict = "min_distance does not apply to detector=sift, whose points of different sizes "
+                   "overlap; leave it out, and spread the points with grid";
+    else if (PAIRS >> kind & 1 && descriptor->metric == METRIC_NONE)
         conflict =
             "descriptor=none leaves nothing to match; use descriptor=orb or descriptor=brief";
     else if (settings->camera_id[0] && settings->view != RIG_NEITHER)

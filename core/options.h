@@ -7,6 +7,8 @@
 enum {
     MAX_CORNERS = 100000,
     MAX_LEVELS = 16,
+    FIRST_OCTAVE_AUTO = -2,
+    MAX_FIRST_OCTAVE = 4,
     MAX_BLOCK_SIZE = 31,
     MAX_GRID_SIDE = 64,
     MAX_NAME_BYTES = 255
@@ -69,6 +71,7 @@ typedef struct options {
     int fast_threshold;
     int levels;
     float scale_factor;
+    int first_octave;            /* from -1, or FIRST_OCTAVE_AUTO */
     int grid_columns, grid_rows; /* both 0 for no grid */
     bool has_roi;
     rect roi; /* before upsampling; may reach past the image */
@@ -76,6 +79,7 @@ typedef struct options {
 
     descriptor_kind descriptor;
     int descriptor_bytes; /* the descriptor's true length: 0 for none */
+    bool pooling;
     int dense_stride;
 
     double ratio; /* 1 turns the test off */

@@ -74,26 +74,25 @@ static void plan_ranking(plan *out, const options *settings)
     }
 }
 
-static rect scaled_roi(const options *settings, int frame_width, int frame_height)
+rect plan_roi(const options *settings, const image *prepared)
 {
-    rect roi = rect_inside_border(frame_width, frame_height, 0);
+    const int factor = settings->upsample;
+    rect roi = rect_inside_border(prepared->width / factor, prepared->height / factor, 0);
     if (settings->has_roi) roi = rect_intersection(roi, settings->roi);
     if (rect_is_empty(&roi)) return (rect){0};
-    const int factor = settings->upsample;
     return (rect){roi.left * factor, roi.top * factor, roi.right * factor, roi.bottom * factor};
 }
 
 static plan plan_base(const options *settings, const image *prepared)
 {
-    const int factor = settings->upsample;
     return (plan){
-        .upsample = factor,
+        .upsample = settings->upsample,
         .level_count = 1,
         .levels = {{.width = prepared->width,
                     .height = prepared->height,
                     .scale = 1,
                     .quota = settings->max_corners}},
-        .roi = scaled_roi(settings, prepared->width / factor, prepared->height / factor),
+        .roi = plan_roi(settings, prepared),
         .score_scale = 1,
         .border = descriptor_of(settings)->border,
     };

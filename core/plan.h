@@ -63,6 +63,9 @@ plan plan_for_detection(const options *settings, const image *prepared, const le
 /* Likewise, for describing points that are given. */
 plan plan_for_points(const options *settings, const image *prepared, const lens_map *map);
 
+/* The region of interest in the prepared image, which is all of it by default. */
+rect plan_roi(const options *settings, const image *prepared);
+
 SHARED_INLINE bool clear_of_fill(const fill_guard *fill, int x, int y)
 {
     if (!fill->clearance) return true;

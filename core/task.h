@@ -71,8 +71,9 @@ typedef struct operation {
     union {
         /* Its size is always set. With no pixels it only passes on, and never leaves a device. */
         image picture;
-        /* DESCRIBE starts from count, x, y and angle, with the rest 0. It adds descriptors and
-         * `undescribed`, and measures a NaN angle if the descriptor is steered, or makes it 0. */
+        /* DESCRIBE starts from count, x, y, angle and size, with the rest 0. It adds descriptors
+         * and `undescribed`, and measures a NaN angle if the descriptor is steered, or makes it 0.
+         */
         feature_buffer features;
         uint8_t *dense;
         match *matches;

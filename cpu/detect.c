@@ -46,6 +46,8 @@ static void scan_level(detection *memory, const level_view *level, const options
                   detector->rescores ? RANK_BY_HARRIS : RANK_BY_FAST, &memory->rows->fast,
                   &memory->pool);
         break;
+    case RESPONSE_SIFT: /* which has no such levels */
+        break;
     }
 }
 
@@ -86,6 +88,7 @@ static void describe(const level_view *level, const options *settings, int x, in
                                      orb_steering(set->corners[index].angle),
                                      set->descriptors + offset);
         break;
+    case DESCRIPTOR_SIFT:
     case DESCRIPTOR_NONE:
     case DESCRIPTOR_COUNT:
         break;
@@ -107,7 +110,7 @@ static void append_corner(const pyramid *levels, const options *settings, uint64
         .y = to_reply_frame(at.y, layout->upsample),
         .score = rank_key_score(key) * layout->score_scale,
         .angle = corners_are_oriented(settings) ? measure_angle(level, x, y) : 0,
-        .level = (uint16_t)levels->depth,
+        .level = (uint8_t)levels->depth,
     };
     describe(level, settings, x, y, out, out->count++);
 }
@@ -115,6 +118,10 @@ static void append_corner(const pyramid *levels, const options *settings, uint64
 void cpu_detect(const cpu_operands *on, arena *scratch)
 {
     const options *settings = on->self->describing.settings;
+    if (detector_of(settings)->response == RESPONSE_SIFT) {
+        cpu_detect_sift(on, scratch);
+        return;
+    }
     const plan layout = plan_for_detection(settings, &on->inputs[0], on->self->describing.map,
                                            on->self->inputs[1] != NULL);
     pyramid levels = pyramid_take(scratch, &layout);
@@ -144,8 +151,12 @@ static level_view level_for_points(const cpu_operands *on, const plan *layout)
 
 void cpu_describe(const cpu_operands *on, arena *scratch)
 {
-    if (!scratch->memory) return;
     const options *settings = on->self->describing.settings;
+    if (settings->descriptor == DESCRIPTOR_SIFT) {
+        cpu_describe_sift(on, scratch);
+        return;
+    }
+    if (!scratch->memory) return;
     const plan layout = plan_for_points(settings, &on->inputs[0], on->self->describing.map);
     const level_view level = level_for_points(on, &layout);
     const features *points = &on->self->result.features.found;

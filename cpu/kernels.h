@@ -12,6 +12,7 @@
 #include "cpu/prepare.h"
 #include "cpu/resize.h"
 #include "cpu/score.h"
+#include "cpu/sift_patch.h"
 #include "cpu/subpixel.h"
 
 #define CPU_KERNELS(KERNEL)                                                                        \
@@ -34,6 +35,11 @@
     KERNEL(orb_moments)                                                                            \
     KERNEL(orb_describe)                                                                           \
     KERNEL(l2_rows)                                                                                \
+    KERNEL(sift_blur)                                                                              \
+    KERNEL(sift_peaks)                                                                             \
+    KERNEL(sift_sample)                                                                            \
+    KERNEL(sift_votes)                                                                             \
+    KERNEL(sift_describe)                                                                          \
     KERNEL(match_row)
 
 typedef struct cpu_kernels {

@@ -21,5 +21,8 @@ cpu_method cpu_load, cpu_unpack, cpu_filter, cpu_remap, cpu_upsample;
 /* detect.c */
 cpu_method cpu_detect, cpu_describe, cpu_describe_densely;
 
+/* sift.c, to which those hand SIFT */
+cpu_method cpu_detect_sift, cpu_describe_sift;
+
 /* match.c and match_l2.c */
 cpu_method cpu_match, cpu_match_l2;

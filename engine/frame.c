@@ -265,6 +265,8 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
         .has_angles =
             detected ? corners_are_oriented(settings) : descriptor_of(settings)->is_steered,
         .has_levels = detected && detector_of(settings)->has_pyramid,
+        .has_sizes =
+            detected ? detector_of(settings)->measures_sizes : descriptor_of(settings)->needs_sizes,
         .id = self->found->result.features.id,
     };
     if (!detected && list_valid(self, out, why)) return why->code;

@@ -11,9 +11,10 @@ typedef enum element_kind {
     ELEMENT_SIGNIFICANT, /* float, with six significant digits */
     ELEMENT_REAL,        /* double, with all its digits */
     ELEMENT_INT32,
-    ELEMENT_UINT16,
-    ELEMENT_FLAG, /* bool */
-    ELEMENT_BYTE  /* in JSON, a row of these is one string of hex; it has 16, 32 or 64 */
+    ELEMENT_LEVEL, /* uint8_t, with 16 bits in npz */
+    ELEMENT_SIZE,  /* from pack_size(), and written as a decimal */
+    ELEMENT_FLAG,  /* bool */
+    ELEMENT_BYTE   /* in JSON, a row of these is one string of hex; it has a multiple of 16 */
 } element_kind;
 
 /* A view of an array. In JSON, a row of floats that begins with NaN is null. */

@@ -153,7 +153,7 @@ static bool read_level(const json_t *entry, feature_set *set, int i)
 {
     int level = 0;
     const bool valid = read_whole(entry, 0, MAX_LEVELS - 1, &level);
-    set->found.corners[i].level = (uint16_t)level;
+    set->found.corners[i].level = (uint8_t)level;
     return valid;
 }
 

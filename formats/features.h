@@ -8,6 +8,12 @@
 status features_allocate(allocator memory, int count, int descriptor_bytes, features *out,
                          problem *why);
 
+/* As pack_size(), but 0 for what is no size. */
+static inline uint16_t pack_given_size(float size)
+{
+    return size >= LEAST_SIZE && size <= MOST_SIZE ? pack_size(size) : 0;
+}
+
 /* [[x, y], ...] or [[x, y, angle], ...], with room for descriptors of that length. */
 status points_read(json_text text, int descriptor_bytes, allocator memory, features *out,
                    problem *why);

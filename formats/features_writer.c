@@ -44,7 +44,10 @@ void features_write(document *doc, const feature_set *set)
                        corner_field(found, ELEMENT_DECIMAL, offsetof(keypoint, angle), 0));
     if (set->has_levels)
         document_table(doc, "levels",
-                       corner_field(found, ELEMENT_UINT16, offsetof(keypoint, level), 0));
+                       corner_field(found, ELEMENT_LEVEL, offsetof(keypoint, level), 0));
+    if (set->has_sizes)
+        document_table(doc, "sizes",
+                       corner_field(found, ELEMENT_SIZE, offsetof(keypoint, size), 0));
     if (set->undistorted)
         document_table(doc, "undistorted",
                        packed_table(ELEMENT_DECIMAL, set->undistorted, found->count, 2));

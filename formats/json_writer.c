@@ -35,8 +35,10 @@ SPECIALISED char *put_element(char *at, element_kind kind, const void *row, int 
         return put_real(at, ((const double *)row)[index]);
     case ELEMENT_INT32:
         return put_integer(at, ((const int32_t *)row)[index]);
-    case ELEMENT_UINT16:
-        return put_integer(at, ((const uint16_t *)row)[index]);
+    case ELEMENT_LEVEL:
+        return put_integer(at, ((const uint8_t *)row)[index]);
+    case ELEMENT_SIZE:
+        return put_decimal(at, unpack_size(((const uint16_t *)row)[index]));
     default:
         return ((const bool *)row)[index] ? put_text(at, "true") : put_text(at, "false");
     }
@@ -130,9 +132,10 @@ static void write_null(document *doc, const char *name)
 static size_t row_bound(const table *values)
 {
     static const size_t element_chars[] = {
-        [ELEMENT_DECIMAL] = DECIMAL_CHARS,     [ELEMENT_SIGNIFICANT] = SIGNIFICANT_CHARS,
-        [ELEMENT_REAL] = REAL_CHARS,           [ELEMENT_INT32] = INTEGER_CHARS,
-        [ELEMENT_UINT16] = sizeof "65535" - 1, [ELEMENT_FLAG] = sizeof "false" - 1,
+        [ELEMENT_DECIMAL] = DECIMAL_CHARS,   [ELEMENT_SIGNIFICANT] = SIGNIFICANT_CHARS,
+        [ELEMENT_REAL] = REAL_CHARS,         [ELEMENT_INT32] = INTEGER_CHARS,
+        [ELEMENT_LEVEL] = sizeof "255" - 1,  [ELEMENT_SIZE] = DECIMAL_CHARS,
+        [ELEMENT_FLAG] = sizeof "false" - 1,
     };
     const size_t width = (size_t)values->width;
     if (values->kind == ELEMENT_BYTE) return 2 * width + strlen("\"\",");

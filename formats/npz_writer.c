@@ -44,8 +44,8 @@ typedef struct PACKED end_record {
 
 static const char *const numpy_types[] = {
     [ELEMENT_DECIMAL] = "<f4", [ELEMENT_SIGNIFICANT] = "<f4", [ELEMENT_REAL] = "<f8",
-    [ELEMENT_INT32] = "<i4",   [ELEMENT_UINT16] = "<u2",      [ELEMENT_FLAG] = "|b1",
-    [ELEMENT_BYTE] = "|u1",
+    [ELEMENT_INT32] = "<i4",   [ELEMENT_LEVEL] = "<u2",       [ELEMENT_SIZE] = "<f4",
+    [ELEMENT_FLAG] = "|b1",    [ELEMENT_BYTE] = "|u1",
 };
 
 /* Extends the path by a member's name, or by its place in a list, and returns the path's end. */
@@ -122,12 +122,23 @@ static inline char *gather_rows(char *at, table values, size_t size)
     return at;
 }
 
+static char *widen_rows(char *at, table values)
+{
+    const uint8_t *row = values.first;
+    for (int left = values.rows; left; left--, row += values.stride)
+        at = values.kind == ELEMENT_LEVEL
+                 ? mempcpy(at, &(uint16_t){*row}, sizeof(uint16_t))
+                 : mempcpy(at, &(float){unpack_size(*(const uint16_t *)row)}, sizeof(float));
+    return at;
+}
+
 /* The usual sizes are spelled out, so that a row takes one move and no call. */
 static char *pack_rows(char *at, const table *values)
 {
+    if (values->kind == ELEMENT_LEVEL || values->kind == ELEMENT_SIZE)
+        return widen_rows(at, *values);
     const size_t size = packed_row_bytes(values);
     if (size == values->stride) return mempcpy(at, values->first, size * (size_t)values->rows);
-    if (size == 2) return gather_rows(at, *values, 2);
     if (size == 4) return gather_rows(at, *values, 4);
     return size == 8 ? gather_rows(at, *values, 8) : gather_rows(at, *values, size);
 }

@@ -50,7 +50,8 @@ DEVICE_INLINE void place_corner(const describe_record &record, int index, int de
                              to_reply_frame(place.y, record.upsample),
                              score * record.score_scale,
                              record.has_angles ? NAN : 0,
-                             static_cast<uint16_t>(depth),
+                             static_cast<uint8_t>(depth),
+                             0,
                              0};
     record.sites[index] = {static_cast<uint16_t>(x), static_cast<uint16_t>(y), depth};
 }

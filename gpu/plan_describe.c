@@ -54,6 +54,7 @@ static void queue_descriptors(struct batch *batch, const describe_record *record
     case DESCRIPTOR_ORB:
         runs_orb = true;
         break;
+    case DESCRIPTOR_SIFT:
     case DESCRIPTOR_NONE:
     case DESCRIPTOR_COUNT:
         break;
@@ -79,9 +80,17 @@ static placement queue_description(struct batch *batch, const gpu_operands *on,
     return (placement){.found = {record->count, record->corners, record->descriptors}};
 }
 
+/* A task that overflows an empty batch goes to the CPU. */
+static placement leave_to_cpu(struct batch *batch)
+{
+    if (!batch->used.overflow) batch->used.overflow = OVERFLOW_OTHER;
+    return (placement){0};
+}
+
 placement plan_detect(struct batch *batch, const gpu_operands *on)
 {
     const options *settings = on->self->describing.settings;
+    if (detector_of(settings)->response == RESPONSE_SIFT) return leave_to_cpu(batch);
     lens_map map;
     const plan shape = plan_for_detection(settings, &on->inputs[0]->picture,
                                           place_clearance(batch, on, &map), on->inputs[1] != NULL);
@@ -94,6 +103,7 @@ placement plan_detect(struct batch *batch, const gpu_operands *on)
 
 placement plan_describe(struct batch *batch, const gpu_operands *on)
 {
+    if (on->self->describing.settings->descriptor == DESCRIPTOR_SIFT) return leave_to_cpu(batch);
     const plan shape = shape_for_points(batch, on);
     const features *points = &on->self->result.features.found;
     const level_record base = {.pixels = on->inputs[0]->picture};

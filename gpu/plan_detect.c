@@ -113,6 +113,8 @@ static void queue_scores(struct batch *batch, const level_record *level, const v
         batch_queue(batch, STAGE_FAST, record, divide_up(width, FAST_TILE_WIDTH),
                     divide_up(height, FAST_TILE_HEIGHT));
         break;
+    case RESPONSE_SIFT: /* which has no such levels */
+        break;
     }
 }
 

@@ -164,6 +164,8 @@ struct cornerd_features {
 
     /* The library's: they name its copy on the GPU, for as long as this struct is unchanged. */
     uint64_t private_id, private_seal;
+
+    const float *sizes; /* SIFT's: twice sigma, in pixels */
 };
 
 typedef struct cornerd_batch {

@@ -188,7 +188,8 @@ static void interleave_corners(const cornerd_features *given, keypoint *out)
             .y = given->corners[2 * i + 1],
             .score = given->scores ? given->scores[i] : 0,
             .angle = given->angles ? given->angles[i] : 0,
-            .level = given->levels ? given->levels[i] : 0,
+            .level = given->levels ? (uint8_t)min_int(given->levels[i], UINT8_MAX) : 0,
+            .size = given->sizes ? pack_given_size(given->sizes[i]) : 0,
             .undescribed = given->valid && !given->valid[i],
         };
 }
@@ -211,6 +212,7 @@ static status take_features(struct call *call, const cornerd_input *input, featu
         .has_scores = given.scores,
         .has_angles = given.angles,
         .has_levels = given.levels,
+        .has_sizes = given.sizes,
         .undistorted = (float(*)[2])given.undistorted,
         .id = given.private_seal == seal_of(&given, input->data) ? given.private_id : 0,
     };

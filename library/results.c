@@ -38,6 +38,22 @@ static inline void *pack_field(arena *block, const features *found, size_t offse
     return packed;
 }
 
+static const uint16_t *pack_levels(arena *block, const features *found)
+{
+    uint16_t *levels = arena_take(block, (size_t)found->count, sizeof *levels);
+    for (int i = 0; levels && i < found->count; i++)
+        levels[i] = found->corners[i].level;
+    return levels;
+}
+
+static const float *pack_sizes(arena *block, const features *found)
+{
+    float *sizes = arena_take(block, (size_t)found->count, sizeof *sizes);
+    for (int i = 0; sizes && i < found->count; i++)
+        sizes[i] = unpack_size(found->corners[i].size);
+    return sizes;
+}
+
 uint64_t seal_of(const cornerd_features *set, const void *address)
 {
     const uint64_t words[] = {(uintptr_t)address,      set->private_id,
@@ -71,8 +87,8 @@ static const cornerd_features *pack_set(arena *block, const feature_set *set)
         out.scores = pack_field(block, found, offsetof(keypoint, score), sizeof(float));
     if (set->has_angles)
         out.angles = pack_field(block, found, offsetof(keypoint, angle), sizeof(float));
-    if (set->has_levels)
-        out.levels = pack_field(block, found, offsetof(keypoint, level), sizeof(uint16_t));
+    if (set->has_levels) out.levels = pack_levels(block, found);
+    if (set->has_sizes) out.sizes = pack_sizes(block, found);
     if (set->descriptor != DESCRIPTOR_NONE)
         out.descriptors =
             pack_array(block, found->descriptors, found->count, (size_t)set->descriptor_bytes);

@@ -9,6 +9,8 @@
 #include "cpu/simd/prepare.h"
 #include "cpu/simd/resize.h"
 #include "cpu/simd/score.h"
+#include "cpu/simd/sift_patch.h"
+#include "cpu/simd/sift_space.h"
 #include "cpu/simd/subpixel.h"
 
 #define SIMD_KERNEL_ENTRY(name) .name = name##_simd,

@@ -28,6 +28,40 @@ SIMD_INLINE f32v max_f32(f32v a, f32v b)
     return vmaxq_f32(a, b);
 }
 
+SIMD_INLINE i16v min_i16(i16v a, i16v b)
+{
+    return vminq_s16(a, b);
+}
+
+SIMD_INLINE i16v max_i16(i16v a, i16v b)
+{
+    return vmaxq_s16(a, b);
+}
+
+SIMD_INLINE i32v min_i32(i32v a, i32v b)
+{
+    return vminq_s32(a, b);
+}
+
+SIMD_INLINE i32v max_i32(i32v a, i32v b)
+{
+    return vmaxq_s32(a, b);
+}
+
+SIMD_INLINE wide_sums add_weighted(wide_sums sums, i16v a, uint8_t a_weight, i16v b,
+                                   uint8_t b_weight)
+{
+    sums.low =
+        vmlal_n_s16(vmlal_n_s16(sums.low, vget_low_s16(a), a_weight), vget_low_s16(b), b_weight);
+    sums.high = vmlal_high_n_s16(vmlal_high_n_s16(sums.high, a, a_weight), b, b_weight);
+    return sums;
+}
+
+SIMD_INLINE i16v narrow_sums(wide_sums sums, int shift)
+{
+    return vmovn_high_s32(vmovn_s32(sums.low >> shift), sums.high >> shift);
+}
+
 SIMD_INLINE u8v subtract_saturated(u8v a, u8v b)
 {
     return vqsubq_u8(a, b);
@@ -66,6 +100,11 @@ SIMD_INLINE i32v load_products(const int16_t *a, const int16_t *b)
 SIMD_INLINE i32v multiply_small(i32v a, i32v b)
 {
     return a * b;
+}
+
+SIMD_INLINE i32v pair_products(i16v a, i16v b)
+{
+    return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
 }
 
 SIMD_INLINE u16v pick_bytes(const uint8_t *row, const int32_t *windows, u16v offsets)

@@ -3,10 +3,14 @@
  *
  * Each of neon.h, avx2.h and avx512.h defines:
  * - min_u8, max_u8, min_u32, max_u32, and max_f32 for finite values;
+ * - min_i16, max_i16, min_i32 and max_i32;
+ * - add_weighted, which adds multiples of two vectors to wide_sums, and narrow_sums, which shifts
+ *   those back into one vector that they must fit;
  * - subtract_saturated, on bytes;
  * - load_u8_as_u16 and load_u8_as_i32, which read a byte for each lane;
  * - store_u16_as_u8 and store_i32_as_u8, of values that fit;
  * - load_products, of two rows of int16_t, and multiply_small, of values that would fit one;
+ * - pair_products, the sum of the two products of int16_t in each 32-bit lane;
  * - pick_bytes, from each 16-byte window to eight 16-bit lanes;
  * - load_triples, which puts three bytes in each 32-bit lane but may read four for each;
  * - even_lanes and odd_lanes, of two vectors joined;
@@ -62,6 +66,11 @@ VECTOR_TYPE(i16v, int16_t)
 VECTOR_TYPE(u32v, uint32_t)
 VECTOR_TYPE(i32v, int32_t)
 VECTOR_TYPE(f32v, float)
+
+/* 32 bits for each lane of an i16v, in the order that suits the instruction set. */
+typedef struct wide_sums {
+    i32v low, high;
+} wide_sums;
 
 #if defined(FOR_AVX512)
 #include "cpu/simd/avx512.h"

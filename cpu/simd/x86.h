@@ -31,6 +31,43 @@ SIMD_INLINE u32v max_u32(u32v a, u32v b)
     return (u32v)X86(max_epu32)((x86_integers)a, (x86_integers)b);
 }
 
+SIMD_INLINE i16v min_i16(i16v a, i16v b)
+{
+    return (i16v)X86(min_epi16)((x86_integers)a, (x86_integers)b);
+}
+
+SIMD_INLINE i16v max_i16(i16v a, i16v b)
+{
+    return (i16v)X86(max_epi16)((x86_integers)a, (x86_integers)b);
+}
+
+SIMD_INLINE i32v min_i32(i32v a, i32v b)
+{
+    return (i32v)X86(min_epi32)((x86_integers)a, (x86_integers)b);
+}
+
+SIMD_INLINE i32v max_i32(i32v a, i32v b)
+{
+    return (i32v)X86(max_epi32)((x86_integers)a, (x86_integers)b);
+}
+
+SIMD_INLINE wide_sums add_weighted(wide_sums sums, i16v a, uint8_t a_weight, i16v b,
+                                   uint8_t b_weight)
+{
+    const x86_integers weights = X86(set1_epi32)(a_weight | b_weight << 16);
+    sums.low +=
+        (i32v)X86(madd_epi16)(X86(unpacklo_epi16)((x86_integers)a, (x86_integers)b), weights);
+    sums.high +=
+        (i32v)X86(madd_epi16)(X86(unpackhi_epi16)((x86_integers)a, (x86_integers)b), weights);
+    return sums;
+}
+
+SIMD_INLINE i16v narrow_sums(wide_sums sums, int shift)
+{
+    return (i16v)X86(packs_epi32)((x86_integers)(sums.low >> shift),
+                                  (x86_integers)(sums.high >> shift));
+}
+
 SIMD_INLINE u8v subtract_saturated(u8v a, u8v b)
 {
     return (u8v)X86(subs_epu8)((x86_integers)a, (x86_integers)b);
@@ -44,6 +81,11 @@ SIMD_INLINE f32v max_f32(f32v a, f32v b)
 SIMD_INLINE i32v multiply_small(i32v a, i32v b)
 {
     return (i32v)X86(madd_epi16)((x86_integers)(a & 0xFFFF), (x86_integers)b);
+}
+
+SIMD_INLINE i32v pair_products(i16v a, i16v b)
+{
+    return (i32v)X86(madd_epi16)((x86_integers)a, (x86_integers)b);
 }
 
 SIMD_INLINE f32v square_root(f32v value)

@@ -255,6 +255,11 @@ static void describe_point(const sampled *source, const plan *layout, keypoint *
 static void run_input(const options *settings, fixture_input *input)
 {
     image grey = prepared(input, settings);
+    if (settings->detector == DETECTOR_SIFT) {
+        naive_sift(&grey, settings, input);
+        free(grey.pixels);
+        return;
+    }
     plan layout = input->wanted == FEATURES_DETECTED
                       ? plan_for_detection(settings, &grey, input->map, input->mask.pixels)
                       : plan_for_points(settings, &grey, input->map);

@@ -16,4 +16,6 @@ uint64_t *naive_choose(const image *grey, const level_plan *level, const plan *l
 /* With METRIC_L2, the ratio is a whole number of thousandths. */
 void naive_match(const features *a, const features *b, int bytes, matching rule, match *out);
 
+void naive_sift(const image *grey, const options *settings, fixture_input *input);
+
 void naive_run(fixture *self);

@@ -33,8 +33,9 @@ static void say_corner(char *report, const char *label, const features *set, siz
         return;
     }
     const keypoint *corner = &set->corners[index];
-    say(report, "\n  %s (%.9g, %.9g) score %.9g angle %.9g level %d undescribed %d", label,
-        corner->x, corner->y, corner->score, corner->angle, corner->level, corner->undescribed);
+    say(report, "\n  %s (%.9g, %.9g) score %.9g angle %.9g level %d undescribed %d size %g", label,
+        corner->x, corner->y, corner->score, corner->angle, corner->level, corner->undescribed,
+        unpack_size(corner->size));
 }
 
 static bool features_differ(const features *want, const features *got, size_t bytes, char *report)

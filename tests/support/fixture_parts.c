@@ -55,7 +55,7 @@ void set_descriptor(fixture *self, descriptor_kind descriptor)
 {
     options *settings = &self->settings;
     settings->descriptor = descriptor;
-    settings->descriptor_bytes = descriptor == DESCRIPTOR_ORB ? ORB_BYTES : 0;
+    settings->descriptor_bytes = DESCRIPTORS[descriptor].bytes;
     if (descriptor == DESCRIPTOR_BRIEF) settings->descriptor_bytes = 16 << draw(self, 0, 2);
 }
 

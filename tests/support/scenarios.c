@@ -304,6 +304,67 @@ static void huge_scenario(fixture *self)
     self->has_huge_side = true;
 }
 
+static void use_sift(fixture *self)
+{
+    static const int first_octaves[] = {FIRST_OCTAVE_AUTO, -1, -1, 0, 0, 0, 1};
+    static const int limits[] = {1, 7, 33, 100, 100, 250};
+    options *settings = &self->settings;
+    *settings = options_for(DETECTOR_SIFT);
+    settings->first_octave = DRAW_FROM(self, first_octaves);
+    settings->max_corners = DRAW_FROM(self, limits);
+    settings->pooling = !one_in(self, 3);
+}
+
+static void sift_scenario(fixture *self)
+{
+    use_sift(self);
+    if (one_in(self, 6)) set_descriptor(self, DESCRIPTOR_NONE);
+    fixture_want_corners(self, add_grey(self, one_in(self, 4) ? 7 : 40));
+}
+
+/* The higher first octaves, which need larger images. */
+static void sift_shrunk_scenario(fixture *self)
+{
+    use_sift(self);
+    const int octave = self->settings.first_octave = draw(self, 1, MAX_FIRST_OCTAVE);
+    const int width = draw(self, 30 << octave, 50 << octave);
+    const int height = draw(self, 30 << octave, 40 << octave);
+    fixture_want_corners(self, fixture_add_image(self, PICTURE_SCENE, width, height, 1));
+}
+
+/* Far more points than are wanted, and many of equal strength. */
+static void sift_crowded_scenario(fixture *self)
+{
+    use_sift(self);
+    self->settings.first_octave = -1;
+    if (one_in(self, 2)) draw_grid(self);
+    const picture_kind kind = one_in(self, 2) ? PICTURE_TILES : PICTURE_NOISE;
+    fixture_want_corners(self, fixture_add_image(self, kind, draw(self, 200, 300), 171, 1));
+}
+
+static void sift_pipeline_scenario(fixture *self)
+{
+    use_sift(self);
+    if (one_in(self, 3)) draw_grid(self);
+    fixture_input *input = add_perhaps_mapped(self, ROOMY_SIDE, draw_preparation(self, true));
+    if (self->settings.upsample == 2) self->settings.first_octave = draw(self, 0, 1);
+    if (one_in(self, 3)) draw_mask(self, input);
+    if (one_in(self, 3)) draw_roi(self, input);
+    fixture_want_corners(self, input);
+}
+
+static void sift_points_scenario(fixture *self)
+{
+    static const float sizes[] = {LEAST_SIZE, 0.25F, 0.5F, 1, 64, 200, 1000, MOST_SIZE};
+    use_sift(self);
+    fixture_input *input = add_perhaps_mapped(self, 30, draw_preparation(self, true));
+    if (self->settings.upsample == 2) self->settings.first_octave = draw(self, 0, 1);
+    draw_points(self, input);
+    for (int i = 0; i < input->found.count; i++)
+        input->found.corners[i].size =
+            pack_size(one_in(self, 6) ? DRAW_FROM(self, sizes) : (float)draw(self, 10, 300) / 10);
+}
+
 const scenario scenarios[] = {
     {"filter", filter_scenario, 24},
     {"remap", remap_scenario, 24},
@@ -329,6 +390,11 @@ const scenario scenarios[] = {
     {"crowded", crowded_scenario, 16},
     {"photo", photo_scenario, 4},
     {"huge", huge_scenario, 3},
+    {"sift", sift_scenario, 24},
+    {"sift_shrunk", sift_shrunk_scenario, 6},
+    {"sift_crowded", sift_crowded_scenario, 4},
+    {"sift_pipeline", sift_pipeline_scenario, 16},
+    {"sift_points", sift_points_scenario, 12},
 };
 const int scenario_count = (int)ARRAY_LEN(scenarios);
 
