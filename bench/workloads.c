@@ -133,14 +133,23 @@ static features histogram_features(setup *self, int count, int view)
     return set;
 }
 
+static void match_views(setup *self, int count, int bytes, matching rule)
+{
+    struct task *task = &self->task;
+    const operation *a = task_recall(task, histogram_features(self, count, 1), bytes, 0);
+    const operation *b = task_recall(task, histogram_features(self, count, 2), bytes, 0);
+    task_match(task, a, b, rule, allocate(self, (size_t)count * sizeof(match)));
+}
+
 static void l2_matches(setup *self)
 {
-    const int count = 8192;
-    struct task *task = &self->task;
-    const operation *a = task_recall(task, histogram_features(self, count, 1), L2_BYTES, 0);
-    const operation *b = task_recall(task, histogram_features(self, count, 2), L2_BYTES, 0);
-    task_match(task, a, b, (matching){-1, 0, 0.8, true, METRIC_L2},
-               allocate(self, (size_t)count * sizeof(match)));
+    match_views(self, 8192, L2_BYTES, (matching){-1, 0, 0.8, true, METRIC_L2});
+}
+
+/* The time of a Hamming search does not depend on what the bytes are. */
+static void banded_matches(setup *self)
+{
+    match_views(self, 18500, ORB_BYTES, (matching){2, 0, 0.8, true, METRIC_HAMMING});
 }
 
 static void dense(setup *self)
@@ -211,6 +220,7 @@ const workload workloads[] = {
     {"orb-grid", orb_grid, "8000 points on an 8x6 grid, refined"},
     {"match", matches, "those 2000 ORB descriptors against themselves, cross-checked"},
     {"match-l2", l2_matches, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
+    {"match-band", banded_matches, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
     {"filter", filter, "RGB through the blue filter to grey"},
     {"upsample", upsample, "2x, linear"},

@@ -68,6 +68,34 @@ START_TEST(dense_descriptors_stop_between_tiles)
 }
 END_TEST
 
+/* Each corner matches itself, so the reverse search has as much to do as the forward one. */
+START_TEST(l2_matching_leaves_at_once)
+{
+    enum {
+        CORNERS = 150
+    };
+    static keypoint corners[CORNERS];
+    static uint8_t descriptors[CORNERS][L2_BYTES];
+    static match matches[CORNERS];
+    for (int i = 0; i < CORNERS; i++)
+        corners[i].y = descriptors[i][0] = (uint8_t)(7 * i);
+    struct task task = {0};
+    const operation *set =
+        task_recall(&task, (features){CORNERS, corners, *descriptors}, L2_BYTES, 0);
+    task_match(&task, set, set, (matching){_i ? 2 : -1, -1, 0.8, true, METRIC_L2}, matches);
+    int poll = 0;
+    for (;; poll++) {
+        polls_begin(poll, NULL);
+        run_task_at(SIMD_NONE, &task);
+        const int count = polls_end();
+        ck_assert_int_le(count, poll + 4); /* two sorts and two searches */
+        if (count <= poll) break;
+    }
+    ck_assert_int_ge(poll, 2 * CORNERS / 64);
+    ck_assert_int_eq(matches[CORNERS - 1].partner, CORNERS - 1);
+}
+END_TEST
+
 START_TEST(ranking_stops_inside_a_partition_and_loses_no_key)
 {
     static uint64_t keys[KEYS];
@@ -96,5 +124,6 @@ SUITE(cancel_cpu)
     tcase_add_loop_test(tests, every_scenario_leaves_at_once, 0, scenario_count);
     tcase_add_loop_test(tests, a_scan_asks_along_the_way, 0, DETECTOR_COUNT);
     tcase_add_test(tests, dense_descriptors_stop_between_tiles);
+    tcase_add_loop_test(tests, l2_matching_leaves_at_once, 0, 2);
     tcase_add_loop_test(tests, ranking_stops_inside_a_partition_and_loses_no_key, 0, 2);
 }
