@@ -6,7 +6,8 @@
 #include "tests/support/random.h"
 
 enum {
-    MATCHED_CORNERS = 2000
+    MATCHED_CORNERS = 2000,
+    SIFT_CORNERS = 8192
 };
 
 static operation *load_pixels(setup *self, image source)
@@ -78,6 +79,18 @@ static void orb_grid(setup *self)
     settings->grid_columns = 8;
     settings->grid_rows = 6;
     settings->subpixel = true;
+    detect(self);
+}
+
+static void sift(setup *self)
+{
+    begin(self, DETECTOR_SIFT, SIFT_CORNERS);
+    detect(self);
+}
+
+static void sift_undoubled(setup *self)
+{
+    begin(self, DETECTOR_SIFT, SIFT_CORNERS)->first_octave = 0;
     detect(self);
 }
 
@@ -218,6 +231,8 @@ const workload workloads[] = {
     {"fast", fast, "the strongest 1000 corners"},
     {"orb", orb, "2000 points with descriptors"},
     {"orb-grid", orb_grid, "8000 points on an 8x6 grid, refined"},
+    {"sift", sift, "8192 points with pooled descriptors"},
+    {"sift-undoubled", sift_undoubled, "the same with first_octave=0"},
     {"match", matches, "those 2000 ORB descriptors against themselves, cross-checked"},
     {"match-l2", l2_matches, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
     {"match-band", banded_matches, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},

@@ -45,7 +45,8 @@ typedef struct level_record {
     int spacing, spacing_squared;
     uint32_t *buckets; /* with spacing: lists of the chosen by place, as index + 1 */
     uint32_t bucket_mask;
-    uint32_t *links; /* one for each of the chosen: its list's next, and later its grid rank */
+    /* One for each of the chosen: its list's next, or a SIFT point's cell; later its grid rank. */
+    uint32_t *links;
     int grid_columns, grid_rows, upsample;
 } level_record;
 

@@ -24,6 +24,15 @@ DEVICE_INLINE void rank_slice(int *slice, int count, int *cell_sizes)
     }
 }
 
+DEVICE_INLINE int cell_of(const level_record &level, int index)
+{
+    if (level.response == RESPONSE_SIFT) return static_cast<int>(level.links[index]);
+    const uint64_t key = level.chosen[index];
+    return grid_cell(key_y(key), level.pixels.height, level.grid_rows, level.upsample) *
+               level.grid_columns +
+           grid_cell(key_x(key), level.pixels.width, level.grid_columns, level.upsample);
+}
+
 /* Leaves the ranks in level.links. */
 DEVICE_INLINE void rank_in_cells(const level_record &level, int count, int *cell_sizes)
 {
@@ -32,11 +41,7 @@ DEVICE_INLINE void rank_in_cells(const level_record &level, int count, int *cell
         cell_sizes[cell] = 0;
     for (int first = 0; first < count; first += THREADS) {
         const int index = first + thread_index();
-        const uint64_t key = index < count ? level.chosen[index] : 0;
-        slice[thread_index()] =
-            grid_cell(key_y(key), level.pixels.height, level.grid_rows, level.upsample) *
-                level.grid_columns +
-            grid_cell(key_x(key), level.pixels.width, level.grid_columns, level.upsample);
+        if (index < count) slice[thread_index()] = cell_of(level, index);
         __syncthreads();
         if (warp_index() == 0) rank_slice(slice, min(count - first, THREADS), cell_sizes);
         __syncthreads();

@@ -7,6 +7,12 @@
 
 #define DEVICE_INLINE __device__ __forceinline__
 
+#ifdef __CUDA_ARCH__
+#define KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KEEP_ROLLED
+#endif
+
 template <class Record>
 struct tile {
     const Record &record;
@@ -60,6 +66,14 @@ inline void launch(void (*kernel)(tile_list), tile_list list, int threads, size_
 #ifdef __CUDACC__
 extern __shared__ uint4 launch_shared_memory[];
 #endif
+
+/* Asks for that address to be brought into the second-level cache. */
+DEVICE_INLINE void prefetch([[maybe_unused]] const void *address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+#endif
+}
 
 /* The four pixels from `x`, a multiple of 4. */
 DEVICE_INLINE uint32_t load_word(const image &plane, int x, int y)

@@ -2,8 +2,7 @@
 #include "gpu/describe.h"
 #include "gpu/planning.h"
 
-/* What a plan needs of the operation's map, on the device. NULL if it has no fill to avoid. */
-static const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, lens_map *out)
+const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, lens_map *out)
 {
     const lens_map *map = on->self->describing.map;
     if (!map || !map->clearance) return NULL;
@@ -12,6 +11,17 @@ static const lens_map *place_clearance(struct batch *batch, const gpu_operands *
     out->clearance =
         batch_upload_once(batch, (cache_key){map->id, CACHED_CLEARANCE}, map->clearance, bytes);
     return out;
+}
+
+placement keep_features(struct batch *batch, const gpu_operands *on, device_features found)
+{
+    const feature_buffer *wanted = &on->self->result.features;
+    const size_t capacity = (size_t)wanted->capacity;
+    batch_keep(batch, on->task_index, (cache_key){wanted->id, CACHED_CORNERS}, found.corners,
+               capacity * sizeof(keypoint));
+    batch_keep(batch, on->task_index, (cache_key){wanted->id, CACHED_DESCRIPTORS},
+               found.descriptors, capacity * (size_t)wanted->descriptor_bytes);
+    return (placement){.found = found};
 }
 
 static plan shape_for_points(struct batch *batch, const gpu_operands *on)
@@ -70,27 +80,14 @@ static placement queue_description(struct batch *batch, const gpu_operands *on,
     batch_queue(batch, STAGE_KEYPOINTS, in_table, divide_up(record->capacity, KEYPOINT_THREADS), 1);
     if (follows_gradients) batch_queue(batch, STAGE_SUBPIXEL, in_table, groups, 1);
     queue_descriptors(batch, record, in_table, groups);
-
-    const uint64_t id = on->self->result.features.id;
-    const size_t capacity = (size_t)record->capacity;
-    batch_keep(batch, on->task_index, (cache_key){id, CACHED_CORNERS}, record->corners,
-               capacity * sizeof(keypoint));
-    batch_keep(batch, on->task_index, (cache_key){id, CACHED_DESCRIPTORS}, record->descriptors,
-               capacity * (size_t)record->descriptor_bytes);
-    return (placement){.found = {record->count, record->corners, record->descriptors}};
-}
-
-/* A task that overflows an empty batch goes to the CPU. */
-static placement leave_to_cpu(struct batch *batch)
-{
-    if (!batch->used.overflow) batch->used.overflow = OVERFLOW_OTHER;
-    return (placement){0};
+    return keep_features(batch, on,
+                         (device_features){record->count, record->corners, record->descriptors});
 }
 
 placement plan_detect(struct batch *batch, const gpu_operands *on)
 {
     const options *settings = on->self->describing.settings;
-    if (detector_of(settings)->response == RESPONSE_SIFT) return leave_to_cpu(batch);
+    if (detector_of(settings)->response == RESPONSE_SIFT) return plan_detect_sift(batch, on);
     lens_map map;
     const plan shape = plan_for_detection(settings, &on->inputs[0]->picture,
                                           place_clearance(batch, on, &map), on->inputs[1] != NULL);
@@ -103,7 +100,8 @@ placement plan_detect(struct batch *batch, const gpu_operands *on)
 
 placement plan_describe(struct batch *batch, const gpu_operands *on)
 {
-    if (on->self->describing.settings->descriptor == DESCRIPTOR_SIFT) return leave_to_cpu(batch);
+    if (on->self->describing.settings->descriptor == DESCRIPTOR_SIFT)
+        return plan_describe_sift(batch, on);
     const plan shape = shape_for_points(batch, on);
     const features *points = &on->self->result.features.found;
     const level_record base = {.pixels = on->inputs[0]->picture};

@@ -37,7 +37,7 @@ static const struct {
     [OPERATION_REMAP] = {STAGE_REMAP, plan_remap, NULL},
     [OPERATION_UPSAMPLE] = {STAGE_UPSAMPLE, plan_upsample, NULL},
     [OPERATION_DETECT] = {STAGE_MASK, plan_detect, collect_features},
-    [OPERATION_DESCRIBE] = {STAGE_KEYPOINTS, plan_describe, collect_features},
+    [OPERATION_DESCRIBE] = {STAGE_SIFT_FIRST_OCTAVE, plan_describe, collect_features},
     [OPERATION_RECALL] = {STAGE_MATCH_CLEAR, plan_recall, NULL},
     [OPERATION_DENSE] = {STAGE_BOX_SUMS, plan_dense, NULL},
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},

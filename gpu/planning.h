@@ -59,6 +59,13 @@ const level_record *plan_levels_and_selection(struct batch *batch, const gpu_ope
 
 /* plan_describe.c */
 gpu_method plan_detect, plan_describe, plan_dense;
+/* What a plan needs of the operation's map, on the device. NULL if it has no fill to avoid. */
+const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, lens_map *out);
+/* Places the operation's features, and leaves them in the device's cache if they have an id. */
+placement keep_features(struct batch *batch, const gpu_operands *on, device_features found);
+
+/* plan_sift.c */
+gpu_method plan_detect_sift, plan_describe_sift;
 
 /* plan_match.c */
 gpu_method plan_recall, plan_match;

@@ -8,7 +8,7 @@ constexpr uint64_t MAX_KEY_READS = 1ULL << 29;
 
 DEVICE_INLINE key_range eligible_keys(const level_record &level)
 {
-    if (level.rescores) return {0, UINT64_MAX};
+    if (level.rescores || level.response == RESPONSE_SIFT) return {0, UINT64_MAX};
     if (level.response == RESPONSE_FAST) return {0, fast_key(UINT8_MAX, UINT32_MAX)};
     const float strongest = __int_as_float(level.state->strongest);
     return {rank_key(quality_threshold(strongest, level.quality), UINT32_MAX) + 1,

@@ -8,6 +8,7 @@
 #include "gpu/jpeg/decoder.h"
 #include "gpu/match.h"
 #include "gpu/prepare.h"
+#include "gpu/sift.h"
 
 typedef struct stage_entry {
     const char *name;
@@ -38,8 +39,16 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_FAST] = {"fast", launch_fast},
     [STAGE_SHORTLIST] = {"shortlist", launch_shortlist},
     [STAGE_RESCORE] = {"rescore", launch_rescore},
+    [STAGE_SIFT_FIRST_OCTAVE] = {"sift first octave", launch_sift_first_octave},
+    [STAGE_SIFT_OCTAVE] = {"sift octave", launch_sift_octave},
+    [STAGE_SIFT_EXTREMA] = {"sift extrema", launch_sift_extrema},
     [STAGE_SELECT] = {"select", launch_select},
+    [STAGE_SIFT_CELLS] = {"sift cells", launch_sift_cells},
     [STAGE_GRID] = {"grid", launch_grid},
+    [STAGE_SIFT_GATHER] = {"sift gather", launch_sift_gather},
+    [STAGE_SIFT_ANGLES] = {"sift angles", launch_sift_angles},
+    [STAGE_SIFT_KEYPOINTS] = {"sift keypoints", launch_sift_keypoints},
+    [STAGE_SIFT_DESCRIPTORS] = {"sift descriptors", launch_sift_descriptors},
     [STAGE_KEYPOINTS] = {"keypoints", launch_keypoints},
     [STAGE_SUBPIXEL] = {"subpixel", launch_subpixel},
     [STAGE_BRIEF] = {"brief", launch_brief},
@@ -60,7 +69,10 @@ static const stage_entry STAGES[STAGE_COUNT] = {
 
 static const stage_entry *entry_of(stage which)
 {
-    return &STAGES[which > STAGE_RESIZE && which < STAGE_SCORE ? STAGE_RESIZE : which];
+    /* A stage that repeats has one entry, for its first turn. */
+    while (!STAGES[which].name)
+        which--;
+    return &STAGES[which];
 }
 
 const char *stage_name(stage which)

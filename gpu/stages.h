@@ -2,6 +2,7 @@
  * reads the result of a later stage waits for another pass through them. */
 #pragma once
 
+#include "core/sift_plan.h"
 #include "gpu/tile_list.h"
 
 typedef enum stage {
@@ -28,8 +29,16 @@ typedef enum stage {
     STAGE_FAST,
     STAGE_SHORTLIST,
     STAGE_RESCORE,
+    STAGE_SIFT_FIRST_OCTAVE,
+    STAGE_SIFT_OCTAVE, /* likewise, one for each further octave */
+    STAGE_SIFT_EXTREMA = STAGE_SIFT_FIRST_OCTAVE + SIFT_MAX_OCTAVES,
     STAGE_SELECT,
+    STAGE_SIFT_CELLS,
     STAGE_GRID,
+    STAGE_SIFT_GATHER,
+    STAGE_SIFT_ANGLES,
+    STAGE_SIFT_KEYPOINTS,
+    STAGE_SIFT_DESCRIPTORS,
     STAGE_KEYPOINTS,
     STAGE_SUBPIXEL,
     STAGE_BRIEF,

@@ -11,11 +11,10 @@ enum {
  * may be handed back. Any other hand-back fails here, rather than compare plain C with itself. */
 static void settle_outcome(fixture *self)
 {
-    const bool is_for_cpu = self->has_huge_side || self->settings.detector == DETECTOR_SIFT;
-    const task_outcome wanted = is_for_cpu ? TASK_NEEDS_CPU : TASK_DONE;
+    const task_outcome wanted = self->has_huge_side ? TASK_NEEDS_CPU : TASK_DONE;
     ck_assert_msg(self->task.outcome == wanted, "the lane's outcome is %d, not %d",
                   self->task.outcome, wanted);
-    if (is_for_cpu)
+    if (self->has_huge_side)
         fixture_run_at(self, SIMD_NONE);
     else
         fixture_collect(self);
