@@ -34,6 +34,8 @@ paths:
         - $ref: "#/components/parameters/fast_threshold"
         - $ref: "#/components/parameters/levels"
         - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
         - $ref: "#/components/parameters/subpixel"
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
@@ -76,6 +78,8 @@ paths:
         - $ref: "#/components/parameters/fast_threshold"
         - $ref: "#/components/parameters/levels"
         - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
         - $ref: "#/components/parameters/subpixel"
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
@@ -128,6 +132,8 @@ paths:
         - $ref: "#/components/parameters/fast_threshold"
         - $ref: "#/components/parameters/levels"
         - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
         - $ref: "#/components/parameters/subpixel"
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
@@ -211,6 +217,8 @@ paths:
         - $ref: "#/components/parameters/fast_threshold"
         - $ref: "#/components/parameters/levels"
         - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
         - $ref: "#/components/parameters/subpixel"
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
@@ -271,6 +279,8 @@ paths:
         - $ref: "#/components/parameters/fast_threshold"
         - $ref: "#/components/parameters/levels"
         - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
         - $ref: "#/components/parameters/subpixel"
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
@@ -427,39 +437,40 @@ components:
       name: detector
       in: query
       description: >-
-        Only `orb` works at several scales. A parameter that the detector does not use is checked,
-        then ignored.
-      schema: {type: string, enum: [shi-tomasi, harris, fast, orb], default: shi-tomasi}
+        `orb` and `sift` work at several scales. A parameter that the detector does not use is
+        checked, then ignored.
+      schema: {type: string, enum: [shi-tomasi, harris, fast, orb, sift], default: shi-tomasi}
     pair_detector:
       name: detector
       in: query
       description: As for /v1/features, with another default.
-      schema: {type: string, enum: [shi-tomasi, harris, fast, orb], default: orb}
+      schema: {type: string, enum: [shi-tomasi, harris, fast, orb, sift], default: orb}
     descriptor:
       name: descriptor
       in: query
       description: >-
-        By default `orb` with the ORB detector, which refuses `brief`, and otherwise `brief`.
-      schema: {type: string, enum: [brief, orb, none]}
+        By default `orb` with the ORB detector, which refuses `brief`, `sift` with the SIFT
+        detector, and otherwise `brief`. `sift` goes with that detector alone, and implies it.
+      schema: {type: string, enum: [brief, orb, sift, none]}
     pair_descriptor:
       name: descriptor
       in: query
       description: As for /v1/features, but there must be one.
-      schema: {type: string, enum: [brief, orb]}
+      schema: {type: string, enum: [brief, orb, sift]}
     descriptor_bytes:
       name: descriptor_bytes
       in: query
-      description: The length of a BRIEF descriptor. An ORB descriptor always has 32 bytes.
+      description: The length of a BRIEF descriptor. ORB always has 32 bytes, and SIFT 128.
       schema: {type: integer, enum: [16, 32, 64], default: 32}
     max_corners:
       name: max_corners
       in: query
-      description: The most corners in an image.
+      description: The most corners in an image. With `sift` the default is 8192.
       schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}
     pair_max_corners:
       name: max_corners
       in: query
-      description: The most corners in each image.
+      description: The most corners in each image. With `sift` the default is 8192.
       schema: {type: integer, minimum: 1, maximum: 100000, default: 2000}
     quality:
       name: quality
@@ -471,7 +482,7 @@ components:
       in: query
       description: >-
         The least distance between corners, by default 10, or 0 for `fast` and `orb`. ORB applies it
-        within each level, in that level's pixels.
+        within each level, in that level's pixels. SIFT ignores it.
       schema: {type: number, minimum: 0, maximum: 1000}
     block_size:
       name: block_size
@@ -498,6 +509,20 @@ components:
       in: query
       description: The ratio between the sizes of neighbouring levels.
       schema: {type: number, minimum: 1.05, maximum: 2, default: 1.2}
+    first_octave:
+      name: first_octave
+      in: query
+      description: >-
+        SIFT starts on the image doubled (-1), as it is (0), or halved this many times. `auto` is
+        the lowest at which the longer side has at most 6,400 pixels.
+      schema: {type: string, enum: [auto, "-1", "0", "1", "2", "3", "4"], default: auto}
+    pooling:
+      name: pooling
+      in: query
+      description: >-
+        A SIFT descriptor pools three sizes of patch, which finds more matches. Turn it off to match
+        against the SIFT features of other programs.
+      schema: {type: boolean, default: true}
     subpixel:
       name: subpixel
       in: query
@@ -655,7 +680,7 @@ components:
                 contentMediaType: application/json
                 description: >-
                   Points to describe in place of detected corners, as `[[x, y], ...]` or `[[x, y,
-                  angle], ...]`.
+                  angle], ...]`. SIFT needs `[[x, y, angle, size], ...]`, and measures a null angle.
                 examples: ["[[100, 120], [64.5, 80, 30]]"]
               camera: {$ref: "#/components/schemas/Calibration"}
 
@@ -716,9 +741,9 @@ components:
           minimum: 1
           maximum: 8
           description: The file's tag, applied or not, or 1.
-        detector: {type: string, enum: [shi-tomasi, harris, fast, orb]}
-        descriptor: {type: string, enum: [brief, orb, none]}
-        descriptor_bytes: {type: integer, enum: [0, 16, 32, 64]}
+        detector: {type: string, enum: [shi-tomasi, harris, fast, orb, sift]}
+        descriptor: {type: string, enum: [brief, orb, sift, none]}
+        descriptor_bytes: {type: integer, enum: [0, 16, 32, 64, 128]}
         count: {type: integer, minimum: 0}
         corners:
           type: array
@@ -736,12 +761,16 @@ components:
           items: {type: [string, "null"], pattern: "^([0-9a-f]{32})+$"}
         angles:
           type: array
-          description: Degrees, with the ORB detector or ORB descriptors.
+          description: Degrees, clockwise on the screen from +x, with ORB and SIFT.
           items: {type: number}
         levels:
           type: array
           description: Pyramid levels, with the ORB detector.
           items: {type: integer, minimum: 0, maximum: 15}
+        sizes:
+          type: array
+          description: Twice sigma, in pixels, with SIFT.
+          items: {type: number, exclusiveMinimum: 0}
         undistorted:
           type: array
           description: With `undistort=points`. An entry is null where the lens cannot be inverted.
@@ -770,8 +799,8 @@ components:
       items: {type: array, items: {type: integer, minimum: 0}, minItems: 2, maxItems: 2}
     Distances:
       type: array
-      description: The Hamming distance of each match.
-      items: {type: integer, minimum: 0, maximum: 512}
+      description: The Hamming distance of each match, or with SIFT the squared Euclidean one.
+      items: {type: integer, minimum: 0, maximum: 123300}
 
     Match:
       type: object
@@ -864,12 +893,16 @@ components:
           type: object
           additionalProperties:
             type: object
-            required: [defaults, uses]
+            required: [defaults, uses, ignores]
             properties:
               defaults: {type: object, description: These take the place of the route's.}
               uses:
                 type: array
                 description: Its parameters, among those that not every detector has.
+                items: {type: string}
+              ignores:
+                type: array
+                description: The parameters that it alone does not use.
                 items: {type: string}
 
     Option:

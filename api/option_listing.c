@@ -71,6 +71,7 @@ static json_t *list_detector(const detector_traits *detector)
 {
     json_t *defaults = json_object();
     json_t *uses = json_array();
+    json_t *ignores = json_array();
     for (int i = 0; i < MAX_DETECTOR_OPTIONS; i++) {
         const char *name = detector->defaults[i].name;
         if (name)
@@ -78,8 +79,9 @@ static json_t *list_detector(const detector_traits *detector)
                      typed_value(option_find(span_of(name), CALL_FEATURES),
                                  detector->defaults[i].value));
         if (detector->uses[i]) info_append(&uses, json_string(detector->uses[i]));
+        if (detector->ignores[i]) info_append(&ignores, json_string(detector->ignores[i]));
     }
-    return json_pack("{so so}", "defaults", defaults, "uses", uses);
+    return json_pack("{so so so}", "defaults", defaults, "uses", uses, "ignores", ignores);
 }
 
 char *api_list_options(void)

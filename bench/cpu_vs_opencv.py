@@ -30,6 +30,8 @@ def time_opencv(workload: str, photo: Path) -> float:
         raise SystemExit(f"OpenCV cannot read {photo}")
     if workload == "orb":
         return best_milliseconds(partial(cv2.ORB.create(2000).detectAndCompute, frame, None))
+    if workload == "sift":
+        return best_milliseconds(partial(cv2.SIFT.create(8192).detectAndCompute, frame, None))
     return best_milliseconds(partial(cv2.goodFeaturesToTrack, frame, 1000, 0.01, 10))
 
 
@@ -51,6 +53,7 @@ def main() -> None:
     for workload, rival in (
         ("shi-tomasi", "goodFeaturesToTrack, which has no descriptors"),
         ("orb", "ORB, 2000 points"),
+        ("sift", "SIFT, 8192 points"),
     ):
         # Photo by photo, so that a change in the machine's load falls on both alike.
         pairs = [

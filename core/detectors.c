@@ -24,10 +24,9 @@ const detector_traits DETECTORS[DETECTOR_COUNT] = {
                        .response = RESPONSE_SIFT,
                        .measures_angles = true,
                        .measures_sizes = true,
-                       .defaults = {{"min_distance", "0"},
-                                    {"descriptor", "sift"},
-                                    {"max_corners", "8192"}},
-                       .uses = {"first_octave", "pooling"}},
+                       .defaults = {{"descriptor", "sift"}, {"max_corners", "8192"}},
+                       .uses = {"first_octave", "pooling"},
+                       .ignores = {"min_distance", "subpixel"}},
 };
 
 const descriptor_traits DESCRIPTORS[DESCRIPTOR_COUNT] = {

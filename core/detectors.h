@@ -42,6 +42,7 @@ typedef struct detector_traits {
         const char *name, *value;
     } defaults[MAX_DETECTOR_OPTIONS];
     const char *uses[MAX_DETECTOR_OPTIONS];
+    const char *ignores[MAX_DETECTOR_OPTIONS]; /* of those that all others use */
 } detector_traits;
 
 extern const detector_traits DETECTORS[DETECTOR_COUNT];

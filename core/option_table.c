@@ -323,10 +323,7 @@ static status check_together(const options *settings, call_kind kind, problem *w
                            "descriptor out",
                            descriptor->name, detector->name);
     const char *conflict = NULL;
-    if (detector->measures_sizes && settings->min_distance > 0)
-        conflict = "min_distance does not apply to detector=sift, whose points of different sizes "
-                   "overlap; leave it out, and spread the points with grid";
-    else if (PAIRS >> kind & 1 && descriptor->metric == METRIC_NONE)
+    if (PAIRS >> kind & 1 && descriptor->metric == METRIC_NONE)
         conflict =
             "descriptor=none leaves nothing to match; use descriptor=orb or descriptor=brief";
     else if (settings->camera_id[0] && settings->view != RIG_NEITHER)
@@ -342,6 +339,23 @@ static span trimmed_value(span value)
     return value.size ? text_trimmed(value) : span_of("");
 }
 
+/* A descriptor that needs sizes brings the detector that measures them, which has its name. */
+static detector_kind implied_detector(call_kind kind, const span *values)
+{
+    const option_rule *rule = option_find(span_of("descriptor"), kind);
+    const span name = rule ? values[rule - OPTION_RULES] : (span){0};
+    const int descriptor = name.data ? find_choice(rule, name) : -1;
+    if (descriptor < 0 || !DESCRIPTORS[descriptor].needs_sizes) return DETECTOR_COUNT;
+    return (detector_kind)find_name(detector_name, name);
+}
+
+_Static_assert(ARRAY_LEN(OPTION_RULES) <= 64, "options.given has a bit for each rule");
+
+static uint64_t bit_of(const option_rule *rule)
+{
+    return (uint64_t)1 << (rule - OPTION_RULES);
+}
+
 status options_read(options *out, call_kind kind, const char *subject, const option_text *given,
                     int count, problem *why)
 {
@@ -355,15 +369,54 @@ status options_read(options *out, call_kind kind, const char *subject, const opt
                                rule->name);
         values[rule - OPTION_RULES] = trimmed_value(one->value);
     }
-    *out = *defaults_for(kind, DETECTOR_COUNT);
+    *out = *defaults_for(kind, implied_detector(kind, values));
     for (const option_rule *rule = OPTION_RULES; rule->name; rule++) {
         const span value = values[rule - OPTION_RULES];
         if (!value.data) continue;
         if (!read_value(rule, value, out)) return refuse_value(rule, value, why);
         if (rule->choice_at == detector_name) *out = *defaults_for(kind, out->detector);
+        out->given |= bit_of(rule);
     }
     settle_descriptor_bytes(out);
     return check_together(out, kind, why);
+}
+
+static bool is_given(const options *settings, call_kind kind, const char *name)
+{
+    return settings->given & bit_of(option_find(span_of(name), kind));
+}
+
+/* Applies or takes back the detector's own defaults, where no value was given. */
+static void set_detector_defaults(options *settings, call_kind kind, bool apply)
+{
+    const detector_traits *detector = detector_of(settings);
+    for (int i = 0; i < MAX_DETECTOR_OPTIONS && detector->defaults[i].name; i++) {
+        const option_rule *rule = option_find(span_of(detector->defaults[i].name), kind);
+        if (!(settings->given & bit_of(rule)))
+            read_value(rule, span_of(apply ? detector->defaults[i].value : rule->initial),
+                       settings);
+    }
+}
+
+void options_follow(options *settings, call_kind kind, const feature_set *stored)
+{
+    if (is_given(settings, kind, "descriptor_bytes")) return;
+    const int named = stored->detector ? find_name(detector_name, span_of(stored->detector)) : -1;
+    int detector = DETECTOR_COUNT - 1;
+    /* The stored detector if its descriptor is that one, or else the first whose is. */
+    for (int i = detector; i >= 0; i--) {
+        if (defaults_for(kind, (detector_kind)i)->descriptor != stored->descriptor) continue;
+        detector = i;
+        if (i == named) break;
+    }
+    if (!is_given(settings, kind, "detector") && !is_given(settings, kind, "descriptor")) {
+        set_detector_defaults(settings, kind, false);
+        settings->detector = (detector_kind)detector;
+        set_detector_defaults(settings, kind, true);
+    }
+    if (settings->descriptor == stored->descriptor)
+        settings->descriptor_bytes = stored->descriptor_bytes;
+    settle_descriptor_bytes(settings);
 }
 
 status option_check(option_text given, problem *why)

@@ -2,6 +2,7 @@
  * library, the command line and /v1/options all come through here. */
 #pragma once
 
+#include "core/features.h"
 #include "core/options.h"
 #include "core/status.h"
 
@@ -64,6 +65,10 @@ typedef struct option_text {
  * messages call this kind of call. The thread's locale must be "C". */
 status options_read(options *out, call_kind kind, const char *subject, const option_text *given,
                     int count, problem *why);
+
+/* Makes an image's features of the kind that `stored` has, as far as the options that were given
+ * leave that open. */
+void options_follow(options *settings, call_kind kind, const feature_set *stored);
 
 /* Refuses a value that no call would take under that name. An unknown name passes. */
 status option_check(option_text given, problem *why);

@@ -95,6 +95,8 @@ typedef struct options {
     rig_side view;
     bool undistort_points;
     char camera[MAX_NAME_BYTES + 1], camera_id[MAX_NAME_BYTES + 1]; /* or empty */
+
+    uint64_t given; /* a bit for each rule of the table for which a value came */
 } options;
 
 /* The defaults that go with `detector`, for one image. */

@@ -34,11 +34,10 @@ status call_check_json(const struct call *call, span content, json_shape shape, 
 status call_read_points(const struct call *call, const call_input *input, features *out,
                         problem *why)
 {
-    const int bytes = call->settings.descriptor_bytes;
     if (input->kind == INPUT_POINTS) {
         const point_input *points = &input->points;
         if (call_check_point_count(call, points->count, why)) return why->code;
-        return points_take(points->rows, (int)points->count, points->columns, bytes,
+        return points_take(points->rows, (int)points->count, points->columns, &call->settings,
                            call_allocator(call), out, why);
     }
     if (input->kind != INPUT_FILE) return refuse_input_kind("points, or their JSON", why);
@@ -47,7 +46,7 @@ status call_read_points(const struct call *call, const call_input *input, featur
     if (call_check_json(call, input->file, JSON_LIST, &text, why) ||
         job_reserve(call->job, text.tree_bytes, &tree, why))
         return why->code;
-    const status result = points_read(text, bytes, call_allocator(call), out, why);
+    const status result = points_read(text, &call->settings, call_allocator(call), out, why);
     job_unreserve(call->job, tree);
     return result;
 }

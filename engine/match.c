@@ -1,4 +1,5 @@
 /* The call that matches two images or sets of stored features, and fits a model. */
+#include "core/option_table.h"
 #include "engine/pair.h"
 
 static const call_input *input_of(const frame *side)
@@ -36,6 +37,19 @@ static status recall_side(frame *side, json_text text, problem *why)
     return STATUS_OK;
 }
 
+/* Before any image is planned, since that follows a stored side. ORB is the default already. */
+static status recall_stored_sides(struct call *call, const json_text texts[2], problem *why)
+{
+    for (int i = 0; i < 2; i++) {
+        frame *side = &call->frames[i];
+        if (!is_stored(side)) continue;
+        if (recall_side(side, texts[i], why)) return why->code;
+        if (side->stored->descriptor != DESCRIPTOR_ORB)
+            options_follow(&call->settings, call->kind, side->stored);
+    }
+    return STATUS_OK;
+}
+
 /* A stored side brings its own kind of descriptor, and an image takes that of the options. */
 static status check_descriptors_agree(const struct call *call, problem *why)
 {
@@ -62,11 +76,11 @@ static status plan_match(struct call *call, problem *why)
     json_text texts[2] = {0};
     if (check_side(&sides[0], &texts[0], why) || check_side(&sides[1], &texts[1], why))
         return why->code;
+    if (recall_stored_sides(call, texts, why)) return why->code;
     const bool aligns =
         call->settings.model == MODEL_HOMOGRAPHY && !is_stored(&sides[0]) && !is_stored(&sides[1]);
     for (int i = 0; i < 2; i++)
-        if (is_stored(&sides[i]) ? recall_side(&sides[i], texts[i], why)
-                                 : pair_find_features(&sides[i], &choice.wanted, aligns, why))
+        if (!is_stored(&sides[i]) && pair_find_features(&sides[i], &choice.wanted, aligns, why))
             return why->code;
     if (call->settings.model != MODEL_NONE) call->job->finish_on_worker = true;
     return check_descriptors_agree(call, why) ? why->code : pair_add_matching(call, 0, -1, 0, why);

@@ -52,39 +52,57 @@ static status allocate_zeroed(allocator memory, size_t count, int descriptor_byt
     return STATUS_OK;
 }
 
-static status refuse_point(int index, problem *why)
+static status refuse_point(int index, const options *settings, problem *why)
 {
+    if (descriptor_of(settings)->needs_sizes)
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "entry %d must be [x, y, angle, size] for descriptor=%s: at most 1e9 "
+                           "pixels, at most 1e6 degrees or null to measure the angle, and a size "
+                           "from 0.01 to 1e6 pixels",
+                           index, descriptor_of(settings)->name);
     return problem_set(why, STATUS_BAD_REQUEST,
                        "entry %d must be [x, y] or [x, y, angle]: numbers, of at most 1e9 pixels "
                        "and 1e6 degrees",
                        index);
 }
 
-static status read_points(const json_t *root, int descriptor_bytes, allocator memory, features *out,
-                          problem *why)
+static bool read_packed_size(const json_t *value, uint16_t *out)
+{
+    float size = 0;
+    *out = read_number(value, MOST_SIZE, &size) ? pack_given_size(size) : 0;
+    return *out != 0;
+}
+
+static bool read_point(const json_t *row, bool has_size, keypoint *out)
+{
+    const json_t *angle = json_array_get(row, 2);
+    const bool is_measured = !angle || (has_size && json_is_null(angle));
+    out->angle = NAN;
+    return read_position(row, has_size ? 4 : 3, &out->x, &out->y) &&
+           (is_measured || read_number(angle, ANGLE_LIMIT, &out->angle)) &&
+           (!has_size || read_packed_size(json_array_get(row, 3), &out->size));
+}
+
+static status read_points(const json_t *root, const options *settings, allocator memory,
+                          features *out, problem *why)
 {
     if (!json_is_array(root))
         return problem_set(why, STATUS_BAD_REQUEST,
                            "it must be a list, as in [[x, y], ...] or [[x, y, angle], ...]");
-    if (allocate_zeroed(memory, json_array_size(root), descriptor_bytes, out, why))
+    if (allocate_zeroed(memory, json_array_size(root), settings->descriptor_bytes, out, why))
         return why->code;
-    for (int i = 0; i < out->count; i++) {
-        const json_t *row = json_array_get(root, (size_t)i);
-        const json_t *angle = json_array_get(row, 2);
-        keypoint *point = &out->corners[i];
-        point->angle = NAN;
-        if (!read_position(row, 3, &point->x, &point->y) ||
-            (angle && !read_number(angle, ANGLE_LIMIT, &point->angle)))
-            return refuse_point(i, why);
-    }
+    for (int i = 0; i < out->count; i++)
+        if (!read_point(json_array_get(root, (size_t)i), descriptor_of(settings)->needs_sizes,
+                        &out->corners[i]))
+            return refuse_point(i, settings, why);
     return STATUS_OK;
 }
 
-status points_read(json_text text, int descriptor_bytes, allocator memory, features *out,
+status points_read(json_text text, const options *settings, allocator memory, features *out,
                    problem *why)
 {
     json_t *root = json_input_parse(text, why);
-    const status result = root ? read_points(root, descriptor_bytes, memory, out, why) : why->code;
+    const status result = root ? read_points(root, settings, memory, out, why) : why->code;
     json_decref(root);
     return result;
 }
@@ -94,16 +112,25 @@ static bool is_position(float x, float y)
     return fabsf(x) <= DECIMAL_LIMIT && fabsf(y) <= DECIMAL_LIMIT;
 }
 
-status points_take(const float *rows, int count, int columns, int descriptor_bytes,
+static bool take_point(const float *row, int columns, bool has_size, keypoint *out)
+{
+    *out = (keypoint){.x = row[0],
+                      .y = row[1],
+                      .angle = columns > 2 ? row[2] : NAN,
+                      .size = columns > 3 ? pack_given_size(row[3]) : 0};
+    const bool is_measured = columns != 3 && isnan(out->angle);
+    return is_position(out->x, out->y) && (is_measured || fabsf(out->angle) <= ANGLE_LIMIT) &&
+           (has_size ? out->size != 0 : columns < 4);
+}
+
+status points_take(const float *rows, int count, int columns, const options *settings,
                    allocator memory, features *out, problem *why)
 {
-    if (allocate_zeroed(memory, (size_t)count, descriptor_bytes, out, why)) return why->code;
-    for (int i = 0; i < count; i++, rows += columns) {
-        if (!is_position(rows[0], rows[1]) || (columns == 3 && !(fabsf(rows[2]) <= ANGLE_LIMIT)))
-            return refuse_point(i, why);
-        out->corners[i] =
-            (keypoint){.x = rows[0], .y = rows[1], .angle = columns == 3 ? rows[2] : NAN};
-    }
+    if (allocate_zeroed(memory, (size_t)count, settings->descriptor_bytes, out, why))
+        return why->code;
+    for (int i = 0; i < count; i++, rows += columns)
+        if (!take_point(rows, columns, descriptor_of(settings)->needs_sizes, &out->corners[i]))
+            return refuse_point(i, settings, why);
     return STATUS_OK;
 }
 
@@ -157,6 +184,11 @@ static bool read_level(const json_t *entry, feature_set *set, int i)
     return valid;
 }
 
+static bool read_size(const json_t *entry, feature_set *set, int i)
+{
+    return read_packed_size(entry, &set->found.corners[i].size);
+}
+
 static bool read_undistorted(const json_t *entry, feature_set *set, int i)
 {
     float *point = set->undistorted[i];
@@ -184,6 +216,11 @@ static bool has_level(const feature_set *set, int i)
     return set->found.corners[i].level < MAX_LEVELS;
 }
 
+static bool has_valid_size(const feature_set *set, int i)
+{
+    return !set->has_sizes || set->found.corners[i].size;
+}
+
 static const struct stored_array {
     const char *name, *expected;
     bool (*read)(const json_t *entry, feature_set *set, int i);
@@ -195,6 +232,7 @@ static const struct stored_array {
     {"scores", "a number", read_score, has_score},
     {"angles", "a number of degrees", read_angle, has_angle},
     {"levels", "a whole number from 0 to 15", read_level, has_level},
+    {"sizes", "a number from 0.01 to 1e6", read_size, has_valid_size},
     {"undistorted", "[x, y] or null", read_undistorted, NULL},
 };
 
@@ -208,7 +246,7 @@ static status read_array(const json_t *root, const struct stored_array *kind, fe
                          problem *why)
 {
     const json_t *entries = json_object_get(root, kind->name);
-    if (!entries) return STATUS_OK;
+    if (!entries || (kind->read == read_size && !set->has_sizes)) return STATUS_OK;
     if (!json_is_array(entries) || json_array_size(entries) != (size_t)set->found.count)
         return problem_set(why, STATUS_BAD_REQUEST,
                            "'%s' must be a list with an entry for each of the %d corners",
@@ -236,9 +274,10 @@ status features_name(feature_set *set, const char *detector, const char *descrip
 {
     const int kind = index_of_name(descriptor_name, descriptor);
     if (kind < 0 || DESCRIPTORS[kind].metric == METRIC_NONE)
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "stored features need 'corners', 'descriptors' and a 'descriptor' of "
-                           "orb or brief; send a whole reply of /v1/features that has descriptors");
+        return problem_set(
+            why, STATUS_BAD_REQUEST,
+            "stored features need 'corners', 'descriptors' and a 'descriptor' of "
+            "orb, brief or sift; send a whole reply of /v1/features that has descriptors");
     set->descriptor = (descriptor_kind)kind;
     const int finder = index_of_name(detector_name, detector);
     set->detector = finder < 0 ? NULL : detector_name(finder);
@@ -255,14 +294,14 @@ static status check_descriptor_bytes(const feature_set *set, problem *why)
     if (descriptor->has_any_length ? bytes == 16 || bytes == 32 || bytes == 64
                                    : bytes == descriptor->bytes)
         return STATUS_OK;
-    return problem_set(why, STATUS_BAD_REQUEST,
-                       "'descriptor_bytes' must be 32 for orb, and 16, 32 or 64 for brief");
+    return problem_set(
+        why, STATUS_BAD_REQUEST,
+        "'descriptor_bytes' must be 32 for orb, 128 for sift, and 16, 32 or 64 for brief");
 }
 
 static status read_heading(const json_t *root, feature_set *set, problem *why)
 {
     *set = (feature_set){
-        .descriptor_bytes = ORB_BYTES,
         .has_scores = json_object_get(root, "scores") != NULL,
         .has_angles = json_object_get(root, "angles") != NULL,
         .has_levels = json_object_get(root, "levels") != NULL,
@@ -278,6 +317,11 @@ static status read_heading(const json_t *root, feature_set *set, problem *why)
         read_optional(root, "exif_orientation", 8, &set->exif_orientation, why) ||
         read_optional(root, "descriptor_bytes", MAX_DESCRIPTOR_BYTES, &set->descriptor_bytes, why))
         return why->code;
+    const descriptor_traits *traits = &DESCRIPTORS[set->descriptor];
+    if (!set->descriptor_bytes)
+        set->descriptor_bytes = traits->has_any_length ? ORB_BYTES : traits->bytes;
+    /* Release 1.0.0 ignored a member of this name, so it still may hold anything elsewhere. */
+    set->has_sizes = traits->needs_sizes && json_object_get(root, "sizes");
     return check_descriptor_bytes(set, why);
 }
 

@@ -14,12 +14,13 @@ static inline uint16_t pack_given_size(float size)
     return size >= LEAST_SIZE && size <= MOST_SIZE ? pack_size(size) : 0;
 }
 
-/* [[x, y], ...] or [[x, y, angle], ...], with room for descriptors of that length. */
-status points_read(json_text text, int descriptor_bytes, allocator memory, features *out,
+/* [[x, y], ...] or [[x, y, angle], ...], with room for the descriptors that `settings` ask for.
+ * If those need sizes, each is [x, y, angle, size], and its angle may be null. */
+status points_read(json_text text, const options *settings, allocator memory, features *out,
                    problem *why);
 
-/* The same from packed rows of 2 or 3 `columns`. */
-status points_take(const float *rows, int count, int columns, int descriptor_bytes,
+/* The same from packed rows of 2 to 4 `columns`, with NaN for null. */
+status points_take(const float *rows, int count, int columns, const options *settings,
                    allocator memory, features *out, problem *why);
 
 /* An earlier features reply, checked as JSON_OBJECT_OF_LISTS. Unknown members are ignored. */

@@ -92,7 +92,8 @@ cornerd_input cornerd_from_device_pixels(const void *pixels, cornerd_pixel_forma
                                          int32_t width, int32_t height, size_t stride,
                                          void *stream);
 
-/* `count` rows of x and y, or with 3 `columns` of x, y and an angle in degrees. */
+/* `count` rows of x and y, or with 3 `columns` of x, y and an angle in degrees. SIFT needs 4: x, y,
+ * an angle or NaN to measure it, and a size. */
 cornerd_input cornerd_from_points(const float *rows, size_t count, int32_t columns);
 
 /* An earlier result, or a zeroed struct of your own with at least `descriptor`,

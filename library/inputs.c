@@ -94,10 +94,11 @@ static status admit(struct engine *engine, const cornerd_input *given, problem *
     case CORNERD_INPUT_DEVICE_PIXELS:
         return admit_pixels(engine, given, why);
     case CORNERD_INPUT_POINTS:
-        if (given->width != 2 && given->width != 3)
-            return problem_set(why, STATUS_BAD_REQUEST,
-                               "points have %d columns, but must have 2, or 3 with an angle",
-                               given->width);
+        if (given->width < 2 || given->width > 4)
+            return problem_set(
+                why, STATUS_BAD_REQUEST,
+                "points have %d columns, but must have 2, or 3 with an angle, or 4 with a size too",
+                given->width);
         return given->data || !given->size ? STATUS_OK
                                            : refuse_argument("the points' address", why);
     case CORNERD_INPUT_FEATURES:

@@ -39,8 +39,8 @@ class _Imaging(_Common, total=False):
 
 
 class _Detecting(_Imaging, total=False):
-    detector: Literal["shi-tomasi", "harris", "fast", "orb"] | None
-    descriptor: Literal["none", "brief", "orb"] | None
+    detector: Literal["shi-tomasi", "harris", "fast", "orb", "sift"] | None
+    descriptor: Literal["none", "brief", "orb", "sift"] | None
     max_corners: int | None
     quality: float | None
     min_distance: float | None
@@ -49,6 +49,8 @@ class _Detecting(_Imaging, total=False):
     fast_threshold: int | None
     levels: int | None
     scale_factor: float | None
+    first_octave: Literal["auto", -1, 0, 1, 2, 3, 4] | None
+    pooling: bool | None
     subpixel: bool | None
     grid: Integers | None
     roi: Integers | None

@@ -62,7 +62,10 @@ class Methods(ABC):
         calibration: Sources | None = None,
         **parameters: Unpack[keywords.FeaturesKeywords],
     ) -> Features:
-        """Finds and describes corners, or describes `points`: rows of x, y and perhaps an angle."""
+        """Finds and describes corners, or describes `points`: rows of x, y and perhaps an angle.
+
+        SIFT's points are rows of x, y, an angle or NaN, and a size.
+        """
         attached = {"camera": calibration, "mask": mask, "points": points}
         found: Features = self._run("features", {"image": image}, attached, parameters)
         return found

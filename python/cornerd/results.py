@@ -55,6 +55,8 @@ class Features:
     """With `points`: False for one too near the edge, whose descriptor is then all zero."""
     undistorted: NDArray[np.float32] | None
     """With undistort="points": NaN where the lens model cannot be inverted."""
+    sizes: NDArray[np.float32] | None = None
+    """With SIFT: twice sigma, in pixels."""
 
     @classmethod
     def from_reply(cls, reply: Reply) -> "Features":
@@ -64,7 +66,7 @@ class Features:
         return len(self.corners)
 
     def keypoints(self, scale_factor: float = 1.2) -> "list[cv2.KeyPoint]":
-        """The corners for OpenCV, which must be installed. Pass the request's `scale_factor`."""
+        """The corners for OpenCV, which must be installed. For ORB, pass its `scale_factor`."""
         import cv2
 
         def column(values: NDArray[Any] | None, default: int) -> Any:
@@ -75,11 +77,12 @@ class Features:
             column(self.angles, -1),
             column(self.scores, 0),
             column(self.levels, 0),
+            column(self.sizes, 0),
             strict=True,
         )
         return [
-            cv2.KeyPoint(x, y, KEYPOINT_SIZE * scale_factor**level, angle, score, level)
-            for (x, y), angle, score, level in rows
+            cv2.KeyPoint(x, y, size or KEYPOINT_SIZE * scale_factor**level, angle, score, level)
+            for (x, y), angle, score, level, size in rows
         ]
 
     def to_json(self) -> str:
@@ -95,7 +98,7 @@ class Features:
         }
         # Stored features need not say their size or detector, but may not say null.
         stored = {name: value for name, value in stored.items() if value is not None}
-        for name in ("corners", "scores", "angles", "levels"):
+        for name in ("corners", "scores", "angles", "levels", "sizes"):
             if (values := getattr(self, name)) is not None:
                 stored[name] = values.tolist()
         if self.undistorted is not None:

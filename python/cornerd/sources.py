@@ -110,8 +110,18 @@ def point_rows(points: ArrayLike) -> NDArray[np.float64]:
     return rows[:, 0] if rows.ndim == 3 and rows.shape[1] == 1 else rows
 
 
+def unknown_angles(rows: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Where rows of x, y, angle and size have NaN for the angle, which is then measured."""
+    unknown = np.zeros(rows.shape, np.bool_)
+    if rows.shape[1:] == (4,):
+        unknown[:, 2] = np.isnan(rows[:, 2])
+    return unknown
+
+
 def points_file(rows: NDArray[np.float64]) -> bytes:
-    return json.dumps(rows.tolist()).encode()
+    values = rows.astype(object)
+    values[unknown_angles(rows)] = None
+    return json.dumps(values.tolist()).encode()
 
 
 def calibration_files(sources: Sources) -> list[Source]:

@@ -9,7 +9,7 @@ const GROUPS = {
 };
 // A slider's ends and step, where the whole range would be too coarse. Any value can be typed.
 const SPANS = {
-  max_corners: [10, 8000, 10],
+  max_corners: [10, 10000, 10],
   min_distance: [0, 60, 1],
   quality: [0.001, 0.3, 0.001],
   fast_threshold: [0, 120, 1],
@@ -37,6 +37,7 @@ function applies(name) {
   if (name === "inlier_px") return valueOf("model") !== "none";
   // A detector that brings a descriptor of its own works with no other.
   if (name === "descriptor") return defaultOf(name) === optionOf(name).default;
+  if (detector().ignores?.includes(name)) return false;
   return detector().uses.includes(name) || !detectorOptions().includes(name);
 }
 

@@ -140,7 +140,7 @@ static const example examples[] = {
     {CALL_MATCH, "", {"a", photo, "b", cut_photo}, STATUS_DAMAGED_IMAGE, "'b'"},
     {CALL_MATCH,
      "",
-     {"a", photo, "b", STORED(", \"detector\": \"sift\"")},
+     {"a", photo, "b", STORED(", \"detector\": \"surf\"")},
      STATUS_BAD_REQUEST,
      "'detector'"},
     {CALL_MATCH, "", {"a", photo, "b", "GIF89a"}, STATUS_UNSUPPORTED_IMAGE, "'b'"},

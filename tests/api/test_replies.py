@@ -87,9 +87,10 @@ def test_stored_sides_bring_their_own_descriptor(post, wall):
     wanted = post("match", list(zip("ab", wall, strict=True)), **settings)
     assert len(wanted.json()["matches"]) > 100
     assert post("match", list(zip("ab", stored, strict=True))).data == wanted.data
-    assert (
-        "64-byte brief" in post("match", [("a", stored[0]), ("b", wall[1])], 400).json()["detail"]
-    )
+    mixed = [("a", stored[0]), ("b", wall[1])]
+    assert post("match", mixed, max_corners=300).data == wanted.data
+    for setting in ({"detector": "orb"}, {"descriptor": "orb"}, {"descriptor_bytes": 32}):
+        assert "64-byte brief" in post("match", mixed, 400, **setting).json()["detail"]
 
 
 def test_a_shift_is_found_as_a_homography(post, bodies):

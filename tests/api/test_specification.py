@@ -23,7 +23,7 @@ def parameters_of(spec, route):
 def edge_values(schema):
     """Values at the edge of what a schema allows, and values just past it."""
     if "enum" in schema:
-        return schema["enum"], ["3"]
+        return schema["enum"], ["7"]
     if schema["type"] == "boolean":
         return ["true", "false"], ["2"]
     if schema["type"] == "string":

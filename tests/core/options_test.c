@@ -53,7 +53,10 @@ static const struct {
     call_kind route;
     const char *query, *detail;
 } refusals[] = {
-    {CALL_FEATURES, "detector=sift", "must be shi-tomasi, harris, fast or orb"},
+    {CALL_FEATURES, "detector=surf", "must be shi-tomasi, harris, fast, orb or sift"},
+    {CALL_FEATURES, "detector=sift&descriptor=orb", "leave descriptor out"},
+    {CALL_MATCH, "detector=fast&descriptor=sift", "give detector=sift"},
+    {CALL_FEATURES, "first_octave=5", "auto, -1, 0, 1, 2, 3 or 4"},
     {CALL_FEATURES, "max_corners=1.5", "a whole number from 1 to 100000"},
     {CALL_FEATURES, "max_corners=0x10", "max_corners"},
     {CALL_FEATURES, "max_corners", "max_corners"},
@@ -113,6 +116,8 @@ START_TEST(every_default_is_a_value_that_its_rule_takes)
             const char *name = detector->defaults[i].name;
             if (detector->uses[i])
                 ck_assert(option_find(span_of(detector->uses[i]), CALL_FEATURES));
+            if (detector->ignores[i])
+                ck_assert(option_find(span_of(detector->ignores[i]), CALL_FEATURES));
             if (!name) continue;
             ck_assert(option_find(span_of(name), CALL_FEATURES));
             ck_assert_int_eq(

@@ -24,6 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const span json = {data, size};
     check(CALL_FEATURES, "descriptor=orb",
           (sent_part[]){{"image", image_file}, {"points", json}, {0}});
+    check(CALL_FEATURES, "descriptor=sift&first_octave=1",
+          (sent_part[]){{"image", image_file}, {"points", json}, {0}});
     check(CALL_MATCH, "model=homography", (sent_part[]){{"a", json}, {"b", json}, {0}});
     return 0;
 }

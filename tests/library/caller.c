@@ -53,6 +53,7 @@ static void put_features(const cornerd_features *result)
     PUT_ROWS(descriptors, "u1", result->descriptor_bytes);
     PUT_ROWS(angles, "f4", 1);
     PUT_ROWS(levels, "u2", 1);
+    PUT_ROWS(sizes, "f4", 1);
     PUT_ROWS(valid, "?", 1);
     PUT_ROWS(undistorted, "f4", 2);
 }

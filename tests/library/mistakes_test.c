@@ -168,7 +168,7 @@ START_TEST(nonsense_is_no_points_and_no_calibration)
         {0},
         cornerd_from_points(NULL, 1, 2),
         cornerd_from_points(row, 1, 1),
-        cornerd_from_points(row, 1, 4),
+        cornerd_from_points(row, 1, 5),
         cornerd_from_points(row, 1, -2),
         cornerd_from_points((const float[]){NAN, 1}, 1, 2),
         cornerd_from_points((const float[]){1, -INFINITY}, 1, 2),

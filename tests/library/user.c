@@ -189,7 +189,8 @@ bool features_equal(const cornerd_features *a, const cornerd_features *b)
     return a->width == b->width && a->height == b->height && a->count == b->count &&
            a->descriptor_bytes == b->descriptor_bytes && !strcmp(a->descriptor, b->descriptor) &&
            SAME(corners, 2) && SAME(scores, 1) && SAME(descriptors, a->descriptor_bytes) &&
-           SAME(angles, 1) && SAME(levels, 1) && SAME(valid, 1) && SAME(undistorted, 2);
+           SAME(angles, 1) && SAME(levels, 1) && SAME(valid, 1) && SAME(undistorted, 2) &&
+           SAME(sizes, 1);
 }
 
 bool matches_equal(const cornerd_matches *a, const cornerd_matches *b)

@@ -127,7 +127,7 @@ def test_the_defaults_shown_are_the_servers(page, sample_photo, turned_photo, ur
     shutil.copy(sample_photo, turned_photo.parent)
     a, b = sample_photo.read_bytes(), turned_photo.read_bytes()
     drop(page, sample_photo)
-    for detector in ("harris", "fast", "orb", "shi-tomasi"):
+    for detector in ("harris", "fast", "orb", "sift", "shi-tomasi"):
         page.get_by_label("detector").select_option(detector)
         settle(page)
         check("/v1/features", body=a)

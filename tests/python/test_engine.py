@@ -84,6 +84,13 @@ CALLS = {
     "mask file": lambda c: c.features(GREY, mask=cv2.imencode(".png", GREY // 200)[1].tobytes()),
     "points": lambda c: c.features(GREY, points=POINTS, descriptor="orb"),
     "points with angles": lambda c: c.features(GREY, points=[[[90, 90, 30]]], descriptor="orb"),
+    "SIFT": lambda c: c.features(GREY, detector="sift", first_octave=0, pooling=False),
+    "SIFT points": lambda c: c.features(
+        GREY, points=[[90, 90, 30, 7.3], [50, 60, np.nan, 12], [-9, 0, 0, 5]], descriptor="sift"
+    ),
+    "SIFT features and an image": lambda c: c.match(
+        c.features(GREY, detector="sift", max_corners=200), JPEG, max_corners=200
+    ),
     "points alone": lambda c: c.features(GREY, points=POINTS, descriptor="none"),
     "no points": lambda c: c.features(GREY, points=np.zeros((0, 2))),
     "empty list of points": lambda c: c.features(GREY, points=[]),
@@ -151,7 +158,10 @@ REFUSALS = {
     "stereo without a rig": lambda c: c.stereo(*WALL),
     "features for an image": lambda c: c.features(c.features(GREY)),
     "features without descriptors": lambda c: rematched(c, c.features(GREY, descriptor="none")),
-    "different descriptors": lambda c: c.match(c.features(GREY), GREY),
+    "different descriptors": lambda c: c.match(c.features(GREY), GREY, detector="orb"),
+    "SIFT points with no size": lambda c: c.features(GREY, points=POINTS, descriptor="sift"),
+    "SIFT points of size 0": lambda c: c.features(GREY, points=[[9, 9, 0, 0]], descriptor="sift"),
+    "sizes for ORB": lambda c: c.features(GREY, points=[[9, 9, 0, 4]], descriptor="orb"),
     "too few scores": lambda c: changed(c, scores=lambda scores: scores[:3]),
     "too few descriptors": lambda c: changed(c, descriptors=lambda rows: rows[:3]),
     "short descriptors": lambda c: changed(c, descriptors=lambda rows: rows[:, :7]),

@@ -137,7 +137,8 @@ def image_input(name: str, source: sources.Image | Features) -> Input:
 
 def _points_input(points: ArrayLike) -> Input:
     rows = sources.point_rows(points)
-    if rows.shape[1:] not in ((2,), (3,)) or not (abs(rows) <= np.finfo(np.float32).max).all():
+    fits = (abs(rows) <= np.finfo(np.float32).max) | sources.unknown_angles(rows)
+    if rows.shape[1:] not in ((2,), (3,), (4,)) or not fits.all():
         # As JSON they are refused just as a server would.
         return _bytes_input("points", sources.points_file(rows))
     packed = np.ascontiguousarray(rows, np.float32)

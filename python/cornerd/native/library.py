@@ -81,6 +81,7 @@ class FeaturesStruct(Structure):
         *_fields(c_void_p, "corners scores descriptors angles levels valid undistorted"),
         ("private_id", c_uint64),
         ("private_seal", c_uint64),
+        ("sizes", c_void_p),
     )
 
 

@@ -21,6 +21,7 @@ FEATURE_ARRAYS = (
     ("levels", "u2", ()),
     ("valid", "b1", ()),
     ("undistorted", "f4", (2,)),
+    ("sizes", "f4", ()),
 )
 
 
@@ -75,6 +76,7 @@ def read_features(result: Result, address: int) -> Features:
         view(found.levels, "u2", count),
         view(found.valid, "b1", count),
         view(found.undistorted, "f4", count, 2),
+        view(found.sizes, "f4", count),
     )
 
 
