@@ -291,7 +291,8 @@ SHARED_INLINE bool sift_locate(const sift_plan *layout, const keypoint *given, s
     /* The levels part at 2^(1.5 / 3), 2^(2.5 / 3) and 2^(3.5 / 3) times the base. */
     const float base = (float)layout->base_sigma;
     float pixel = layout->pixel;
-    float sigma = unpack_size(given->size) * (float)(layout->upsample * SIFT_SIGMA_ONE / 2) / pixel;
+    float sigma =
+        unpack_size(given->size) * (float)(layout->upsample * SIFT_SIGMA_ONE) / (2 * pixel);
     int octave = 0;
     for (; octave + 1 < layout->octave_count && sigma >= 2.245F * base; octave++) {
         sigma *= 0.5F;

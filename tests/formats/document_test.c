@@ -18,14 +18,15 @@ static void describe_longest(document *doc, element_kind kind, int width)
     static const double reals[] = {-DBL_MIN, -DBL_MIN, -DBL_MIN};
     static const int32_t integers[] = {INT32_MIN, INT32_MIN, INT32_MIN};
     static const uint16_t shorts[] = {UINT16_MAX, UINT16_MAX, UINT16_MAX};
+    const uint16_t sizes[] = {pack_size(MOST_SIZE), pack_size(MOST_SIZE), pack_size(MOST_SIZE)};
     static const uint8_t zeros[MAX_DESCRIPTOR_BYTES];
     static const keypoint owners[ROWS];
-    const void *const rows[] = {decimals, scores, reals, integers, shorts, zeros, zeros};
+    const void *const rows[] = {decimals, scores, reals, integers, shorts, sizes, zeros, zeros};
     document_open_list(doc, "results");
     document_open_object(doc, NULL);
     document_table(
         doc, "rows",
-        (table){kind, rows[kind], 0, ROWS, kind == ELEMENT_BYTE ? 16 << width % 3 : width, owners});
+        (table){kind, rows[kind], 0, ROWS, kind == ELEMENT_BYTE ? 16 << width : width, owners});
     document_close(doc);
     document_close(doc);
 }
