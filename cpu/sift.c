@@ -1,6 +1,7 @@
 /* The operations from a prepared image to SIFT features. */
 #include "core/cancel.h"
 #include "cpu/operations.h"
+#include "cpu/ranking.h"
 #include "cpu/sift_select.h"
 
 static void sample(const cpu_kernels *kernels, const sift_space *space, sift_patch patch,
@@ -41,6 +42,39 @@ static void describe(const cpu_kernels *kernels, const sift_space *space, const 
     kernels->sift_describe(patches, count, out);
 }
 
+/* The features that one chosen point gives, and where they go in the result. */
+typedef struct point_features {
+    uint16_t angles[2];
+    int count, first;
+} point_features;
+
+/* Patches wait on memory, so points are visited by octave, band of rows and column. The low half
+ * of each entry is the index of a point. */
+static void order_visits(const sift_selection *chosen, uint64_t *visits)
+{
+    for (int i = 0; i < chosen->count; i++) {
+        const sift_point *point = &chosen->points[i];
+        const uint64_t place = (uint64_t)sift_octave(point->key) << 28 |
+                               (uint64_t)(sift_y(point) / SIFT_SUBPIXEL / 32) << 14 |
+                               (uint64_t)(sift_x(point) / SIFT_SUBPIXEL / 32);
+        visits[i] = place << 32 | (uint64_t)i;
+    }
+    keys_sort(visits, (size_t)chosen->count);
+}
+
+/* Returns how many features there are. */
+static int allot_rows(const sift_plan *layout, point_features *each, int points)
+{
+    int total = 0;
+    for (int i = 0; i < points; i++) {
+        each[i].first = total;
+        each[i].count =
+            min_int(min_int(each[i].count, layout->orientations), layout->quota - total);
+        total += each[i].count;
+    }
+    return total;
+}
+
 void cpu_detect_sift(const cpu_operands *on, arena *scratch)
 {
     const options *settings = on->self->describing.settings;
@@ -48,22 +82,29 @@ void cpu_detect_sift(const cpu_operands *on, arena *scratch)
     sift_space space;
     sift_space_take(scratch, &layout, &space);
     sift_selection chosen = sift_selection_take(scratch, &layout, &on->inputs[1]);
+    uint64_t *visits = arena_take(scratch, (size_t)layout.quota, sizeof *visits);
+    point_features *each = arena_take(scratch, (size_t)layout.quota, sizeof *each);
     if (!scratch->memory) return;
 
-    sift_space_build(&space, on->kernels, &on->inputs[0], &chosen);
-    sift_selection_settle(&chosen);
     features *out = &on->self->result.features.found;
     out->count = 0;
-    for (int i = 0; i < chosen.count && out->count < layout.quota && !cancelled(); i++) {
-        sift_point *point = &chosen.points[i];
-        uint16_t angles[2];
-        const int count =
-            min_int(measure_angles(on->kernels, &space, point, angles), layout.orientations);
-        for (int k = 0; k < count && out->count < layout.quota; k++, out->count++) {
-            point->angle = angles[k];
-            out->corners[out->count] = sift_keypoint(&layout, point);
+    sift_space_build(&space, on->kernels, &on->inputs[0], &chosen);
+    sift_selection_settle(&chosen);
+    order_visits(&chosen, visits);
+    for (int visit = 0; visit < chosen.count; visit++) {
+        if (cancelled()) return;
+        const uint32_t i = (uint32_t)visits[visit];
+        each[i].count = measure_angles(on->kernels, &space, &chosen.points[i], each[i].angles);
+    }
+    out->count = allot_rows(&layout, each, chosen.count);
+    for (int visit = 0; visit < chosen.count && !cancelled(); visit++) {
+        const uint32_t i = (uint32_t)visits[visit];
+        sift_point point = chosen.points[i];
+        for (int k = 0, row = each[i].first; k < each[i].count; k++, row++) {
+            point.angle = each[i].angles[k];
+            out->corners[row] = sift_keypoint(&layout, &point);
             if (settings->descriptor == DESCRIPTOR_SIFT)
-                describe(on->kernels, &space, point, out->descriptors + out->count * SIFT_BYTES);
+                describe(on->kernels, &space, &point, out->descriptors + row * SIFT_BYTES);
         }
     }
 }

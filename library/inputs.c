@@ -218,9 +218,9 @@ static status take_features(struct call *call, const cornerd_input *input, featu
         .id = given.private_seal == seal_of(&given, input->data) ? given.private_id : 0,
     };
     const bool has_arrays = !given.count || (given.corners && given.descriptors);
-    if (call_check_point_count(call, (size_t)given.count, why) ||
-        features_name(set, given.detector, has_arrays ? given.descriptor : NULL, why))
-        return why->code;
+    if (call_check_point_count(call, (size_t)given.count, why)) return why->code;
+    if (!has_arrays) return features_name(set, given.detector, NULL, why); /* which refuses */
+    if (features_name(set, given.detector, given.descriptor, why)) return why->code;
     set->found.corners = job_alloc(call->job, (size_t)given.count * sizeof(keypoint), why);
     if (!set->found.corners) return why->code;
     if (has_arrays) interleave_corners(&given, set->found.corners);
