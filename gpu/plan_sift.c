@@ -2,10 +2,10 @@
 #include "gpu/sift.h"
 
 enum {
-    /* Noise gives a point for about every fiftieth pixel. Only a fine pattern gives many more. */
-    SPARE_POINTS = 1 << 16,
-    PIXELS_PER_POINT = 16,
-    POINTS_PER_GATHER_BLOCK = 16 * SIFT_GATHER_THREADS, /* of the room, which is mostly empty */
+    /* Only a fine, regular pattern has more points than this. */
+    SPARE_POINTS = 1 << 15,
+    PIXELS_PER_POINT = 32,
+    POINTS_PER_GATHER_BLOCK = 4 * SIFT_GATHER_THREADS, /* of the room, which is mostly empty */
     ROW_PIXEL_ALIGNMENT = 16
 };
 
