@@ -47,24 +47,25 @@ DEVICE_INLINE uint32_t *shared_words()
     return reinterpret_cast<uint32_t *>(launch_shared_memory);
 }
 
-CONSTEXPR_INLINE sift_filter filter_of(bool doubled, int level)
-{
-    constexpr sift_filter FILTERS[2][SIFT_LEVELS] = SIFT_FILTERS;
-    return FILTERS[doubled][level];
-}
+constexpr sift_filter FILTERS[2][SIFT_LEVELS] = SIFT_FILTERS;
 
-CONSTEXPR_INLINE uint32_t tap_of(bool doubled, int level, int offset)
+constexpr uint32_t tap_of(const sift_filter &filter, int offset)
 {
     const int distance = offset < 0 ? -offset : offset;
-    return distance > SIFT_MAX_RADIUS ? 0 : filter_of(doubled, level).taps[distance];
+    return distance > SIFT_MAX_RADIUS ? 0 : filter.taps[distance];
 }
+
+/* The taps of two neighbouring pixels, a byte each. */
+template <bool DOUBLED, int LEVEL, int OFFSET>
+constexpr uint32_t TAP_PAIR = tap_of(FILTERS[DOUBLED][LEVEL], OFFSET) |
+                              tap_of(FILTERS[DOUBLED][LEVEL], OFFSET + 1) << 8;
 
 /* The filter that makes LEVEL, in the scale space of a doubled image or in that of any other. */
 template <bool DOUBLED, int LEVEL>
 struct gaussian {
     /* The radius, rounded up to whole words. */
-    static constexpr int HALO = 2 * whole_parts(filter_of(DOUBLED, LEVEL).radius, 2);
-    static constexpr int SHIFT = filter_of(DOUBLED, LEVEL).shift;
+    static constexpr int HALO = 2 * whole_parts(FILTERS[DOUBLED][LEVEL].radius, 2);
+    static constexpr int SHIFT = FILTERS[DOUBLED][LEVEL].shift;
 
     /* The output for the pixel that lies HALO + ODD past the first of `words`. */
     template <int ODD, int WORD = 0>
@@ -73,9 +74,7 @@ struct gaussian {
         if constexpr (WORD > HALO) {
             return sum >> SHIFT;
         } else {
-            constexpr int FIRST = 2 * WORD - HALO - ODD;
-            constexpr uint32_t TAPS =
-                tap_of(DOUBLED, LEVEL, FIRST) | tap_of(DOUBLED, LEVEL, FIRST + 1) << 8;
+            constexpr uint32_t TAPS = TAP_PAIR<DOUBLED, LEVEL, 2 * WORD - HALO - ODD>;
             return apply<ODD, WORD + 1>(words, TAPS ? __dp2a_lo(words[WORD], TAPS, sum) : sum);
         }
     }
@@ -92,12 +91,8 @@ struct filtered_run {
 
     int pair = thread_index() % PAIRS;
     int first = thread_index() / PAIRS * LENGTH;
+    bool exists = thread_index() < PAIRS * RUNS;
     uint32_t outputs[LENGTH]; /* the first line's in the low half */
-
-    static DEVICE_INLINE bool exists()
-    {
-        return thread_index() < PAIRS * RUNS;
-    }
 
     DEVICE_INLINE void compute(From from)
     {
@@ -150,12 +145,12 @@ DEVICE_INLINE auto filter_lines(From from, uint32_t *to, Use use = {})
 {
     filtered_run<THREADS, Filter, From> run;
     const typename decltype(run)::result result = {to};
-    if (run.exists()) {
+    if (run.exists) {
         run.compute(from);
         use(run);
     }
     __syncthreads();
-    if (run.exists()) run.write(result);
+    if (run.exists) run.write(result);
     __syncthreads();
     return result;
 }

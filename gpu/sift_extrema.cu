@@ -261,7 +261,7 @@ template <bool DOUBLED>
 DEVICE_INLINE void search_tile(const octave_record &octave, int left, int top, peak_queue &queue)
 {
     const sift_planes planes = octave.planes;
-    const upper_levels<DOUBLED> upper;
+    const upper_levels<DOUBLED> upper = {};
     if (thread_index() == 0) queue.offered = 0;
     upper.make(planes, left, top);
     peak_bits peaks = find_peaks(upper, planes, left, top);

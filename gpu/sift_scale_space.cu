@@ -62,7 +62,7 @@ DEVICE_INLINE void make_levels(Plane below, const octave_record &octave, int lef
                                         octave, left, top);
     } else {
         filtered_run<THREADS, filter, decltype(across)> run;
-        if (!run.exists()) return;
+        if (!run.exists) return;
         run.compute(across);
         store(run);
     }
