@@ -635,8 +635,10 @@ components:
     model:
       name: model
       in: query
-      description: The model to fit to the matches.
-      schema: {type: string, enum: [none, homography, fundamental], default: none}
+      description: >-
+        The model to fit to the matches. An essential matrix needs a calibration: one for both
+        sides, or two camera parts, a's and then b's.
+      schema: {type: string, enum: [none, homography, fundamental, essential], default: none}
     inlier_px:
       name: inlier_px
       in: query
@@ -814,18 +816,30 @@ components:
         model:
           type: [object, "null"]
           description: >-
-            Null if none was asked for, or if it has under 15 inliers or no more than chance gives.
+            Null if none was asked for, if it has under 15 inliers or no more than chance gives, or
+            if its inliers do not settle it.
           required: [type, matrix, inliers]
           additionalProperties: false
           properties:
-            type: {type: string, enum: [homography, fundamental]}
+            type: {type: string, enum: [homography, fundamental, essential]}
             matrix:
               $ref: "#/components/schemas/Matrix"
-              description: 3 by 3. It maps a's (x, y, 1) to a point or a line in b.
+              description: >-
+                3 by 3. It maps a's (x, y, 1) to a point or a line in b: in pixels, or for an
+                essential matrix on the plane z = 1.
             inliers:
               type: array
               description: One for each match.
               items: {type: boolean}
+            rotation:
+              $ref: "#/components/schemas/Matrix"
+              description: Only for an essential matrix. R, 3 by 3, in x_b = R x_a + t.
+            translation:
+              type: array
+              description: Only for an essential matrix. t, of length 1.
+              minItems: 3
+              maxItems: 3
+              items: {type: number}
 
     Stereo:
       type: object

@@ -55,6 +55,11 @@ static void write_match(document *doc, const struct call *call)
     document_table(doc, "matrix", packed_table(ELEMENT_REAL, result->model.matrix, 3, 3));
     document_table(doc, "inliers",
                    packed_table(ELEMENT_FLAG, result->inliers, result->pair.count, 0));
+    if (result->model.kind == MODEL_ESSENTIAL) {
+        document_table(doc, "rotation", packed_table(ELEMENT_REAL, result->model.rotation, 3, 3));
+        document_table(doc, "translation",
+                       packed_table(ELEMENT_REAL, result->model.translation, 3, 0));
+    }
     document_close(doc);
 }
 

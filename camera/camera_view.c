@@ -63,6 +63,13 @@ const rectification *camera_view_rectification(const camera_view *view)
     return view->rectified ? &view->rig : NULL;
 }
 
+bool camera_view_matrix(const camera_view *view, mat3 *out)
+{
+    const pinhole *ideal = &view->output.sensor;
+    *out = (mat3){{{ideal->fx, ideal->skew, ideal->cx}, {0, ideal->fy, ideal->cy}, {0, 0, 1}}};
+    return !last_lookup(view);
+}
+
 bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
 {
     const double farthest = 1e9; /* a pixel beyond this is of no use, and may not fit a float */

@@ -57,6 +57,9 @@ const lens_map *camera_view_map(const camera_view *view);
 /* NULL unless the query had a `side`. All its numbers are finite. */
 const rectification *camera_view_rectification(const camera_view *view);
 
+/* The matrix of the ideal camera that undistorted pixels belong to. False for lookup maps. */
+bool camera_view_matrix(const camera_view *view, mat3 *out);
+
 /* Where the raw image's point lies in the output camera; false where the lens cannot be inverted.
  * Only for a view made with `points_only`. */
 bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out);

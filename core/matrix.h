@@ -40,6 +40,11 @@ static inline double vec3_length(vec3 v)
     return sqrt(vec3_dot(v, v));
 }
 
+static inline vec3 vec3_unit(vec3 v)
+{
+    return vec3_scale(v, 1 / vec3_length(v));
+}
+
 static inline mat3 mat3_identity(void)
 {
     return (mat3){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -79,6 +84,46 @@ static inline mat3 mat3_multiply(mat3 a, mat3 b)
             product.at[row][column] = vec3_dot(mat3_row(a, row), mat3_column(b, column));
     }
     return product;
+}
+
+/* factor * lead + rest */
+static inline mat3 mat3_blend(double factor, mat3 lead, mat3 rest)
+{
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++)
+            rest.at[row][column] += factor * lead.at[row][column];
+    }
+    return rest;
+}
+
+static inline mat3 mat3_scale(mat3 m, double factor)
+{
+    return mat3_from_rows(vec3_scale(mat3_row(m, 0), factor), vec3_scale(mat3_row(m, 1), factor),
+                          vec3_scale(mat3_row(m, 2), factor));
+}
+
+/* The sum of the products of their entries. */
+static inline double mat3_dot(mat3 a, mat3 b)
+{
+    return vec3_dot(mat3_row(a, 0), mat3_row(b, 0)) + vec3_dot(mat3_row(a, 1), mat3_row(b, 1)) +
+           vec3_dot(mat3_row(a, 2), mat3_row(b, 2));
+}
+
+static inline mat3 mat3_unit(mat3 m)
+{
+    return mat3_scale(m, 1 / sqrt(mat3_dot(m, m)));
+}
+
+/* The matrix that takes any w to the cross product of v and w. */
+static inline mat3 mat3_crossing(vec3 v)
+{
+    return (mat3){{{0, -v.z, v.y}, {v.z, 0, -v.x}, {-v.y, v.x, 0}}};
+}
+
+static inline mat3 mat3_cofactors(mat3 m)
+{
+    const vec3 a = mat3_row(m, 0), b = mat3_row(m, 1), c = mat3_row(m, 2);
+    return mat3_from_rows(vec3_cross(b, c), vec3_cross(c, a), vec3_cross(a, b));
 }
 
 static inline double mat3_determinant(mat3 m)

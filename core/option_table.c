@@ -26,7 +26,7 @@ enum {
     MAX_NUMBER_CHARS = 63
 };
 
-const char *const MODEL_NAMES[] = {"none", "homography", "fundamental", NULL};
+const char *const MODEL_NAMES[] = {"none", "homography", "fundamental", "essential", NULL};
 
 #define AT(member) offsetof(options, member)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})

@@ -42,7 +42,8 @@ typedef enum rig_side {
 typedef enum model_kind {
     MODEL_NONE,
     MODEL_HOMOGRAPHY,
-    MODEL_FUNDAMENTAL
+    MODEL_FUNDAMENTAL,
+    MODEL_ESSENTIAL
 } model_kind;
 
 typedef enum image_format {

@@ -3,31 +3,8 @@
 #include "fitting/ransac.h"
 
 enum {
-    MAX_TESTED_PAIRS = 2000,
     MISMATCH_ROUNDS = 16
 };
-
-/* A corner found on several pyramid levels repeats its match, right or wrong, about this near. */
-static const double REPEAT_DISTANCE = 4;
-
-static bool repeats_any(pair_list kept, const point_pair *pair)
-{
-    const double limit = REPEAT_DISTANCE * REPEAT_DISTANCE;
-    for (int i = 0; i < kept.count; i++) {
-        if (squared_distance(kept.pairs[i].a, pair->a) < limit ||
-            squared_distance(kept.pairs[i].b, pair->b) < limit)
-            return true;
-    }
-    return false;
-}
-
-static pair_list independent_pairs(pair_list list)
-{
-    pair_list kept = {list.pairs, 0};
-    for (int i = 0; i < min_int(list.count, MAX_TESTED_PAIRS); i++)
-        if (!repeats_any(kept, &list.pairs[i])) kept.pairs[kept.count++] = list.pairs[i];
-    return kept;
-}
 
 /* Inliers when each point of a is paired with the b that is `offset` places further on. */
 static int inliers_at_offset(const model_family *family, pair_list list, const mat3 *model,
@@ -35,21 +12,25 @@ static int inliers_at_offset(const model_family *family, pair_list list, const m
 {
     int count = 0;
     for (int i = 0; i < list.count; i++) {
-        const point_pair pair = {list.pairs[i].a, list.pairs[(i + offset) % list.count].b};
-        count += family->squared_error(model, &pair) <= threshold * threshold;
+        const int other = i + offset < list.count ? i + offset : i + offset - list.count;
+        const point_pair pair = {list.pairs[i].a, list.pairs[other].b};
+        count += is_inlier(family, model, &pair, threshold);
     }
     return count;
 }
 
-static vec2 extent_in_b(pair_list list)
+/* The share of the rectangle around b's points that can lie within `threshold` of what one point
+ * maps to. */
+static double covered_share(const model_family *family, pair_list list, double threshold)
 {
-    vec2 low = list.pairs[0].b, high = low;
-    for (int i = 1; i < list.count; i++) {
-        const vec2 point = list.pairs[i].b;
-        low = (vec2){fmin(low.x, point.x), fmin(low.y, point.y)};
-        high = (vec2){fmax(high.x, point.x), fmax(high.y, point.y)};
-    }
-    return (vec2){high.x - low.x + 1, high.y - low.y + 1};
+    bounds box = {list.pairs[0].b, list.pairs[0].b};
+    for (int i = 1; i < list.count; i++)
+        box = bounds_with(box, list.pairs[i].b);
+    const double width = box.high.x - box.low.x + 1, height = box.high.y - box.low.y + 1;
+    const double area = family->maps_to_lines
+                            ? 2 * threshold * sqrt(width * width + height * height)
+                            : M_PI * threshold * threshold;
+    return area / (width * height);
 }
 
 /* How often a wrong match is an inlier. Corners cluster, so this is also measured by mismatching
@@ -61,29 +42,41 @@ static double background_probability(const model_family *family, pair_list list,
     int false_inliers = 0;
     for (int offset = 1; offset <= rounds; offset++)
         false_inliers += inliers_at_offset(family, list, model, threshold, offset);
-    const vec2 extent = extent_in_b(list);
     return fmax((double)false_inliers / rounds / list.count,
-                family->covered_share(threshold, extent.x, extent.y));
+                covered_share(family, list, threshold));
 }
 
-static double log_choices(int from, int taken)
+/* A product past the range of a double. Logarithms would round differently between machines. */
+typedef struct wide_product {
+    double fraction;
+    int exponent;
+} wide_product;
+
+static void multiply(wide_product *product, double factor)
 {
-    double sum = 0;
+    int exponent;
+    product->fraction = frexp(product->fraction * factor, &exponent);
+    product->exponent += exponent;
+}
+
+static void multiply_by_choices(wide_product *product, int from, int taken)
+{
     for (int i = 1; i <= taken; i++)
-        sum += log((double)(from - taken + i) / i);
-    return sum;
+        multiply(product, (double)(from - taken + i) / i);
 }
 
 bool model_is_meaningful(const model_family *family, pair_list list, const mat3 *model,
                          double threshold)
 {
-    const pair_list tested = independent_pairs(list);
-    const int inliers = inliers_at_offset(family, tested, model, threshold, 0);
+    const int inliers = inliers_at_offset(family, list, model, threshold, 0);
     const int size = family->sample_size;
     if (inliers <= size) return false;
-    const double log_tests = log((double)MAX_SAMPLE_MODELS * (tested.count - size)) +
-                             log_choices(tested.count, inliers) + log_choices(inliers, size);
-    return log_tests +
-               (inliers - size) * log(background_probability(family, tested, model, threshold)) <
-           0;
+    const double chance = background_probability(family, list, model, threshold);
+    if (!(chance < 1)) return false;
+    wide_product false_alarms = {family->sample_models * (list.count - size), 0};
+    multiply_by_choices(&false_alarms, list.count, inliers);
+    multiply_by_choices(&false_alarms, inliers, size);
+    for (int i = size; i < inliers; i++)
+        multiply(&false_alarms, chance);
+    return ldexp(false_alarms.fraction, false_alarms.exponent) < 1;
 }

@@ -1,4 +1,4 @@
-/* Homographies, b ~ H a, by the direct linear transform. */
+/* Homographies, b ~ H a, from four points by the direct linear transform, and refined on many. */
 #include "fitting/model_family.h"
 
 enum {
@@ -18,12 +18,6 @@ static mat3 in_pixels(const conditioning *frames, mat3 model)
     return mat3_multiply(mat3_inverse(frames->b), mat3_multiply(model, frames->a));
 }
 
-/* Twice that of the triangle. */
-static double signed_area(vec2 first, vec2 second, vec2 third)
-{
-    return (second.x - first.x) * (third.y - first.y) - (second.y - first.y) * (third.x - first.x);
-}
-
 /* Views of a plane keep the sense of every triangle, or mirror them all. Most samples with a wrong
  * match fail this, as do those with three points in a line. */
 static bool sample_is_unfolded(const point_pair *pairs)
@@ -39,8 +33,9 @@ static bool sample_is_unfolded(const point_pair *pairs)
     return kept == SAMPLE_SIZE || mirrored == SAMPLE_SIZE;
 }
 
-static int solve_sample(pair_list sample, mat3 models[MAX_SAMPLE_MODELS])
+static int solve_sample(const model_family *self, pair_list sample, mat3 models[MAX_SAMPLE_MODELS])
 {
+    (void)self;
     if (!sample_is_unfolded(sample.pairs)) return 0;
     const conditioning frames = conditioning_for(sample);
     double rows[2 * SAMPLE_SIZE][UNKNOWNS];
@@ -52,33 +47,97 @@ static int solve_sample(pair_list sample, mat3 models[MAX_SAMPLE_MODELS])
     return 1;
 }
 
-static double squared_error(const mat3 *model, const point_pair *pair)
-{
-    return squared_distance(project_point(model, pair->a), pair->b);
-}
+/* A homography in conditioned coordinates, and the equations for a step from it. */
+typedef struct linearised {
+    conditioning frames;
+    mat3 model;
+    normal_equations system;
+} linearised;
 
-static mat3 refit(pair_list list, const mat3 *model, double threshold)
+/* How the image of `a` moves with the entries of `model`. Returns that image. */
+static vec2 write_derivatives(const mat3 *model, vec2 a, double rows[2][UNKNOWNS])
 {
-    const conditioning frames = conditioning_for(list);
-    normal_equations system = {0};
-    for (int i = 0; i < list.count; i++) {
-        const point_pair *pair = &list.pairs[i];
-        const double weight = robust_weight(squared_error(model, pair), threshold);
-        if (weight == 0) continue;
-        /* An equation's residual is the error in pixels times this depth. */
-        const double depth = map_point(model, pair->a).z;
-        double rows[2][UNKNOWNS];
-        write_equations(conditioned_pair(&frames, pair), rows);
-        normal_equations_add(&system, rows[0], weight / (depth * depth));
-        normal_equations_add(&system, rows[1], weight / (depth * depth));
+    const vec3 mapped = map_point(model, a);
+    const double scale = 1 / mapped.z;
+    const vec2 b = {mapped.x * scale, mapped.y * scale};
+    write_equations((point_pair){a, b}, rows);
+    for (int i = 0; i < UNKNOWNS; i++) {
+        rows[0][i] *= scale;
+        rows[1][i] *= scale;
     }
-    return in_pixels(&frames, least_squares_null_matrix(&system));
+    return b;
 }
 
-static double covered_share(double threshold, double width, double height)
+static linearised linearise(pair_list list, const mat3 *model, double threshold)
 {
-    return M_PI * threshold * threshold / (width * height);
+    linearised at = {.frames = conditioning_for(list)};
+    at.model =
+        mat3_unit(mat3_multiply(at.frames.b, mat3_multiply(*model, mat3_inverse(at.frames.a))));
+    for (int i = 0; i < list.count; i++) {
+        const double weight =
+            robust_weight(squared_error(&homography_family, model, &list.pairs[i]), threshold);
+        if (weight == 0) continue;
+        const point_pair pair = conditioned_pair(&at.frames, &list.pairs[i]);
+        double rows[2][UNKNOWNS];
+        const vec2 b = write_derivatives(&at.model, pair.a, rows);
+        normal_equations_add(&at.system, rows[0], b.x - pair.b.x, weight);
+        normal_equations_add(&at.system, rows[1], b.y - pair.b.y, weight);
+    }
+    normal_equations_forbid(&at.system, at.model);
+    normal_equations_factor(&at.system, UNKNOWNS);
+    return at;
 }
 
-const model_family homography_family = {SAMPLE_SIZE, solve_sample, refit, squared_error,
-                                        covered_share};
+static mat3 refit(const model_family *self, pair_list list, const mat3 *model, double threshold)
+{
+    (void)self;
+    const linearised at = linearise(list, model, threshold);
+    return in_pixels(&at.frames, normal_equations_stepped(&at.system, at.model));
+}
+
+/* The variance of the image of `a`, taken back to a's side, where perspective does not swell it. */
+static double variance_at(const linearised *at, vec2 a)
+{
+    double rows[2][UNKNOWNS], back[2][UNKNOWNS];
+    const vec2 b = write_derivatives(&at->model, a, rows);
+    const double(*m)[3] = at->model.at;
+    const double xx = m[0][0] - b.x * m[2][0], xy = m[0][1] - b.x * m[2][1];
+    const double yx = m[1][0] - b.y * m[2][0], yy = m[1][1] - b.y * m[2][1];
+    const double scale = map_point(&at->model, a).z / (xx * yy - xy * yx);
+    for (int i = 0; i < UNKNOWNS; i++) {
+        back[0][i] = scale * (yy * rows[0][i] - xy * rows[1][i]);
+        back[1][i] = scale * (xx * rows[1][i] - yx * rows[0][i]);
+    }
+    return normal_equations_variance(&at->system, UNKNOWNS, back[0]) +
+           normal_equations_variance(&at->system, UNKNOWNS, back[1]);
+}
+
+double homography_uncertainty(const matched_views *views, pair_list list, const mat3 *model,
+                              double threshold)
+{
+    const linearised at = linearise(list, model, threshold);
+    const mat3 to_a[2] = {at.frames.a, mat3_multiply(at.frames.a, mat3_inverse(*model))};
+    double least = INFINITY;
+    for (int side = 0; side < 2; side++) {
+        const bounds frame = corner_bounds(side ? views->b : views->a);
+        const vec2 corners[] = {
+            frame.low, frame.high, {frame.low.x, frame.high.y}, {frame.high.x, frame.low.y}};
+        vec2 in_a[4];
+        double variance = 0;
+        for (int i = 0; i < 4; i++) {
+            in_a[i] = project_point(&to_a[side], corners[i]);
+            variance += variance_at(&at, in_a[i]) / 4;
+        }
+        const double diagonal =
+            fmin(squared_distance(in_a[0], in_a[1]), squared_distance(in_a[2], in_a[3]));
+        least = fmin(least, sqrt(variance / diagonal));
+    }
+    return least;
+}
+
+const model_family homography_family = {.sample_size = SAMPLE_SIZE,
+                                        .sample_models = 1,
+                                        .least_samples = 200,
+                                        .patience = 1000,
+                                        .solve_sample = solve_sample,
+                                        .refit = refit};

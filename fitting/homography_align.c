@@ -36,7 +36,7 @@ static local_warp derivative_at(const mat3 *model, vec2 spot)
                         {(m[0][1] - b.x * m[2][1]) / depth, (m[1][1] - b.y * m[2][1]) / depth}};
 }
 
-mat3 homography_aligned(const matched_views *views, mat3 model)
+mat3 homography_aligned(const matched_views *views, mat3 model, double *uncertainty)
 {
     vec2 spots[MAX_PATCHES];
     const int spot_count = spread_corners(views, spots);
@@ -53,6 +53,7 @@ mat3 homography_aligned(const matched_views *views, mat3 model)
             found = consensus_refitted(&homography_family, aligned, found.model, THRESHOLDS[i]);
         if (found.inliers < MIN_PATCHES) break;
         model = found.model;
+        *uncertainty = homography_uncertainty(views, aligned, &model, THRESHOLDS[1]);
     }
     return model;
 }

@@ -3,6 +3,7 @@
 
 #include "core/features.h"
 #include "core/image.h"
+#include "core/matrix.h"
 
 /* It owns nothing. The functions that take it keep no state, so any thread may call them, and
  * equal inputs give equal results. */
@@ -14,6 +15,8 @@ typedef struct matched_views {
      * if both are there. */
     image picture_a, picture_b;
     int upsample; /* 1 or 2: the pictures' size over that of the corners' frame */
+
+    mat3 camera_a, camera_b; /* camera matrices, which only an essential matrix needs */
 } matched_views;
 
 /* The corners of `a` that have a partner. Per-match outputs have one entry each, in order. */

@@ -28,9 +28,3 @@ conditioning conditioning_for(pair_list list)
     }
     return (conditioning){centring(a, list.count), centring(b, list.count)};
 }
-
-point_pair conditioned_pair(const conditioning *frames, const point_pair *pair)
-{
-    const vec3 a = map_point(&frames->a, pair->a), b = map_point(&frames->b, pair->b);
-    return (point_pair){{a.x, a.y}, {b.x, b.y}};
-}

@@ -3,68 +3,147 @@
 #include <stdlib.h>
 
 #include "core/cancel.h"
+#include "fitting/essential.h"
 #include "fitting/patch_align.h"
 #include "fitting/ransac.h"
 
 /* An alignment that loses more of the inliers than this has followed some other surface. */
 static const double MIN_KEPT_SHARE = 0.8;
 
+/* Of a homography, as a share of the frame's diagonal. */
+static const double MAX_UNCERTAINTY = 0.01;
+
+typedef struct fit {
+    const matched_views *views;
+    model_family family;
+    double threshold;
+    pair_list all;
+    point_pair *scratch;
+    search_set independent;
+    point_pair room[]; /* for those three */
+} fit;
+
 size_t model_fit_memory(int match_count)
 {
-    return (size_t)match_count * sizeof(point_pair);
+    const int searched = min_int(match_count, MAX_SEARCH_PAIRS);
+    return sizeof(fit) + ((size_t)match_count + 2 * (size_t)searched) * sizeof(point_pair);
 }
 
-static void gather_pairs(const matched_views *views, point_pair *pairs)
+static void gather_pairs(fit *self)
 {
-    for (int i = 0; i < views->a->count; i++)
-        if (views->matches[i].partner >= 0) *pairs++ = matched_pair(views, i);
+    self->all = (pair_list){self->room, 0};
+    for (int i = 0; i < self->views->a->count; i++) {
+        if (self->views->matches[i].partner < 0) continue;
+        const point_pair pair = matched_pair(self->views, i);
+        if (isfinite(pair.a.x + pair.a.y + pair.b.x + pair.b.y))
+            self->room[self->all.count++] = pair;
+    }
+    shuffle_pairs(self->all);
+    self->scratch = self->room + self->all.count;
+    search_set_fill(&self->independent, self->all,
+                    self->scratch + min_int(self->all.count, MAX_SEARCH_PAIRS));
 }
 
-/* A homography ends in 1, as is the custom; any other matrix gets unit length. */
-static mat3 conventionally_scaled(model_kind kind, mat3 model)
+static bool search(fit *self, mat3 *model)
 {
-    double squares = 0;
-    for (int row = 0; row < 3; row++)
-        squares += vec3_dot(mat3_row(model, row), mat3_row(model, row));
-    const double length = sqrt(squares), last = model.at[2][2];
-    const double divisor = kind == MODEL_HOMOGRAPHY && fabs(last) > 1e-12 * length ? last : length;
+    const pair_list list = self->independent.list;
+    if (list.count <= self->family.sample_size) return false;
+    *model = ransac(&self->family, &self->independent, self->threshold).model;
+    return !cancelled() && model_is_meaningful(&self->family, list, model, self->threshold) &&
+           !rests_on_a_line(self->views, &self->family, list, model, self->threshold,
+                            self->scratch);
+}
+
+static consensus refined(const fit *self, mat3 model)
+{
+    return consensus_refitted(&self->family, self->all, model, self->threshold);
+}
+
+/* A homography ends in 1, as is the custom, unless it ends in 0. */
+static mat3 conventionally_scaled(mat3 model)
+{
+    const double length = sqrt(mat3_dot(model, model)), last = model.at[2][2];
+    const double divisor = fabs(last) > 1e-12 * length ? last : length;
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 3; column++)
             model.at[row][column] /= divisor;
     return model;
 }
 
-static mat3 aligned_if_it_holds(const matched_views *views, pair_list list, const consensus *found,
-                                double inlier_px)
+static bool finish_homography(const fit *self, mat3 *model)
 {
-    const mat3 aligned = homography_aligned(views, found->model);
-    const int kept = consensus_of(&homography_family, list, aligned, inlier_px).inliers;
-    const bool holds = kept >= MIN_MODEL_INLIERS && kept >= MIN_KEPT_SHARE * found->inliers;
-    return holds ? aligned : found->model;
+    const consensus found = refined(self, *model);
+    *model = conventionally_scaled(found.model);
+    double uncertainty =
+        homography_uncertainty(self->views, self->independent.list, model, self->threshold);
+    if (views_have_pictures(self->views)) {
+        double of_patches = INFINITY;
+        const mat3 aligned = homography_aligned(self->views, found.model, &of_patches);
+        const int kept = consensus_of(&self->family, self->all, aligned, self->threshold).inliers;
+        if (of_patches <= MAX_UNCERTAINTY && kept >= MIN_MODEL_INLIERS &&
+            kept >= MIN_KEPT_SHARE * found.inliers) {
+            *model = conventionally_scaled(aligned);
+            uncertainty = of_patches;
+        }
+    }
+    return uncertainty <= MAX_UNCERTAINTY;
 }
 
-static void fit_pairs(const matched_views *views, pair_list list, model_kind kind, double inlier_px,
-                      fitted_model *out, bool *inliers)
+static bool finish_essential(const fit *self, mat3 *model, motion *moved)
 {
-    const model_family *family =
-        kind == MODEL_HOMOGRAPHY ? &homography_family : &fundamental_family;
-    gather_pairs(views, list.pairs);
-    const consensus found = ransac(family, list, inlier_px);
-    if (found.inliers < MIN_MODEL_INLIERS || cancelled()) return;
-    if (!model_is_meaningful(family, list, &found.model, inlier_px)) return;
+    const model_family *family = &self->family;
+    const pair_list list = self->independent.list;
+    if (!settle_motion(family, list, model, self->threshold, self->scratch, moved)) return false;
+    /* A wrong match that lies near its epipolar line, but behind a camera, must not pull. */
+    pair_list seen = {self->all.pairs, 0};
+    for (int i = 0; i < self->all.count; i++)
+        if (!lies_behind(family, moved, &self->all.pairs[i]))
+            seen.pairs[seen.count++] = self->all.pairs[i];
+    *model = consensus_refitted(family, seen, motion_model(family, moved), self->threshold).model;
+    *moved = motion_of(family, list, model, self->threshold);
+    *model = motion_model(family, moved);
+    return true;
+}
 
-    gather_pairs(views, list.pairs);
-    const bool align = kind == MODEL_HOMOGRAPHY && views_have_pictures(views);
-    const mat3 model = conventionally_scaled(
-        kind, align ? aligned_if_it_holds(views, list, &found, inlier_px) : found.model);
-    int inlier_count = 0;
-    for (int i = 0; i < list.count; i++) {
-        inliers[i] = family->squared_error(&model, &list.pairs[i]) <= inlier_px * inlier_px;
-        inlier_count += inliers[i];
+/* `moved` is NULL but for an essential matrix. */
+static int flag_inliers(const fit *self, const mat3 *model, const motion *moved, bool *inliers)
+{
+    int count = 0;
+    for (int i = 0; i < self->views->a->count; i++) {
+        if (self->views->matches[i].partner < 0) continue;
+        const point_pair pair = matched_pair(self->views, i);
+        *inliers = is_inlier(&self->family, model, &pair, self->threshold) &&
+                   !(moved && lies_behind(&self->family, moved, &pair));
+        count += *inliers++;
     }
-    if (inlier_count < MIN_MODEL_INLIERS) return;
+    return count;
+}
+
+static void fit_pairs(fit *self, model_kind kind, fitted_model *out, bool *inliers)
+{
+    mat3 model;
+    motion moved = {0};
+    const bool is_essential = kind == MODEL_ESSENTIAL;
+    if (!search(self, &model)) return;
+    if (kind == MODEL_FUNDAMENTAL)
+        model = mat3_unit(refined(self, model).model);
+    else if (!(is_essential ? finish_essential(self, &model, &moved)
+                            : finish_homography(self, &model)))
+        return;
+    if (flag_inliers(self, &model, is_essential ? &moved : NULL, inliers) < MIN_MODEL_INLIERS)
+        return;
+    if (is_essential) model = essential_matrix(&moved);
     out->kind = kind;
-    memcpy(out->matrix, model.at, sizeof out->matrix);
+    memcpy(out->matrix, &model, sizeof out->matrix);
+    memcpy(out->rotation, &moved.rotation, sizeof out->rotation);
+    memcpy(out->translation, &moved.translation, sizeof out->translation);
+}
+
+static model_family family_of(const matched_views *views, model_kind kind, double inlier_px)
+{
+    if (kind == MODEL_ESSENTIAL)
+        return essential_family(views->camera_a, views->camera_b, inlier_px);
+    return kind == MODEL_HOMOGRAPHY ? homography_family : fundamental_family;
 }
 
 status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
@@ -73,10 +152,14 @@ status model_fit(const matched_views *views, model_kind kind, double inlier_px, 
     *out = (fitted_model){.kind = MODEL_NONE};
     const int count = matched_count(views);
     if (count < MIN_MODEL_INLIERS) return STATUS_OK;
-    const pair_list list = {calloc((size_t)count, sizeof(point_pair)), count};
-    if (!list.pairs)
+    fit *self = malloc(model_fit_memory(count));
+    if (!self)
         return problem_set(why, STATUS_OVERLOADED, "there is no memory to fit a model; try again");
-    fit_pairs(views, list, kind, inlier_px, out, inliers);
-    free(list.pairs);
+    self->views = views;
+    self->family = family_of(views, kind, inlier_px);
+    self->threshold = inlier_px;
+    gather_pairs(self);
+    fit_pairs(self, kind, out, inliers);
+    free(self);
     return check_cancelled(why);
 }

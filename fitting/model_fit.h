@@ -1,4 +1,4 @@
-/* The homography or fundamental matrix that most matches agree on. */
+/* The homography, fundamental matrix or essential matrix that most matches agree on. */
 #pragma once
 
 #include "core/options.h"
@@ -10,18 +10,22 @@ enum {
 };
 
 typedef struct fitted_model {
-    /* MODEL_NONE with under MIN_MODEL_INLIERS, or no more than random matches would give. */
+    /* MODEL_NONE with under MIN_MODEL_INLIERS, no more than random matches would give, or inliers
+     * that do not settle the model. */
     model_kind kind;
-    /* Rows, all finite. It maps a's (x, y, 1) to a point or an epipolar line in b. Print 17 digits.
-     */
+    /* Rows, all finite. It maps a's (x, y, 1) to a point or an epipolar line in b, in pixels; but
+     * an essential matrix is [t]x R, and maps rays. Print 17 digits. */
     double matrix[3][3];
+    double rotation[3][3],
+        translation[3]; /* of an essential matrix: x_b = R x_a + t, and |t| = 1 */
 } fitted_model;
 
 /* Fits a model of `kind`, which is not MODEL_NONE. A homography is refined on the pictures where
- * `views` has them; a fundamental matrix never reads them.
+ * `views` has them; the other kinds never read them. A corner may be NaN, and is then no inlier.
  * `inliers` has room for matched_count(views) flags, and may be NULL if that is 0. Each says
  * whether b's corner is within `inlier_px` (above 0) of what a's maps to, with both rounded to
- * three decimals, as replies print them. It makes a bounded number of passes over the matches.
+ * three decimals, as replies print them, and for an essential matrix also whether the point
+ * lies in front of both cameras. It makes a bounded number of passes over the matches.
  * Fails only with STATUS_CANCELLED, or STATUS_OVERLOADED if an allocation does. */
 status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
                  bool *inliers, problem *why);

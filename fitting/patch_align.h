@@ -14,5 +14,6 @@ typedef struct local_warp {
 bool patch_align(const matched_views *views, local_warp warp, point_pair *pair);
 
 /* Aligns patches around a's corners under `model` and refits it to where they land. It returns
- * `model` itself when too few align. `views` must have its pictures. */
-mat3 homography_aligned(const matched_views *views, mat3 model);
+ * `model` itself when too few align, and otherwise sets `uncertainty` to the patches'
+ * homography_uncertainty(). `views` must have its pictures. */
+mat3 homography_aligned(const matched_views *views, mat3 model, double *uncertainty);

@@ -3,14 +3,15 @@
 #include "core/cancel.h"
 
 enum {
-    MIN_SAMPLES = 200, /* a sample of inliers is still noisy, so the first is rarely the best */
     MAX_SAMPLES = 10000,
-    MAX_SEARCH_PAIRS = 2000, /* only the last refits see more */
+    MAX_PATIENCE = 25, /* times the family's own */
+    POOL_STEPS = 32,
     MAX_REFITS = 10,
-    PREVIEW_PAIRS = 100,
+    MAX_LOCAL_REFITS = 4,
     SAMPLES_PER_POLL = 16
 };
 
+static const float BAR_SINKING = 0.5F;
 static const double MISS_PROBABILITY = 0.001; /* of never drawing a sample of inliers */
 
 /* Knuth's 64-bit linear congruential generator, of which only the high bits are used. */
@@ -20,27 +21,71 @@ static int random_below(uint64_t *state, int bound)
     return (int)((*state >> 32) * (uint64_t)bound >> 32);
 }
 
-static void shuffle(pair_list list, uint64_t *state)
+void shuffle_pairs(pair_list list)
 {
+    uint64_t state = 1;
     for (int i = list.count - 1; i > 0; i--) {
-        const int other = random_below(state, i + 1);
+        const int other = random_below(&state, i + 1);
         const point_pair held = list.pairs[i];
         list.pairs[i] = list.pairs[other];
         list.pairs[other] = held;
     }
 }
 
-static void draw_sample(pair_list list, uint64_t *state, pair_list sample)
+/* Indices of pairs, the likeliest first. */
+typedef struct ranking {
+    uint16_t order[MAX_SEARCH_PAIRS];
+    int count;
+} ranking;
+
+typedef struct sampler {
+    pair_list list;
+    ranking all, inliers, outliers; /* the last two are of the best model so far */
+    uint64_t state;
+} sampler;
+
+static void split_by_model(sampler *self, const model_family *family, const mat3 *model,
+                           double threshold)
 {
+    self->inliers.count = self->outliers.count = 0;
+    for (int i = 0; i < self->all.count; i++) {
+        const uint16_t index = self->all.order[i];
+        ranking *side = is_inlier(family, model, &self->list.pairs[index], threshold)
+                            ? &self->inliers
+                            : &self->outliers;
+        side->order[side->count++] = index;
+    }
+}
+
+/* Draws `count` different pairs from the likeliest of `from`. As `turn` rises, the pool grows from
+ * a few to all of them, and then starts again. */
+static void draw(sampler *self, const ranking *from, int turn, int count, point_pair *out)
+{
+    const int least = min_int(2 * count + 2, from->count), step = turn % POOL_STEPS + 1;
+    const int pool = least + (from->count - least) * step / POOL_STEPS;
     int chosen[MAX_SAMPLE_SIZE];
-    for (int count = 0; count < sample.count;) {
-        chosen[count] = random_below(state, list.count);
+    for (int drawn = 0; drawn < count;) {
+        chosen[drawn] = random_below(&self->state, pool);
         int first = 0;
-        while (chosen[first] != chosen[count])
+        while (chosen[first] != chosen[drawn])
             first++;
-        if (first < count) continue;
-        sample.pairs[count] = list.pairs[chosen[count]];
-        count++;
+        if (first < drawn) continue;
+        out[drawn] = self->list.pairs[from->order[chosen[drawn]]];
+        drawn++;
+    }
+}
+
+/* A wrong epipolar model can fit all of a scene's main plane. So every other sample joins its
+ * inliers with one or two pairs that it misses, which may be those off the plane. */
+static void draw_sample(sampler *self, const model_family *family, int turn, point_pair *out)
+{
+    const int size = family->sample_size, missed = turn % 8 ? 2 : 1;
+    if (family->maps_to_lines && turn % 2 == 0 && self->inliers.count >= 2 * size &&
+        self->outliers.count >= missed) {
+        draw(self, &self->outliers, turn, missed, out);
+        draw(self, &self->inliers, POOL_STEPS - 1, size - missed, out + missed);
+    } else {
+        draw(self, &self->all, POOL_STEPS / 2 + turn, size, out);
     }
 }
 
@@ -49,7 +94,7 @@ consensus consensus_of(const model_family *family, pair_list list, mat3 model, d
     consensus found = {model, list.count, 0};
     const double limit = threshold * threshold;
     for (int i = 0; i < list.count; i++) {
-        const double error = family->squared_error(&model, &list.pairs[i]);
+        const double error = squared_error(family, &model, &list.pairs[i]);
         if (!(error <= limit)) continue;
         const double slack = 1 - error / limit;
         found.cost -= slack * slack * slack; /* the loss that robust_weight() minimises */
@@ -58,74 +103,96 @@ consensus consensus_of(const model_family *family, pair_list list, mat3 model, d
     return found;
 }
 
-consensus consensus_refitted(const model_family *family, pair_list list, mat3 model,
-                             double threshold)
+static consensus refitted(const model_family *family, pair_list list, consensus best,
+                          double threshold, int most_refits, double least_gain)
 {
-    consensus best = consensus_of(family, list, model, threshold);
-    for (int i = 0; i < MAX_REFITS && best.inliers > family->sample_size && !cancelled(); i++) {
-        const consensus next =
-            consensus_of(family, list, family->refit(list, &best.model, threshold), threshold);
+    for (int i = 0; i < most_refits && best.inliers > family->sample_size && !cancelled(); i++) {
+        const mat3 model = family->refit(family, list, &best.model, threshold);
+        const consensus next = consensus_of(family, list, model, threshold);
         const double gain = best.cost - next.cost;
         if (gain > 0) best = next;
-        if (!(gain > 1e-4 * best.inliers)) break;
+        if (!(gain > least_gain * best.inliers)) break;
     }
     return best;
 }
 
-/* Whether the first few pairs make it plausible that `model` has the support of `rival`. */
-static bool passes_preview(const model_family *family, pair_list list, mat3 model, double threshold,
-                           const consensus *rival)
+consensus consensus_refitted(const model_family *family, pair_list list, mat3 model,
+                             double threshold)
 {
-    if (list.count < 2 * PREVIEW_PAIRS) return true;
-    const pair_list preview = {list.pairs, PREVIEW_PAIRS};
-    const double expected = (double)rival->inliers * PREVIEW_PAIRS / list.count;
-    return consensus_of(family, preview, model, threshold).inliers >= expected - 3 * sqrt(expected);
+    return refitted(family, list, consensus_of(family, list, model, threshold), threshold,
+                    MAX_REFITS, 1e-4);
 }
 
-static int samples_needed(const model_family *family, double inlier_share)
+consensus consensus_regrown(const model_family *family, pair_list list, mat3 model,
+                            double threshold)
 {
-    double all_inliers = 1;
-    for (int i = 0; i < family->sample_size; i++)
-        all_inliers *= inlier_share;
-    int needed = 0;
-    for (double miss = 1; miss > MISS_PROBABILITY && needed < MAX_SAMPLES; needed++)
-        miss *= 1 - all_inliers;
-    return max_int(needed, MIN_SAMPLES);
+    static const double widths[] = {6, 4, 3, 2, 1.5};
+    const consensus near = consensus_refitted(family, list, model, threshold);
+    for (size_t i = 0; i < ARRAY_LEN(widths); i++)
+        model = family->refit(family, list, &model, widths[i] * threshold);
+    const consensus wide = consensus_refitted(family, list, model, threshold);
+    return wide.cost < near.cost ? wide : near;
 }
 
 /* A refit from twice the threshold gathers the inliers that a noisy sample's model just misses. */
 static consensus optimised(const model_family *family, pair_list list, mat3 model, double threshold)
 {
-    const consensus near = consensus_refitted(family, list, model, threshold);
-    const mat3 widened = family->refit(list, &near.model, 2 * threshold);
-    const consensus wide = consensus_refitted(family, list, widened, threshold);
-    return wide.cost < near.cost ? wide : near;
+    const consensus near = consensus_of(family, list, model, threshold);
+    if (near.inliers <= family->sample_size) return near;
+    const consensus wide =
+        consensus_of(family, list, family->refit(family, list, &model, 2 * threshold), threshold);
+    return refitted(family, list, wide.cost < near.cost ? wide : near, threshold, MAX_LOCAL_REFITS,
+                    2e-3);
 }
 
-consensus ransac(const model_family *family, pair_list list, double threshold)
+/* Unrelated photos get few samples, and the most go to matches that clearly show one scene. */
+static int samples_allowed(const model_family *family, double coherence)
 {
-    uint64_t state = 1;
-    shuffle(list, &state);
-    const pair_list searched = {list.pairs, min_int(list.count, MAX_SEARCH_PAIRS)};
+    const double evidence = fmax(coherence - 1, 0);
+    return (int)fmin(family->patience * fmin(1 + evidence * evidence, MAX_PATIENCE), MAX_SAMPLES);
+}
+
+static int samples_needed(const model_family *family, double inlier_share, int allowed)
+{
+    double all_inliers = 1;
+    for (int i = 0; i < family->sample_size; i++)
+        all_inliers *= inlier_share;
+    int needed = 0;
+    for (double miss = 1; miss > MISS_PROBABILITY && needed < allowed; needed++)
+        miss *= 1 - all_inliers;
+    return max_int(needed, family->least_samples);
+}
+
+consensus ransac(const model_family *family, const search_set *set, double threshold)
+{
+    sampler source = {.list = set->list, .all.count = set->list.count, .state = 2};
+    const int allowed = samples_allowed(family, search_set_rank(set, source.all.order));
     point_pair drawn[MAX_SAMPLE_SIZE];
     const pair_list sample = {drawn, family->sample_size};
 
-    consensus best_sampled = {.cost = searched.count}, best = best_sampled;
-    for (int tried = 0, needed = MAX_SAMPLES; tried < needed; tried++) {
+    rough_score best_sampled = {0};
+    float bar = 0; /* the support that earns a sample's model its optimisation */
+    consensus best = {.cost = set->list.count};
+    for (int tried = 0, needed = allowed; tried < needed; tried++) {
         if (tried % SAMPLES_PER_POLL == 0 && cancelled()) return best;
+        /* The best sample need not lie nearest the best model, so the bar sinks while none passes.
+         */
+        if (tried < family->least_samples) bar *= 1 - BAR_SINKING / (float)family->least_samples;
         mat3 models[MAX_SAMPLE_MODELS];
-        draw_sample(searched, &state, sample);
-        const int count = family->solve_sample(sample, models);
+        draw_sample(&source, family, tried, drawn);
+        const int count = family->solve_sample(family, sample, models);
         for (int i = 0; i < count; i++) {
-            if (!passes_preview(family, searched, models[i], threshold, &best_sampled)) continue;
-            const consensus sampled = consensus_of(family, searched, models[i], threshold);
-            if (!(sampled.cost < best_sampled.cost)) continue;
-            best_sampled = sampled;
-            const consensus improved = optimised(family, searched, models[i], threshold);
+            const rough_score sampled =
+                search_set_score(set, family, &models[i], threshold, best_sampled.inliers);
+            if (!(sampled.support > bar)) continue;
+            if (sampled.support > best_sampled.support) best_sampled = sampled;
+            bar = best_sampled.support;
+            const consensus improved = optimised(family, set->list, models[i], threshold);
             if (!(improved.cost < best.cost)) continue;
             best = improved;
-            needed = samples_needed(family, (double)best.inliers / searched.count);
+            split_by_model(&source, family, &best.model, threshold);
+            needed = samples_needed(family, (double)best.inliers / set->list.count, allowed);
         }
     }
-    return consensus_refitted(family, list, best.model, threshold);
+    return best.inliers ? consensus_regrown(family, set->list, best.model, threshold) : best;
 }

@@ -192,9 +192,11 @@ typedef struct cornerd_matches {
     int32_t count;
     const int32_t *matches; /* rows of an index into a and one into b */
     const int32_t *distances;
-    const char *model;    /* "homography" or "fundamental"; NULL if none was wanted or found */
+    const char *model;    /* as the option names it; NULL if none was wanted or found */
     const double *matrix; /* 3 by 3, in rows */
     const bool *inliers;
+    /* For an essential matrix, else NULL: x_b = R x_a + t, with R in rows and t of length 1. */
+    const double *rotation, *translation;
 } cornerd_matches;
 
 /* As OpenCV's stereoRectify gives them. */

@@ -172,6 +172,11 @@ static void pack_matches(arena *block, const struct call *call)
         out.matrix = pack_array(block, result->model.matrix, 1, sizeof result->model.matrix);
         out.inliers = pack_array(block, result->inliers, pair->count, sizeof(bool));
     }
+    if (result->model.kind == MODEL_ESSENTIAL) {
+        out.rotation = pack_array(block, result->model.rotation, 1, sizeof result->model.rotation);
+        out.translation =
+            pack_array(block, result->model.translation, 1, sizeof result->model.translation);
+    }
     fill(place, &out, sizeof out);
 }
 

@@ -79,7 +79,7 @@ class FolderKeywords(FeaturesKeywords, total=False):
 
 
 class MatchKeywords(_Pairing, _OneView, total=False):
-    model: Literal["none", "homography", "fundamental"] | None
+    model: Literal["none", "homography", "fundamental", "essential"] | None
     inlier_px: float | None
 
 

@@ -120,6 +120,14 @@ class Model:
     type: str
     matrix: NDArray[np.float64]
     inliers: NDArray[np.bool_]
+    rotation: NDArray[np.float64] | None = None
+    """Only for an essential matrix: x_b = rotation @ x_a + translation, which has length 1."""
+    translation: NDArray[np.float64] | None = None
+
+    @classmethod
+    def from_reply(cls, reply: Reply) -> "Model":
+        motion = (reply.members.get(name) for name in ("rotation", "translation"))
+        return cls(reply["type"], reply["matrix"], reply["inliers"], *motion)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +163,7 @@ class Matches(_Pairing):
             reply["distances"],
             Features.from_reply(reply.within("a")),
             Features.from_reply(reply.within("b")),
-            Model(model["type"], model["matrix"], model["inliers"]) if model.members else None,
+            Model.from_reply(model) if model.members else None,
         )
 
     def positions(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

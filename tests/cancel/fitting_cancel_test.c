@@ -46,6 +46,17 @@ START_TEST(a_fit_stops_at_any_point)
 }
 END_TEST
 
+START_TEST(an_essential_fit_stops_at_any_point)
+{
+    const model_kind kind = MODEL_ESSENTIAL;
+    scene->views.camera_a = scene->views.camera_b =
+        (mat3){{{300, 0, 160}, {0, 300, 120}, {0, 0, 1}}};
+    for (int i = 0; i < MATCHES; i++)
+        scene->b.corners[i].x -= (float)(17 * i % 50);
+    ck_assert_int_ge(cancel_at_every_poll(fit, &kind), 4);
+}
+END_TEST
+
 START_TEST(stereo_stops_between_matches)
 {
     float disparities[MATCHES] = {0};
@@ -64,5 +75,6 @@ SUITE(cancel_fitting)
     TCase *tests = suite_case(suite, "polls");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_fit_stops_at_any_point, 0, 2);
+    tcase_add_test(tests, an_essential_fit_stops_at_any_point);
     tcase_add_test(tests, stereo_stops_between_matches);
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 static const mat3 TILT = {{{0.9, 0.15, 8}, {-0.1, 0.95, 20}, {2e-4, -1e-4, 1}}};
-static const model_kind KINDS[] = {MODEL_HOMOGRAPHY, MODEL_FUNDAMENTAL};
+static const model_kind KINDS[] = {MODEL_HOMOGRAPHY, MODEL_FUNDAMENTAL, MODEL_ESSENTIAL};
 
 static two_views *scene;
 static rng random_source;
@@ -20,6 +20,8 @@ static bool inliers[CAPACITY];
 static void set_up(void)
 {
     scene = two_views_create(CAPACITY);
+    scene->views.camera_a = scene->views.camera_b =
+        (mat3){{{300, 0, 160}, {0, 300, 120}, {0, 0, 1}}};
     random_source.state = 0;
 }
 
@@ -207,6 +209,68 @@ START_TEST(collapsed_matches_give_no_model)
 }
 END_TEST
 
+START_TEST(matches_on_one_line_give_no_model)
+{
+    random_source.state = (uint64_t)_i;
+    for (int i = 0; i < 60; i++) {
+        const vec2 a = jittered((vec2){10 + 5 * i, 40 + 2 * i}, 0.5);
+        two_views_add_match(scene, a, jittered(project_point(&TILT, a), 0.5));
+    }
+    add_wrong(4 * (_i % SEEDS));
+    ck_assert_int_eq(fit(KINDS[_i / SEEDS], 3, NULL), MODEL_NONE);
+}
+END_TEST
+
+START_TEST(a_homography_from_a_strip_is_right_or_absent)
+{
+    random_source.state = (uint64_t)_i;
+    for (int width = 20; width <= 160; width *= 2) {
+        scene->a.count = scene->b.count = 0;
+        const mat3 shift = {{{1, 0, width - VIEW_WIDTH}, {0, 1, 0}, {0, 0, 1}}};
+        add_wrong(20);
+        for (int i = 0; i < 60; i++) {
+            const vec2 spot = anywhere();
+            const vec2 a = {VIEW_WIDTH - spot.x * width / VIEW_WIDTH, spot.y};
+            two_views_add_match(scene, a, jittered(project_point(&shift, a), 1));
+        }
+        mat3 found;
+        const bool exists = fit(MODEL_HOMOGRAPHY, 3, &found) != MODEL_NONE;
+        ck_assert(exists ? width > 20 : width < 160);
+        if (exists) ck_assert_double_lt(error_at_frame_corners(found, &shift), 8);
+    }
+}
+END_TEST
+
+START_TEST(a_small_object_is_found_in_a_scene)
+{
+    const mat3 shrink = {{{0.25, 0, 200}, {0, 0.25, 30}, {0, 0, 1}}};
+    add_wrong(40);
+    add_planar(&shrink, 100, 0.3);
+    ck_assert_double_lt(error_at_frame_corners(fitted(MODEL_HOMOGRAPHY), &shrink), 0.3);
+    for (int i = 0; i < scene->a.count; i++) {
+        const keypoint held = scene->a.corners[i];
+        scene->a.corners[i] = scene->b.corners[i];
+        scene->b.corners[i] = held;
+    }
+    ck_assert_double_lt(error_at_frame_corners(mat3_inverse(fitted(MODEL_HOMOGRAPHY)), &shrink),
+                        0.5);
+}
+END_TEST
+
+/* Giving up early on unrelated photos must not lose these. */
+START_TEST(a_few_right_matches_among_as_many_wrong_ones_are_found)
+{
+    random_source.state = (uint64_t)_i;
+    add_in_depth(30, 0.3);
+    add_wrong(30);
+    ck_assert_int_eq(fit(MODEL_FUNDAMENTAL, 1.5, NULL), MODEL_FUNDAMENTAL);
+    int kept = 0;
+    for (int i = 0; i < 30; i++)
+        kept += inliers[i];
+    ck_assert_int_ge(kept, 27);
+}
+END_TEST
+
 START_TEST(a_still_camera_fits_both_kinds)
 {
     const mat3 still = mat3_identity();
@@ -250,7 +314,7 @@ END_TEST
 
 SUITE(model_fit)
 {
-    const int kinds = ARRAY_LEN(KINDS);
+    const int all_kinds = ARRAY_LEN(KINDS), kinds = 2; /* those two need no true camera */
     TCase *tests = suite_case(suite, "model_fit");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, homography_is_found_among_four_times_as_many_wrong_matches, 0,
@@ -259,9 +323,13 @@ SUITE(model_fit)
     tcase_add_loop_test(tests, flags_follow_the_matrix_in_match_order, 0, kinds);
     tcase_add_loop_test(tests, printed_corners_give_the_same_bits, 0, kinds);
     tcase_add_loop_test(tests, fifteen_inliers_are_the_least, 0, kinds);
-    tcase_add_loop_test(tests, random_matches_give_no_model_however_many, 0, kinds);
-    tcase_add_loop_test(tests, a_wrong_match_repeated_counts_once, 0, kinds);
-    tcase_add_loop_test(tests, collapsed_matches_give_no_model, 0, kinds);
+    tcase_add_loop_test(tests, random_matches_give_no_model_however_many, 0, all_kinds);
+    tcase_add_loop_test(tests, a_wrong_match_repeated_counts_once, 0, all_kinds);
+    tcase_add_loop_test(tests, collapsed_matches_give_no_model, 0, all_kinds);
+    tcase_add_loop_test(tests, matches_on_one_line_give_no_model, 0, all_kinds * SEEDS);
+    tcase_add_loop_test(tests, a_homography_from_a_strip_is_right_or_absent, 0, SEEDS);
+    tcase_add_test(tests, a_small_object_is_found_in_a_scene);
+    tcase_add_loop_test(tests, a_few_right_matches_among_as_many_wrong_ones_are_found, 0, SEEDS);
     tcase_add_loop_test(tests, a_still_camera_fits_both_kinds, 0, kinds);
     tcase_add_loop_test(tests, pictures_correct_biased_corners, 0, 4);
     tcase_add_test(tests, flat_pictures_leave_the_model_alone);

@@ -100,6 +100,9 @@ CALLS = {
     "match": lambda c: c.match(*TILTED, ratio=0.7),
     "homography": lambda c: c.match(*TILTED, model="homography"),
     "fundamental": lambda c: c.match(*WALL, model="fundamental", max_corners=300),
+    "essential": lambda c: c.match(
+        *scenes.room_views(2), model="essential", calibration=RIG, camera_id="cam0"
+    ),
     "no matches": lambda c: c.match(GREY, BLANK, model="homography"),
     "features and an image": lambda c: c.match(c.features(GREY, detector="orb"), JPEG),
     "features of points": lambda c: rematched(c, c.features(GREY, points=POINTS)),
@@ -129,6 +132,7 @@ REFUSALS = {
     "no such file": lambda c: c.features("no such photo.jpg"),
     "a folder": lambda c: c.match(GREY, SAMPLE_PHOTO.parent),
     "no such calibration": lambda c: c.camera("no such rig.yaml"),
+    "essential with no camera": lambda c: c.match(GREY, GREY, model="essential"),
     "no such mask": lambda c: c.features(GREY, mask="no such mask.png"),
     "null in a path": lambda c: c.features(f"{SAMPLE_PHOTO}\0"),
     "empty file": lambda c: c.features(b""),

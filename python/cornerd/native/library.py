@@ -103,7 +103,7 @@ class MatchesStruct(Structure):
         ("count", c_int32),
         *_fields(c_void_p, "matches distances"),
         ("model", c_char_p),
-        *_fields(c_void_p, "matrix inliers"),
+        *_fields(c_void_p, "matrix inliers rotation translation"),
     )
 
 

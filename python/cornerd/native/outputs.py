@@ -88,6 +88,8 @@ def _read_matches(result: Result, address: int) -> Matches:
             found.model.decode(),
             result.view(found.matrix, "f8", 3, 3),
             result.view(found.inliers, "b1", found.count),
+            result.view(found.rotation, "f8", 3, 3) if found.rotation else None,
+            result.view(found.translation, "f8", 3) if found.translation else None,
         )
     return Matches(
         result.view(found.matches, "i4", found.count, 2),
