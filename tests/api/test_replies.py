@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import urllib3
 
-from scenes import npy
+from scenes import jpeg, npy, room_views
 
 POINTS = b"[[100, 100], [3, 200], [120.25, 90.75, 45]]"
 
@@ -98,6 +98,15 @@ def test_a_shift_is_found_as_a_homography(post, bodies):
     matrix = np.array(reply["model"]["matrix"])
     assert len(reply["model"]["inliers"]) == len(reply["matches"])
     np.testing.assert_allclose(matrix / matrix[2, 2], [[1, 0, -12], [0, 1, 0], [0, 0, 1]], atol=0.1)
+
+
+def test_an_essential_matrix_is_made_of_its_rotation_and_translation(post):
+    a, b = map(jpeg, room_views(2))
+    parts = [("a", a), ("b", b), ("camera", b"1 PINHOLE 640 480 500 500 320 240")]
+    model = post("match", parts, model="essential").json()["model"]
+    product = np.cross(model["translation"], model["rotation"], axisb=0, axisc=0)
+    np.testing.assert_allclose(model["matrix"], product, atol=1e-12)
+    assert model["translation"][0] < -0.98
 
 
 @pytest.mark.parametrize("upsample", [1, 2])

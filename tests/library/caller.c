@@ -100,6 +100,8 @@ static void put_matches(const cornerd_matches *result)
     put_text("model/type", result->model);
     put("model/matrix", "f8", result->matrix, sizeof(double[3][3]));
     put("model/inliers", "?", result->inliers, (size_t)result->count);
+    put("model/rotation", "f8", result->rotation, sizeof(double[3][3]));
+    put("model/translation", "f8", result->translation, sizeof(double[3]));
 }
 
 static void put_stereo(const cornerd_stereo *result)

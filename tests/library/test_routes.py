@@ -29,6 +29,7 @@ ONLY_HTTP = re.compile(
 )
 MORE = """\
 /v1/match?model=homography a=orb.json b=tilted
+/v1/match?model=essential a=plain b=right camera=ros.yaml
 /v1/features?detector=sift&max_corners=100 plain
 /v1/match a=brief.json b=brief.json
 /v1/match a=points.json b=points.json
