@@ -79,7 +79,9 @@ def test_ranges_and_choices_end_where_described(spec, post, bodies, route):
             assert name in post(route, bodies[route], 400, **{name: value}).json()["detail"]
         for value in [] if name in NEED_A_CAMERA else allowed:
             also = {"detector": "fast"} if value == "brief" else {}
-            reply = post(route, bodies[route], None, **{name: value}, **also)
+            camera = [("camera", bodies["camera"])] if value == "essential" else None
+            body = bodies[route] + camera if camera else bodies[route]
+            reply = post(route, body, None, **{name: value}, **also)
             assert reply.status == 200 or (name, reply.status) == ("timeout_ms", 504), reply.data
 
 
