@@ -8,9 +8,9 @@
 #define DEVICE_INLINE __device__ __forceinline__
 
 #ifdef __CUDA_ARCH__
-#define KEEP_ROLLED _Pragma("unroll 1")
+#define UNROLL_TWICE _Pragma("unroll 2")
 #else
-#define KEEP_ROLLED
+#define UNROLL_TWICE
 #endif
 
 template <class Record>

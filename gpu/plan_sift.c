@@ -6,7 +6,7 @@ enum {
     SPARE_POINTS = 1 << 15,
     PIXELS_PER_POINT = 32,
     POINTS_PER_GATHER_BLOCK = 4 * SIFT_GATHER_THREADS, /* of the room, which is mostly empty */
-    ROW_PIXEL_ALIGNMENT = 16
+    ROW_ALIGNMENT = 32
 };
 
 static sift_record begin_record(struct batch *batch, const gpu_operands *on)
@@ -27,8 +27,8 @@ static sift_record begin_record(struct batch *batch, const gpu_operands *on)
     for (int index = 0; index < record.layout.octave_count; index++) {
         const int width = sift_octave_width(&record.layout, index);
         const int height = sift_octave_height(&record.layout, index);
-        const size_t stride = round_up((size_t)width, ROW_PIXEL_ALIGNMENT);
-        const size_t bytes = SIFT_STORED_LEVELS * stride * (size_t)height * sizeof(uint16_t);
+        const size_t stride = round_up((size_t)width * sizeof(uint16_t), ROW_ALIGNMENT);
+        const size_t bytes = SIFT_STORED_LEVELS * stride * (size_t)height;
         record.octaves[index] =
             (sift_planes){batch_scratch(batch, bytes), width, height, (int)stride};
     }

@@ -18,7 +18,8 @@ enum {
 /* An octave's stored levels, one below the other. Rows are padded to whole vectors. */
 typedef struct sift_planes {
     uint16_t *pixels;
-    int width, height, stride;
+    int width, height;
+    int stride; /* bytes from one row to the next */
 } sift_planes;
 
 typedef struct sift_record {
@@ -47,11 +48,6 @@ typedef struct octave_record {
     bool is_doubled;
     sift_planes planes, next; /* copies, which save a tile the wait for one more load */
 } octave_record;
-
-SHARED_INLINE uint16_t *stored_level(const sift_planes *planes, int level)
-{
-    return planes->pixels + (ptrdiff_t)level * planes->height * planes->stride;
-}
 
 LAUNCHER launch_sift_first_octave(tile_list list);
 LAUNCHER launch_sift_octave(tile_list list);

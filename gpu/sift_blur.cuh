@@ -3,8 +3,7 @@
  * Mirroring commutes with the filters, so a tile with mirrored edges equals the whole plane. */
 #pragma once
 
-#include "gpu/kernel.cuh"
-#include "gpu/sift.h"
+#include "gpu/sift_planes.cuh"
 
 #ifdef __CUDACC__
 #define CONSTEXPR_INLINE __host__ __device__ constexpr
@@ -199,13 +198,13 @@ DEVICE_INLINE void load_tile(Plane tile, const sift_planes &planes, int level, i
     const int first = thread_index() / COLUMNS;
     const int x = left + 4 * column;
     if (first < STEP && x >= 0 && x < planes.width) {
-        const uint16_t *from = stored_level(&planes, level) + x;
+        uint16_t *from = stored_pixel(planes, level, x, 0);
         uint2 loaded[TURNS];
         UNROLL
         for (int i = 0; i < TURNS; i++) {
             const int y =
                 clamp_int(top + min(first + i * STEP, Plane::LINES - 1), 0, planes.height - 1);
-            loaded[i] = __ldg(reinterpret_cast<const uint2 *>(from + ptrdiff_t{y} * planes.stride));
+            loaded[i] = load_four(advanced(from, y, planes.stride));
         }
         const Plane mine = {tile.line(first) + 2 * column};
         UNROLL

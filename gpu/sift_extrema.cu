@@ -7,7 +7,8 @@ namespace
 {
 
 constexpr int WARP_ROWS = 8;
-constexpr int THREADS = SIFT_EXTREMA_TILE_HEIGHT / WARP_ROWS * WARP;
+/* The last warp only filters: with it, the passes share out evenly. */
+constexpr int THREADS = (SIFT_EXTREMA_TILE_HEIGHT / WARP_ROWS + 1) * WARP;
 static_assert(SIFT_EXTREMA_TILE_HEIGHT % WARP_ROWS == 0);
 static_assert(SIFT_TILE_WIDTH == 4 * (WARP - 2), "the outer lanes only supply neighbours");
 
@@ -27,10 +28,10 @@ DEVICE_INLINE void prefetch_lower_levels(const sift_planes &planes, int left, in
     constexpr int PIECES = THREADS / SIFT_EXTREMA_TILE_HEIGHT; /* of a row, of 64 bytes each */
     const int x = left + thread_index() % PIECES * 32;
     const int y = top + thread_index() / PIECES;
-    if (x >= planes.width || y >= planes.height) return;
+    if (x >= planes.width || y >= min(planes.height, top + SIFT_EXTREMA_TILE_HEIGHT)) return;
     UNROLL
     for (int level = 0; level < SIFT_STORED_LEVELS - 1; level++)
-        prefetch(stored_level(&planes, level) + ptrdiff_t{y} * planes.stride + x);
+        prefetch(stored_pixel(planes, level, x, y));
 }
 
 /* The two levels that are not stored, for a tile and at least a pixel around it. */
@@ -143,21 +144,21 @@ DEVICE_INLINE peak_bits find_peaks(const Upper &upper, const sift_planes &planes
     const int column = 4 * warp_lane() - 4;
     const int first_row = warp_index() * WARP_ROWS;
     peak_bits peaks;
-    if (top + first_row >= planes.height - SIFT_BORDER) return peaks;
+    if (first_row >= min(int{SIFT_EXTREMA_TILE_HEIGHT}, planes.height - SIFT_BORDER - top))
+        return peaks;
 
-    const uint16_t *stored = planes.pixels + clamp_int(left + column, 0, planes.stride - 4);
-    const ptrdiff_t level_step = ptrdiff_t{planes.height} * planes.stride;
+    uint16_t *stored =
+        stored_pixel(planes, 0, clamp_int(left + column, 0, planes.width - 1) & ~3, 0);
     const decltype(upper.fourth) fourth = {upper.fourth.words +
                                            (column + Upper::FOURTH_MARGIN) / 2};
     const decltype(upper.fifth) fifth = {upper.fifth.words + (column + Upper::FIFTH_MARGIN) / 2};
     const auto read = [&](int row) {
         const int y = clamp_int(top + row, 0, planes.height - 1);
-        const uint16_t *from = stored + ptrdiff_t{y} * planes.stride;
+        uint16_t *from = advanced(stored, y, planes.stride);
         stored_row pixels;
         UNROLL
         for (int level = 0; level < SIFT_STORED_LEVELS; level++)
-            pixels.levels[level] =
-                __ldg(reinterpret_cast<const uint2 *>(from + level * level_step));
+            pixels.levels[level] = load_four(advanced(from, level * planes.height, planes.stride));
         return pixels;
     };
     difference_window window = {};
@@ -168,8 +169,8 @@ DEVICE_INLINE peak_bits find_peaks(const Upper &upper, const sift_planes &planes
     push(read(first_row - 1), first_row - 1);
     push(read(first_row), first_row);
     stored_row next = read(first_row + 1);
-    /* Unrolled, this would read every row ahead, and run out of registers. */
-    KEEP_ROLLED
+    /* Unrolled further, this would read every row ahead, and run out of registers. */
+    UNROLL_TWICE
     for (int row = first_row + 1; row <= first_row + WARP_ROWS; row++) {
         push(next, row);
         if (row < first_row + WARP_ROWS) next = read(row + 1);
@@ -228,7 +229,7 @@ DEVICE_INLINE void examine(const Upper &upper, const octave_record &octave, int 
         if (level == 4)
             return &upper.fourth.pixel(peak.column + Upper::FOURTH_MARGIN,
                                        row + Upper::FOURTH_MARGIN);
-        return stored_level(&planes, level) + ptrdiff_t{y + down} * planes.stride + x;
+        return stored_pixel(planes, level, x, y + down);
     };
     const int lowest = clamp_int(peak.level - 1, 0, SIFT_SCALES - 1);
     int cube[SIFT_CUBE];

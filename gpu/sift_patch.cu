@@ -1,6 +1,6 @@
 /* SIFT's angles and descriptors. A warp takes a point, and samples its patch into shared memory. */
 #include "gpu/collective.cuh"
-#include "gpu/sift.h"
+#include "gpu/sift_planes.cuh"
 
 namespace
 {
@@ -15,38 +15,46 @@ template <int BLOCKS>
 struct patch_samples {
     static constexpr int SIDE = BLOCKS + 1;
     static constexpr int TURNS = (SIDE * SIDE + WARP - 1) / WARP;
-    int values[SIDE][SIDE];
+    int values[SIDE * SIDE];
 
-    /* In each turn, a lane takes the sample that `place_in` names. Lanes may share one. */
+    /* In each turn, a lane takes the sample that `place_in` names. Lanes may share one. A load
+     * costs by the image rows that it meets, so a steep patch is walked a quarter turn round. */
     template <class Place>
-    DEVICE_INLINE void take(const sift_record &record, const sift_patch &patch, Place place_in)
+    DEVICE_INLINE void take(const sift_record &record, sift_patch patch, Place place_in)
     {
         const sift_planes planes = record.octaves[patch.octave];
-        const uint16_t *pixels = stored_level(&planes, patch.level);
+        uint16_t *pixels = stored_pixel(planes, patch.level, 0, 0);
+        const bool is_steep = abs(patch.half_y) > abs(patch.half_x);
+        if (is_steep)
+            patch = {patch.octave, patch.level, patch.x, patch.y, patch.half_y, -patch.half_x};
         int taken[TURNS];
         UNROLL
         for (int turn = 0; turn < TURNS; turn++) {
             const auto [column, row] = place_in(turn);
             const int x = sift_sample_x(&patch, BLOCKS, column, row, planes.width);
             const int y = sift_sample_y(&patch, BLOCKS, column, row, planes.height);
-            const uint16_t *top = pixels + (ptrdiff_t{y >> 8} * planes.stride + (x >> 8));
-            const uint16_t *bottom = top + planes.stride;
+            uint16_t *top = advanced(advanced(pixels, y >> 8, planes.stride), x >> 8, sizeof *top);
+            const uint16_t *bottom = advanced(top, 1, planes.stride);
             taken[turn] =
                 sift_blend(__ldg(top), __ldg(top + 1), __ldg(bottom), __ldg(bottom + 1), x, y);
         }
+        int *first = values + (is_steep ? BLOCKS * SIDE : 0);
+        const int column_step = is_steep ? -SIDE : 1;
+        const int row_step = is_steep ? 1 : SIDE;
         __syncwarp();
         UNROLL
         for (int turn = 0; turn < TURNS; turn++) {
             const auto [column, row] = place_in(turn);
-            if (turn * WARP + warp_lane() < SIDE * SIDE) values[row][column] = taken[turn];
+            if (turn * WARP + warp_lane() < SIDE * SIDE)
+                first[column * column_step + row * row_step] = taken[turn];
         }
         __syncwarp();
     }
 
     DEVICE_INLINE sift_gradient gradient(int column, int row) const
     {
-        return sift_gradient_of(values[row][column], values[row][column + 1],
-                                values[row + 1][column], values[row + 1][column + 1]);
+        const int *top = &values[row * SIDE + column];
+        return sift_gradient_of(top[0], top[1], top[SIDE], top[SIDE + 1]);
     }
 };
 
@@ -145,21 +153,15 @@ struct descriptor_memory {
     patch_samples<SIFT_BLOCKS> samples;
 };
 
-/* A load costs by the image rows that it meets, so a turn takes 8 by 4 samples, laid as flat as the
- * patch allows. The last row and column follow. */
-DEVICE_INLINE lattice_place descriptor_place(int turn, bool is_steep)
+/* A turn takes 8 by 4 samples, which meet fewer image rows than a line of them would. The last row
+ * and column follow. */
+DEVICE_INLINE lattice_place descriptor_place(int turn)
 {
     const int lane = warp_lane();
-    int along = SIFT_BLOCKS;
-    int across = SIFT_BLOCKS;
-    if (turn < 8) {
-        along = turn % 2 * 8 + lane % 8;
-        across = turn / 2 * 4 + lane / 8;
-    } else if (turn == 8) {
-        along = min(lane, int{SIFT_BLOCKS});
-        across = lane < SIFT_BLOCKS ? int{SIFT_BLOCKS} : lane - SIFT_BLOCKS;
-    }
-    return is_steep ? lattice_place{across, along} : lattice_place{along, across};
+    if (turn < 8) return {turn % 2 * 8 + lane % 8, turn / 2 * 4 + lane / 8};
+    if (turn > 8) return {SIFT_BLOCKS, SIFT_BLOCKS};
+    return lane < SIFT_BLOCKS ? lattice_place{lane, SIFT_BLOCKS}
+                              : lattice_place{SIFT_BLOCKS, lane - SIFT_BLOCKS};
 }
 
 /* A lane takes two blocks side by side, whose shares have a word to themselves in every bin. */
@@ -250,9 +252,7 @@ __global__ void __launch_bounds__(THREADS, 5) sift_descriptors_kernel(tile_list 
     const int reach = record.layout.pooling ? SIFT_POOLED_SIZES / 2 : 0;
     for (int size = -reach; point.key && size <= reach; size++) {
         const sift_patch patch = sift_descriptor_patch(&point, size, record.layout.octave_count);
-        const bool is_steep = abs(patch.half_y) > abs(patch.half_x);
-        memory.samples.take(record, patch,
-                            [is_steep](int turn) { return descriptor_place(turn, is_steep); });
+        memory.samples.take(record, patch, [](int turn) { return descriptor_place(turn); });
         add_shares(memory);
     }
     __syncwarp();

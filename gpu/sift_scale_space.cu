@@ -31,23 +31,26 @@ DEVICE_INLINE void store_run(const Run &run, const octave_record &octave, int le
     const int row = run.first - SPARE;
     if (column < 0 || column >= min(SIFT_TILE_WIDTH, planes.width - left)) return;
 
-    const auto rows = static_cast<unsigned>(min(SIFT_TILE_WIDTH, planes.height - top));
-    uint16_t *to =
-        stored_level(&planes, LEVEL) + ptrdiff_t{top + row} * planes.stride + left + column;
+    /* A bit for each output that lies in the tile, and in an image of that height. */
+    const auto rows_within = [&](int height) {
+        const int end = clamp_int(min(int{SIFT_TILE_WIDTH}, height - top) - row, 0, Run::LENGTH);
+        return ((1U << end) - 1) >> max(-row, 0) << max(-row, 0);
+    };
+    static_assert(Run::LENGTH < 32 && SPARE < 32);
+    uint32_t rows = rows_within(planes.height);
+    uint16_t *to = stored_pixel(planes, LEVEL, left + column, top + row);
     UNROLL
-    for (int i = 0; i < Run::LENGTH; i++)
-        if (static_cast<unsigned>(row + i) < rows)
-            *reinterpret_cast<uint32_t *>(to + ptrdiff_t{i} * planes.stride) = run.outputs[i];
+    for (int i = 0; i < Run::LENGTH; i++, to = advanced(to, 1, planes.stride))
+        if (rows & 1U << i) *reinterpret_cast<uint32_t *>(to) = run.outputs[i];
     if (LEVEL != LAST_LEVEL) return;
 
     const sift_planes next = octave.next;
     if ((left + column) / 2 >= next.width) return;
-    const auto next_rows = static_cast<unsigned>(min(SIFT_TILE_WIDTH, 2 * next.height - top));
-    to = next.pixels + ptrdiff_t{(top + row) / 2} * next.stride + (left + column) / 2;
+    rows = rows_within(2 * next.height);
+    to = stored_pixel(next, 0, (left + column) / 2, (top + row) / 2);
     UNROLL
-    for (int i = 0; i < Run::LENGTH; i += 2)
-        if (static_cast<unsigned>(row + i) < next_rows)
-            to[ptrdiff_t{i / 2} * next.stride] = static_cast<uint16_t>(run.outputs[i]);
+    for (int i = 0; i < Run::LENGTH; i += 2, to = advanced(to, 1, next.stride))
+        if (rows & 1U << i) *to = static_cast<uint16_t>(run.outputs[i]);
 }
 
 /* Makes and stores LEVEL and those above it, each in the place of the one before. */
