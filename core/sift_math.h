@@ -223,8 +223,8 @@ SHARED_INLINE sift_disc sift_disc_of(const sift_plan *layout, const sift_point *
     const float x = (float)sift_x(point) * (pixel / SIFT_SUBPIXEL) + layout->origin;
     const float y = (float)sift_y(point) * (pixel / SIFT_SUBPIXEL) + layout->origin;
     const sift_disc disc = {x, y, (float)point->sigma * (pixel / SIFT_SIGMA_ONE),
-                            clamp_int((int)(x + 0.5F), 0, layout->width - 1),
-                            clamp_int((int)(y + 0.5F), 0, layout->height - 1)};
+                            clamp_int((int)floorf(x + 0.5F), 0, layout->width - 1),
+                            clamp_int((int)floorf(y + 0.5F), 0, layout->height - 1)};
     return disc;
 }
 

@@ -229,5 +229,5 @@ SHARED_INLINE float sift_gain(uint32_t sum)
 
 SHARED_INLINE uint8_t sift_byte(uint32_t capped, float gain)
 {
-    return (uint8_t)min_int((int)(sqrtf((float)capped * gain) + 0.5F), 255);
+    return (uint8_t)min_int((int)floorf(sqrtf((float)capped * gain) + 0.5F), 255);
 }
