@@ -92,7 +92,7 @@ status export_result(struct call *call, problem *why);
 uint64_t seal_of(const cornerd_features *set, const void *address);
 
 /* backlog.c. Starts the call, or queues it. It then ends by itself. */
-void backlog_submit(cornerd_call *call, first_thread start);
+void backlog_submit(cornerd_call *call, first_thread thread);
 
 /* Returns whether the call has ended by `until`. Without, after a hang of the GPU, it never may. */
 bool backlog_wait(cornerd_call *call, nanoseconds until);

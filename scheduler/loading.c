@@ -117,7 +117,8 @@ status task_load(scheduler *self, job_task *entry, loading_goal goal)
         image room = one->result.picture;
         room.pixels = next;
         room.stride = (ptrdiff_t)image_row_bytes(&room);
-        if (next) next += room_for(one, action);
+        const size_t bytes = room_for(one, action);
+        if (bytes) next += bytes;
         if (load_one(self, entry, one, action, room) == STATUS_OK) continue;
         entry->failed = one;
         break;

@@ -10,8 +10,8 @@ enum {
 /* Serves until SIGTERM or SIGINT, or a fault of the device. Call it before starting any thread. */
 int command_serve(const settings *given, backend_opener *open_device);
 
-/* `operands` is a file, or "-" for standard input, and then name=value parameters. */
-int command_detect(const settings *given, backend_opener *open_device, char **operands, int count);
+/* `arguments` is a file, or "-" for standard input, and then name=value parameters. */
+int command_detect(const settings *given, backend_opener *open_device, char **arguments, int count);
 
 /* Asks the server that `given` describes whether it is ready. */
 int command_health(const settings *given);
