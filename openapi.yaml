@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: cornerd
   version: 1.0.0
-  summary: Corners, binary descriptors and matches from JPEG, PNG and PGM images.
+  summary: Corners, descriptors and matches from JPEG, PNG and PGM images.
   description: |
     An image is decoded, turned upright, filtered, undistorted and upsampled, in that order, and
     then searched. Sizes and coordinates refer to the image just before upsampling: x runs right,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const char usage[] =
-    "cornerd finds corners and binary descriptors in photos, on the GPU or the CPU.\n"
+    "cornerd finds corners and descriptors in photos, on the GPU or the CPU.\n"
     "\n"
     "Usage:\n"
     "  cornerd serve [flags]                        answer HTTP requests\n"

@@ -60,6 +60,7 @@ START_TEST(a_crowded_task_is_handed_back)
 }
 END_TEST
 
+#ifdef HAS_CUDA
 /* Planning touches no pixel and no scratch, so neither need exist. */
 START_TEST(a_doubled_48_megapixel_photo_fits_the_default_memory)
 {
@@ -84,6 +85,7 @@ START_TEST(a_doubled_48_megapixel_photo_fits_the_default_memory)
     ck_assert_uint_gt(batch.used.scratch, 2000000000);
 }
 END_TEST
+#endif
 
 SUITE(gpu_sift)
 {
@@ -91,5 +93,7 @@ SUITE(gpu_sift)
     TCase *limits = suite_case(suite, "limits");
     tcase_add_loop_test(limits, many_points_equal_plain_c, 0, ARRAY_LEN(TRIALS));
     tcase_add_test(limits, a_crowded_task_is_handed_back);
+#ifdef HAS_CUDA
     tcase_add_test(limits, a_doubled_48_megapixel_photo_fits_the_default_memory);
+#endif
 }
