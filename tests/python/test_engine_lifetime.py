@@ -23,6 +23,8 @@ import os, signal, sys, threading, time, warnings
 import numpy as np
 import cornerd
 
+# A shell's background jobs inherit an ignored SIGINT, and Python then leaves it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 engine = cornerd.Engine(backend="cpu", threads=2)
 random = np.random.default_rng(0)
 small, large = (random.integers(256, size=(n, n), dtype=np.uint8) for n in (100, 3000))
