@@ -1,65 +1,25 @@
 #include "camera/lookup_map.h"
 
-#include "core/text.h"
-
-#include <stdlib.h>
+#include "codec/npy_array.h"
 
 enum {
-    MAX_HEADER = 1024, /* numpy's for a plain array of three axes is 118 bytes */
     MAX_SIDE = 1 << 24
 };
 
 bool is_lookup_map(span content)
 {
-    return text_starts_with(content, "\x93NUMPY");
+    return is_npy(content);
 }
 
-/* Copies the header, a Python dictionary, without spaces and quotes. Returns where the numbers
- * begin, or 0. After the magic come a version and the header's little-endian length. */
-static size_t read_header(span content, char header[MAX_HEADER])
+static bool is_side(size_t length)
 {
-    if (content.size < 12) return 0;
-    const uint8_t *bytes = content.data;
-    const size_t start = bytes[6] == 1 ? 10 : 12;
-    size_t length = 0;
-    for (size_t i = start; i > 8; i--)
-        length = length << 8 | bytes[i - 1];
-    if (length >= MAX_HEADER || start + length > content.size) return 0;
-
-    size_t used = 0;
-    for (size_t i = start; i < start + length; i++) {
-        if (!strchr(" '\"\n", bytes[i])) header[used++] = (char)bytes[i];
-    }
-    header[used] = '\0';
-    return start + length;
+    return length >= 1 && length <= MAX_SIDE;
 }
 
-/* Reads a length, and moves past the comma after it. 0 if there is none. */
-static int read_side(const char **text)
+static bool has_map_layout(const npy_array *array)
 {
-    char *end = NULL;
-    const long side = strtol(*text, &end, 10);
-    if (*end != ',' || side < 1 || side > MAX_SIDE) return 0;
-    *text = end + 1;
-    return (int)side;
-}
-
-static bool read_shape(const char *header, lookup_map *map)
-{
-    const char *text = strstr(header, "shape:(");
-    if (!text) return false;
-    text += strlen("shape:(");
-    map->height = read_side(&text);
-    map->width = read_side(&text);
-    return map->height && map->width && strncmp(text, "2)", 2) == 0;
-}
-
-static void set_steps(lookup_map *map, bool columns_first)
-{
-    const size_t size = map->number_size;
-    map->row_step = columns_first ? size : size * 2 * (size_t)map->width;
-    map->column_step = columns_first ? size * (size_t)map->height : size * 2;
-    map->axis_step = columns_first ? map->column_step * (size_t)map->width : size;
+    return array->kind == 'f' && !array->is_big_endian && array->dimensions == 3 &&
+           is_side(array->shape[0]) && is_side(array->shape[1]) && array->shape[2] == 2;
 }
 
 status lookup_chain_add(lookup_chain *chain, const char *file, span content, problem *why)
@@ -68,31 +28,32 @@ status lookup_chain_add(lookup_chain *chain, const char *file, span content, pro
         return problem_set(why, STATUS_TOO_LARGE, "%s: at most %d lookup maps can be composed",
                            file, MAX_LOOKUP_MAPS);
     }
-    char header[MAX_HEADER];
-    const size_t start = read_header(content, header);
-    if (!start) {
+    npy_array array;
+    if (!npy_read_header(content, &array)) {
         return problem_set(why, STATUS_BAD_REQUEST,
                            "%s: the .npy header is damaged or cut off; save it with numpy.save",
                            file);
     }
-    lookup_map map = {.numbers = content.data + start};
-    if (strstr(header, "descr:<f4")) map.number_size = sizeof(float);
-    if (strstr(header, "descr:<f8")) map.number_size = sizeof(double);
-    if (!map.number_size || !read_shape(header, &map)) {
+    if (!has_map_layout(&array)) {
         return problem_set(
             why, STATUS_BAD_REQUEST,
             "%s: a lookup map must be little-endian float32 or float64, of shape "
             "(height, width, 2), as numpy.dstack([map_x, map_y]) is; this one is %.120s",
-            file, header);
+            file, array.header);
     }
-    const size_t needed = (size_t)map.width * (size_t)map.height * 2 * map.number_size;
-    if (content.size - start < needed) {
+    const lookup_map map = {.numbers = array.elements.data,
+                            .number_size = array.element_bytes,
+                            .row_step = array.steps[0],
+                            .column_step = array.steps[1],
+                            .axis_step = array.steps[2],
+                            .width = (int)array.shape[1],
+                            .height = (int)array.shape[0]};
+    if (array.elements.size < array.needed_bytes) {
         return problem_set(
             why, STATUS_BAD_REQUEST,
             "%s is cut off: a %dx%d lookup map needs %zu bytes of numbers, and it has %zu", file,
-            map.width, map.height, needed, content.size - start);
+            map.width, map.height, array.needed_bytes, array.elements.size);
     }
-    set_steps(&map, strstr(header, "fortran_order:True") != NULL);
     chain->maps[chain->count++] = map;
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* The header of numpy's .npy format, version 1.0. */
+/* Writes the header of numpy's .npy format, version 1.0. codec/npy_array.h reads such files. */
 #pragma once
 
 #include <stddef.h>
