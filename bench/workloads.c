@@ -117,7 +117,7 @@ static void matches(setup *self)
     const operation *a = task_recall(task, found, ORB_BYTES, 0);
     const operation *b = task_recall(task, found, ORB_BYTES, 0);
     task_match(task, a, b,
-               (matching){-1, 0, settings->ratio, settings->cross_check, METRIC_HAMMING},
+               (matching){-1, 0, settings->ratio, settings->cross_check, .metric = METRIC_HAMMING},
                allocate(self, MATCHED_CORNERS * sizeof(match)));
 }
 
@@ -156,13 +156,13 @@ static void match_views(setup *self, int count, int bytes, matching rule)
 
 static void l2_matches(setup *self)
 {
-    match_views(self, 8192, L2_BYTES, (matching){-1, 0, 0.8, true, METRIC_L2});
+    match_views(self, 8192, L2_BYTES, (matching){-1, 0, 0.8, true, .metric = METRIC_L2});
 }
 
 /* The time of a Hamming search does not depend on what the bytes are. */
 static void banded_matches(setup *self)
 {
-    match_views(self, 18500, ORB_BYTES, (matching){2, 0, 0.8, true, METRIC_HAMMING});
+    match_views(self, 18500, ORB_BYTES, (matching){2, 0, 0.8, true, .metric = METRIC_HAMMING});
 }
 
 static void dense(setup *self)

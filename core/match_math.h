@@ -6,6 +6,7 @@
 enum {
     MAX_HAMMING_BYTES = 64,
     L2_BYTES = 128,
+    PREVIEW_CORNERS = 512,   /* so many stand for an image when pairs are chosen */
     MAX_L2_DISTANCE = 123300 /* COLMAP's limit: 0.7 radians between descriptors of length 512 */
 };
 
@@ -31,13 +32,28 @@ SHARED_INLINE int neighbour_distance(uint32_t key)
     return (int)(key >> NEIGHBOUR_INDEX_BITS);
 }
 
-/* Which pairs of corners may match, and which of the nearest count as matches. */
+typedef enum guide_kind {
+    GUIDE_NONE,
+    GUIDE_HOMOGRAPHY, /* H a ~ b */
+    GUIDE_EPIPOLAR    /* b' F a = 0 */
+} guide_kind;
+
+/* A model of two views, which allows only the pairs that would be its inliers. */
+typedef struct match_guide {
+    guide_kind kind;
+    float matrix[9]; /* in rows, on the corners' coordinates, at any scale */
+    float max_px;    /* in the second view */
+} match_guide;
+
+/* Which pairs of corners may match (see match_gate.h), and which of the nearest count as matches.
+ */
 typedef struct matching {
     float band;          /* negative: any pair may match. Otherwise see pair_is_allowed(). */
     float min_disparity; /* with a band, a's x minus b's x must be above this */
     double ratio;        /* 1 turns the test off */
     bool cross_check;
     metric_kind metric;
+    match_guide guide; /* if there is one, the band does not apply */
 } matching;
 
 /* Pairs outside the band, like undescribed corners, count for nothing: not as nearest, not as

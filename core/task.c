@@ -109,3 +109,11 @@ operation *task_match(struct task *task, const operation *a, const operation *b,
 {
     return append(task, (operation){OPERATION_MATCH, {a, b}, .rule = rule, .result.matches = room});
 }
+
+operation *task_count_matches(struct task *task, const operation *a, const operation *b,
+                              matching rule, uint16_t *room)
+{
+    operation *added = append(task, (operation){OPERATION_COUNT_MATCHES, {a, b}, .rule = rule});
+    added->result.match_counts = room;
+    return added;
+}

@@ -14,16 +14,17 @@ enum {
 
 /* Those that make a picture come first. */
 typedef enum operation_kind {
-    OPERATION_LOAD,     /* a file, or the caller's pixels -> picture */
-    OPERATION_UNPACK,   /* picture of any pixel format -> grey or RGB picture */
-    OPERATION_FILTER,   /* RGB picture -> grey or RGB picture */
-    OPERATION_REMAP,    /* picture -> picture */
-    OPERATION_UPSAMPLE, /* picture -> picture */
-    OPERATION_DETECT,   /* grey picture, and perhaps a mask -> features */
-    OPERATION_DESCRIBE, /* grey picture -> features at the given points */
-    OPERATION_RECALL,   /* -> features that were found before */
-    OPERATION_DENSE,    /* grey picture -> BRIEF at every dense_stride-th pixel */
-    OPERATION_MATCH,    /* two sets of features -> a match for each corner of the first */
+    OPERATION_LOAD,          /* a file, or the caller's pixels -> picture */
+    OPERATION_UNPACK,        /* picture of any pixel format -> grey or RGB picture */
+    OPERATION_FILTER,        /* RGB picture -> grey or RGB picture */
+    OPERATION_REMAP,         /* picture -> picture */
+    OPERATION_UPSAMPLE,      /* picture -> picture */
+    OPERATION_DETECT,        /* grey picture, and perhaps a mask -> features */
+    OPERATION_DESCRIBE,      /* grey picture -> features at the given points */
+    OPERATION_RECALL,        /* -> features that were found before */
+    OPERATION_DENSE,         /* grey picture -> BRIEF at every dense_stride-th pixel */
+    OPERATION_MATCH,         /* two sets of features -> a match for each corner of the first */
+    OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
     OPERATION_KIND_COUNT
 } operation_kind;
 
@@ -77,6 +78,7 @@ typedef struct operation {
         feature_buffer features;
         uint8_t *dense;
         match *matches;
+        uint16_t *match_counts;
     } result;
 } operation;
 
@@ -140,6 +142,17 @@ operation *task_describe_densely(struct task *task, const operation *prepared,
 /* Both have descriptors of one kind, and `room` holds the capacity of `a`. */
 operation *task_match(struct task *task, const operation *a, const operation *b, matching rule,
                       match *room);
+
+/* Both are recalled, and hold whole previews: groups of PREVIEW_CORNERS, padded with undescribed
+ * corners. room[i * preview_count(b) + j] becomes the number of matches that task_match() would
+ * find between preview i of `a` and preview j of `b`. The rule has no band and no guide. */
+operation *task_count_matches(struct task *task, const operation *a, const operation *b,
+                              matching rule, uint16_t *room);
+
+static inline int preview_count(const operation *recalled)
+{
+    return recalled->result.features.found.count / PREVIEW_CORNERS;
+}
 
 static inline size_t dense_bytes(int width, int height, const options *settings)
 {

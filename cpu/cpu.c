@@ -17,6 +17,7 @@ static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_RECALL] = NULL, /* its features are where they belong */
     [OPERATION_DENSE] = cpu_describe_densely,
     [OPERATION_MATCH] = cpu_match,
+    [OPERATION_COUNT_MATCHES] = cpu_count_matches,
 };
 
 static bool lies_in_scratch(const operation *maker)

@@ -1,5 +1,6 @@
 /* Brute-force Hamming matching. */
 #include "core/cancel.h"
+#include "core/match_gate.h"
 #include "cpu/match_order.h"
 #include "cpu/operations.h"
 
@@ -10,10 +11,11 @@ enum {
 void match_row_c(match_block *block, const match_query *query, const matching *rule,
                  neighbours *best)
 {
+    const match_gate gate = gate_of(rule);
+    const locus expected = locus_of(rule, query->x, query->y);
     for (int i = 0; i < block->count; i++) {
         if (block->index[i] == NO_NEIGHBOUR ||
-            !pair_is_allowed(rule->band, rule->min_disparity, query->x, query->y, block->x[i],
-                             block->y[i]))
+            !gate_allows(gate, expected, block->x[i], block->y[i]))
             continue;
         int distance = 0;
         for (int word = 0; word < block->word_count; word++)
@@ -57,23 +59,25 @@ static void match_hamming(const cpu_operands *on, arena *scratch)
     neighbours *best = arena_take(scratch, (size_t)first_set->capacity, sizeof *best);
     uint32_t *nearest_back = arena_take(scratch, (size_t)second_set->capacity, sizeof(uint32_t));
     const matching *rule = &on->self->rule;
-    const corner_list a = list_corners(first_set, rule->band, scratch);
-    const corner_list b = list_corners(second_set, rule->band, scratch);
+    const float band = rule->guide.kind ? -1 : rule->band;
+    const corner_list a = list_corners(first_set, band, scratch);
+    const corner_list b = list_corners(second_set, band, scratch);
     if (!scratch->memory) return;
 
     const int bytes = first_set->descriptor_bytes;
-    const int block_size = rule->band < 0 ? MATCH_BLOCK : BANDED_BLOCK;
+    const int block_size = band < 0 ? MATCH_BLOCK : BANDED_BLOCK;
     for (int i = 0; i < a.set->count; i++)
         best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
     list_span reach = {0};
     for (int first = 0; first < b.count; first += block_size) {
         const list_span part = {first, min_int(first + block_size, b.count)};
-        advance_reach(&reach, &a, &b, part, rule->band);
+        advance_reach(&reach, &a, &b, part, band);
         fill_block(block, &b, part, bytes);
         for (int place = reach.first; place < reach.end; place++) {
             if ((place - reach.first) % MATCH_BLOCK == 0 && cancelled()) return;
             const match_query query = query_for(a.set, listed_index(&a, place), bytes);
-            on->kernels->match_row(block, &query, rule, &best[query.index]);
+            (rule->guide.kind ? match_row_c : on->kernels->match_row)(block, &query, rule,
+                                                                      &best[query.index]);
         }
         for (int i = 0; i < part.end - first; i++)
             nearest_back[block->index[i]] = block->nearest_back[i];

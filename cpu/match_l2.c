@@ -1,6 +1,7 @@
 /* Exact matching by squared Euclidean distance. The reverse search of the cross-check is made only
  * for the corners that the forward search chose. */
 #include "core/cancel.h"
+#include "core/match_gate.h"
 #include "cpu/match_order.h"
 #include "cpu/operations.h"
 
@@ -68,7 +69,7 @@ static bool may_match(const search *self, int seeker, int candidate)
     const keypoint *to = listed_corner(&self->candidates, candidate);
     const keypoint *a = self->is_reverse ? to : from;
     const keypoint *b = self->is_reverse ? from : to;
-    return pair_is_allowed(self->rule->band, self->rule->min_disparity, a->x, a->y, b->x, b->y);
+    return gate_allows(gate_of(self->rule), locus_of(self->rule, a->x, a->y), b->x, b->y);
 }
 
 static void take_row(const search *self, int seeker, int first, const l2_row *row)
@@ -91,7 +92,8 @@ static void run_search(const search *self)
     list_span reach = {0};
     for (int first = 0; first < self->candidates.count; first += L2_BLOCK) {
         const list_span part = {first, min_int(first + L2_BLOCK, self->candidates.count)};
-        advance_reach(&reach, &self->seekers, &self->candidates, part, self->rule->band);
+        advance_reach(&reach, &self->seekers, &self->candidates, part,
+                      self->rule->guide.kind ? -1 : self->rule->band);
         fill_block(self->block, &self->candidates, first);
         for (int seeker = reach.first; seeker < reach.end; seeker += L2_QUERIES) {
             if ((seeker - reach.first) % MATCH_BLOCK == 0 && cancelled()) return;
@@ -125,8 +127,8 @@ void cpu_match_l2(const cpu_operands *on, arena *scratch)
     const feature_buffer *b = &on->self->inputs[1]->result.features;
     const matching *rule = &on->self->rule;
     search forward = {.kernels = on->kernels, .rule = rule};
-    forward.seekers = list_corners(a, rule->band, scratch);
-    forward.candidates = list_corners(b, rule->band, scratch);
+    forward.seekers = list_corners(a, rule->guide.kind ? -1 : rule->band, scratch);
+    forward.candidates = list_corners(b, rule->guide.kind ? -1 : rule->band, scratch);
     forward.queries = arena_take(scratch, (size_t)a->capacity + L2_QUERIES, sizeof(l2_query));
     forward.block = arena_take(scratch, 1, sizeof(l2_block));
     int *places = arena_take(scratch, (size_t)b->capacity, sizeof *places);

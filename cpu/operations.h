@@ -24,5 +24,5 @@ cpu_method cpu_detect, cpu_describe, cpu_describe_densely;
 /* sift.c, to which those hand SIFT */
 cpu_method cpu_detect_sift, cpu_describe_sift;
 
-/* match.c and match_l2.c */
-cpu_method cpu_match, cpu_match_l2;
+/* match.c, match_l2.c and match_count.c */
+cpu_method cpu_match, cpu_match_l2, cpu_count_matches;

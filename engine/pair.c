@@ -33,8 +33,9 @@ status pair_add_matching(struct call *call, int index, float band, float min_dis
     if (!room) return why->code;
     const feature_set *stored = call->frames[0].stored;
     const options *settings = &call->settings;
-    const matching rule = {band, min_disparity, settings->ratio, settings->cross_check,
-                           DESCRIPTORS[stored ? stored->descriptor : settings->descriptor].metric};
+    const matching rule = {
+        band, min_disparity, settings->ratio, settings->cross_check,
+        .metric = DESCRIPTORS[stored ? stored->descriptor : settings->descriptor].metric};
     call->matchings[index] = task_match(&call->job->tasks[0].task, a, b, rule, room);
     call_expect_corners(call, capacity + (size_t)b->result.features.capacity);
     return STATUS_OK;

@@ -94,5 +94,13 @@ static placement plan_l2(struct batch *batch, const gpu_operands *on)
 
 placement plan_match(struct batch *batch, const gpu_operands *on)
 {
+    if (on->self->rule.guide.kind) batch->used.overflow = OVERFLOW_OTHER;
     return on->self->rule.metric == METRIC_L2 ? plan_l2(batch, on) : plan_hamming(batch, on);
+}
+
+placement plan_count_matches(struct batch *batch, const gpu_operands *on)
+{
+    (void)on;
+    batch->used.overflow = OVERFLOW_OTHER;
+    return (placement){0};
 }

@@ -25,6 +25,13 @@ static void collect_matches(const struct batch *batch, const placement *placed, 
                 self->inputs[0]->result.features.found.count, sizeof(match));
 }
 
+static void collect_match_counts(const struct batch *batch, const placement *placed,
+                                 operation *self)
+{
+    copy_result(batch, self->result.match_counts, placed->match_counts,
+                preview_count(self->inputs[0]) * preview_count(self->inputs[1]), sizeof(uint16_t));
+}
+
 /* Large results come straight down, and have nothing to collect. */
 static const struct {
     stage first; /* the earliest stage that may read its inputs */
@@ -41,6 +48,7 @@ static const struct {
     [OPERATION_RECALL] = {STAGE_MATCH_CLEAR, plan_recall, NULL},
     [OPERATION_DENSE] = {STAGE_BOX_SUMS, plan_dense, NULL},
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
+    [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
 };
 
 static placement plan_operation(struct batch *batch, const gpu_operands *on)
@@ -69,7 +77,8 @@ void plan_task(struct batch *batch, const struct task *task, int task_index, tas
     out->report = report;
     for (int i = 0; i < task->count && !batch->used.overflow; i++) {
         const operation *self = &task->operations[i];
-        gpu_operands operands = {self, .report = report, .task_index = task_index, .index = i};
+        gpu_operands operands = {self, task, .report = report, .task_index = task_index,
+                                 .index = i};
         for (int k = 0; k < MAX_OPERATION_INPUTS; k++)
             if (self->inputs[k])
                 operands.inputs[k] = &out->results[task_index_of(task, self->inputs[k])];

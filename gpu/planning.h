@@ -13,6 +13,7 @@ typedef struct placement {
         image picture;
         device_features found;
         const match *matches;
+        const uint16_t *match_counts;
     };
     int last_launch; /* that writes it, or -1 */
 } placement;
@@ -35,6 +36,7 @@ task_outcome collect_task(const struct batch *batch, const task_placement *place
 /* An operation, with the places of its inputs. */
 typedef struct gpu_operands {
     const operation *self;
+    const struct task *task;
     const placement *inputs[MAX_OPERATION_INPUTS];
     task_report *report;
     int task_index, index;
@@ -68,4 +70,4 @@ placement keep_features(struct batch *batch, const gpu_operands *on, device_feat
 gpu_method plan_detect_sift, plan_describe_sift;
 
 /* plan_match.c */
-gpu_method plan_recall, plan_match;
+gpu_method plan_recall, plan_match, plan_count_matches;

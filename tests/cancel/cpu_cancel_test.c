@@ -82,7 +82,8 @@ START_TEST(l2_matching_leaves_at_once)
     struct task task = {0};
     const operation *set =
         task_recall(&task, (features){CORNERS, corners, *descriptors}, L2_BYTES, 0);
-    task_match(&task, set, set, (matching){_i ? 2 : -1, -1, 0.8, true, METRIC_L2}, matches);
+    task_match(&task, set, set, (matching){_i ? 2 : -1, -1, 0.8, true, .metric = METRIC_L2},
+               matches);
     int poll = 0;
     for (;; poll++) {
         polls_begin(poll, NULL);

@@ -1,3 +1,4 @@
+#include "core/match_gate.h"
 #include "tests/cpu/naive.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ void naive_match(const features *a, const features *b, int bytes, matching rule,
             const keypoint *from = &a->corners[i];
             const keypoint *to = &b->corners[j];
             if (from->undescribed || to->undescribed ||
-                !pair_is_allowed(rule.band, rule.min_disparity, from->x, from->y, to->x, to->y))
+                !gate_allows(gate_of(&rule), locus_of(&rule, from->x, from->y), to->x, to->y))
                 continue;
             const int distance =
                 distance_between(a->descriptors + (ptrdiff_t)i * bytes,

@@ -26,7 +26,7 @@ typedef struct trial {
     struct task task;
 } trial;
 
-static const matching USUAL_RULE = {-1, 0, 0.8, true, METRIC_L2};
+static const matching USUAL_RULE = {-1, 0, 0.8, true, .metric = METRIC_L2};
 
 static uint8_t *row_of(const features *set, int index)
 {
@@ -205,9 +205,9 @@ START_TEST(the_limits_are_colmaps)
     };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         const bool is_reverse = cases[i].is_reverse;
-        trial *self =
-            trial_create(1 + is_reverse, 2 - is_reverse,
-                         (matching){-1, 0, cases[i].ratio, cases[i].cross_check, METRIC_L2});
+        trial *self = trial_create(
+            1 + is_reverse, 2 - is_reverse,
+            (matching){-1, 0, cases[i].ratio, cases[i].cross_check, .metric = METRIC_L2});
         set_squared_length(row_of(&self->sets[!is_reverse], 0), cases[i].nearest);
         set_squared_length(row_of(&self->sets[!is_reverse], 1), cases[i].second);
         run_trials(_i, &self, 1);

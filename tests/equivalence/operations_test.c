@@ -102,7 +102,7 @@ static int count_matches(const feature_buffer *a, uint64_t a_id, const feature_b
     struct task task = {0};
     const operation *first = task_recall(&task, a->found, a->descriptor_bytes, a_id);
     const operation *second = task_recall(&task, b->found, b->descriptor_bytes, 0);
-    task_match(&task, first, second, (matching){-1, 0, 1, true, METRIC_HAMMING}, matches);
+    task_match(&task, first, second, (matching){-1, 0, 1, true, .metric = METRIC_HAMMING}, matches);
     run_on_gpu(&task);
     int count = 0;
     for (int i = 0; i < a->found.count; i++)

@@ -229,7 +229,7 @@ matching fixture_rule(const fixture *self, int index)
     const fixture_matching *wanted = &self->matchings[index];
     const options *settings = &self->settings;
     return (matching){wanted->band, wanted->min_disparity, settings->ratio, settings->cross_check,
-                      DESCRIPTORS[settings->descriptor].metric};
+                      .metric = DESCRIPTORS[settings->descriptor].metric};
 }
 
 struct task *fixture_task(fixture *self)
