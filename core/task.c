@@ -117,3 +117,37 @@ operation *task_count_matches(struct task *task, const operation *a, const opera
     added->result.match_counts = room;
     return added;
 }
+
+static operation *append_pyramid(struct task *task, const operation *grey, pyramid_arguments how)
+{
+    const image atlas = atlas_shape(&how.shape);
+    return append(task,
+                  (operation){OPERATION_PYRAMID, {grey}, .pyramid = how, .result.picture = atlas});
+}
+
+operation *task_build_pyramid(struct task *task, const operation *grey, tracking rule, uint64_t id)
+{
+    const pyramid_shape shape = pyramid_shape_for(&grey->result.picture, rule);
+    return append_pyramid(task, grey, (pyramid_arguments){.shape = shape, .id = id});
+}
+
+operation *task_recall_pyramid(struct task *task, image twin, tracking rule, uint64_t id,
+                               bool is_last_use)
+{
+    const pyramid_shape shape = pyramid_shape_for(&twin, rule);
+    return append_pyramid(task, NULL, (pyramid_arguments){shape, id, twin, is_last_use});
+}
+
+operation *task_track(struct task *task, const operation *from, const operation *to,
+                      const operation *source, tracking rule, flow_starts starts,
+                      tracked_point *room)
+{
+    int capacity = starts.count;
+    if (source)
+        capacity = source->kind == OPERATION_TRACK ? source->result.tracks.capacity
+                                                   : source->result.features.capacity;
+    return append(task, (operation){OPERATION_TRACK,
+                                    {from, to, source},
+                                    .flow = {rule, starts},
+                                    .result.tracks = {room, 0, capacity}});
+}

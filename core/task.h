@@ -3,13 +3,14 @@
  * end's table. The caller owns every buffer, and keeps whatever an operation points to. */
 #pragma once
 
+#include "core/flow_pyramid.h"
 #include "core/lens_map.h"
 #include "core/match_math.h"
 #include "core/options.h"
 
 enum {
     MAX_TASK_OPERATIONS = 16,
-    MAX_OPERATION_INPUTS = 2
+    MAX_OPERATION_INPUTS = 3
 };
 
 /* Those that make a picture come first. */
@@ -18,6 +19,7 @@ typedef enum operation_kind {
     OPERATION_UNPACK,        /* picture of any pixel format -> grey or RGB picture */
     OPERATION_FILTER,        /* RGB picture -> grey or RGB picture */
     OPERATION_REMAP,         /* picture -> picture */
+    OPERATION_PYRAMID,       /* grey picture, or a kept pyramid -> the atlas of its levels */
     OPERATION_UPSAMPLE,      /* picture -> picture */
     OPERATION_DETECT,        /* grey picture, and perhaps a mask -> features */
     OPERATION_DESCRIBE,      /* grey picture -> features at the given points */
@@ -25,6 +27,7 @@ typedef enum operation_kind {
     OPERATION_DENSE,         /* grey picture -> BRIEF at every dense_stride-th pixel */
     OPERATION_MATCH,         /* two sets of features -> a match for each corner of the first */
     OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
+    OPERATION_TRACK,         /* two pyramids, and perhaps features or tracks -> tracks */
     OPERATION_KIND_COUNT
 } operation_kind;
 
@@ -57,6 +60,24 @@ typedef struct feature_buffer {
     uint64_t id;
 } feature_buffer;
 
+typedef struct pyramid_arguments {
+    pyramid_shape shape;
+    uint64_t id; /* under which a device keeps it, or 0; it is never used again for other content */
+    /* With no input: */
+    image twin;       /* the picture that it was built from, on the host */
+    bool is_last_use; /* the device frees it once the task is done */
+} pyramid_arguments;
+
+typedef struct flow_arguments {
+    tracking rule;
+    flow_starts starts;
+} flow_arguments;
+
+typedef struct track_buffer {
+    tracked_point *points; /* one for each start, in their order */
+    int count, capacity;
+} track_buffer;
+
 typedef struct operation {
     operation_kind kind;
     const struct operation *inputs[MAX_OPERATION_INPUTS]; /* earlier ones, or NULL */
@@ -67,6 +88,8 @@ typedef struct operation {
         const lens_map *map;
         bool nearest;
         feature_arguments describing;
+        pyramid_arguments pyramid;
+        flow_arguments flow;
         matching rule;
     };
     union {
@@ -78,6 +101,7 @@ typedef struct operation {
         feature_buffer features;
         uint8_t *dense;
         match *matches;
+        track_buffer tracks;
         uint16_t *match_counts;
     } result;
 } operation;
@@ -152,6 +176,29 @@ operation *task_count_matches(struct task *task, const operation *a, const opera
 static inline int preview_count(const operation *recalled)
 {
     return recalled->result.features.found.count / PREVIEW_CORNERS;
+}
+
+/* The pyramid serves rules of this window. Unless `id` is 0, a device keeps it while it has room.
+ * The caller then keeps `grey`'s picture on the host, by giving that operation's result pixels. */
+operation *task_build_pyramid(struct task *task, const operation *grey, tracking rule, uint64_t id);
+
+/* The pyramid that an earlier task built from `twin` with that rule and id. Where it is not kept,
+ * it is built again. Say which use is the last, or it ages in the cache at the cost of others. */
+operation *task_recall_pyramid(struct task *task, image twin, tracking rule, uint64_t id,
+                               bool is_last_use);
+
+/* Follows points from one pyramid to another, which may differ in size. They are `starts.points`,
+ * or with a `source` the corners of a DETECT or RECALL, or the ends of a TRACK, whose lost rows
+ * keep their reason. `room`, and any guesses and warps, hold as many as the source has room for. */
+operation *task_track(struct task *task, const operation *from, const operation *to,
+                      const operation *source, tracking rule, flow_starts starts,
+                      tracked_point *room);
+
+/* Of a TRACK. */
+static inline int track_levels(const operation *self)
+{
+    return min_int(self->flow.rule.levels, min_int(self->inputs[0]->pyramid.shape.levels,
+                                                   self->inputs[1]->pyramid.shape.levels));
 }
 
 static inline size_t dense_bytes(int width, int height, const options *settings)

@@ -11,6 +11,7 @@ static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_UNPACK] = cpu_unpack,
     [OPERATION_FILTER] = cpu_filter,
     [OPERATION_REMAP] = cpu_remap,
+    [OPERATION_PYRAMID] = cpu_flow_pyramid,
     [OPERATION_UPSAMPLE] = cpu_upsample,
     [OPERATION_DETECT] = cpu_detect,
     [OPERATION_DESCRIBE] = cpu_describe,
@@ -18,6 +19,7 @@ static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_DENSE] = cpu_describe_densely,
     [OPERATION_MATCH] = cpu_match,
     [OPERATION_COUNT_MATCHES] = cpu_count_matches,
+    [OPERATION_TRACK] = cpu_track,
 };
 
 static bool lies_in_scratch(const operation *maker)

@@ -32,6 +32,13 @@ static void collect_match_counts(const struct batch *batch, const placement *pla
                 preview_count(self->inputs[0]) * preview_count(self->inputs[1]), sizeof(uint16_t));
 }
 
+static placement leave_to_the_cpu(struct batch *batch, const gpu_operands *on)
+{
+    (void)on;
+    batch->used.overflow = OVERFLOW_OTHER;
+    return (placement){0};
+}
+
 /* Large results come straight down, and have nothing to collect. */
 static const struct {
     stage first; /* the earliest stage that may read its inputs */
@@ -42,6 +49,7 @@ static const struct {
     [OPERATION_UNPACK] = {STAGE_UNPACK, plan_unpack, NULL},
     [OPERATION_FILTER] = {STAGE_COLOUR, plan_filter, NULL},
     [OPERATION_REMAP] = {STAGE_REMAP, plan_remap, NULL},
+    [OPERATION_PYRAMID] = {STAGE_MASK, leave_to_the_cpu, NULL},
     [OPERATION_UPSAMPLE] = {STAGE_UPSAMPLE, plan_upsample, NULL},
     [OPERATION_DETECT] = {STAGE_MASK, plan_detect, collect_features},
     [OPERATION_DESCRIBE] = {STAGE_SIFT_FIRST_OCTAVE, plan_describe, collect_features},
@@ -49,6 +57,7 @@ static const struct {
     [OPERATION_DENSE] = {STAGE_BOX_SUMS, plan_dense, NULL},
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
     [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
+    [OPERATION_TRACK] = {STAGE_MASK, leave_to_the_cpu, NULL},
 };
 
 static placement plan_operation(struct batch *batch, const gpu_operands *on)

@@ -1,0 +1,149 @@
+/* Tracks points from one pyramid to another, and back. */
+#include "cpu/flow.h"
+
+#include "core/cancel.h"
+#include "cpu/operations.h"
+
+typedef struct follower {
+    const cpu_kernels *kernels;
+    const tracking *rule;
+    int levels;
+    image pyramids[2][MAX_FLOW_LEVELS];
+    flow_template template;
+} follower;
+
+/* One way of a point, there or back. */
+typedef struct leg {
+    flow_vector point, motion;
+    const affine_warp *warp; /* or NULL */
+    bool is_backward;
+    float correlation;
+} leg;
+
+/* Improves `way->motion`, which is in this level's pixels. */
+static loss search_level(const follower *self, int level, leg *way)
+{
+    const image *from = &self->pyramids[way->is_backward][level];
+    const image *to = &self->pyramids[!way->is_backward][level];
+    const int window = self->rule->window;
+    const flow_vector origin = template_origin(way->point, level, window, way->warp != NULL);
+    template_sums sums;
+    if (way->warp) {
+        const lattice steps = lattice_for(*way->warp, way->is_backward);
+        take_warped_template(from, origin, &steps, &self->template, &sums);
+    } else {
+        take_template_c(from, origin, &self->template, &sums);
+    }
+    flow_solver solver;
+    if (!solver_prepare(&solver, &sums)) return LOSS_FLAT;
+
+    flow_search search = {.origin = {origin.x + way->motion.x, origin.y + way->motion.y}};
+    flow_vector compared;
+    moved_sums moved;
+    for (bool goes_on = true; goes_on;) {
+        compared = search.origin;
+        if (!window_touches(compared, window, to->width, to->height)) return LOSS_LEFT;
+        compare_window_c(to, compared, &self->template, sums.count, &moved);
+        if (moved.variance <= 0) return LOSS_FLAT;
+        goes_on = search_advance(&search, solver_step(&solver, &moved), level);
+        way->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
+    }
+    if (!level && !way->is_backward) {
+        const int64_t products = window_products_c(to, compared, &self->template);
+        way->correlation = solver_correlation(
+            &solver, covariance(sums.count, products, sums.t, moved.m), moved.variance);
+    }
+    return LOSS_NONE;
+}
+
+/* A coarse level that fails leaves the search to the finer ones. */
+static loss follow(const follower *self, leg *way, flow_vector *end)
+{
+    const int top = self->levels - 1;
+    way->motion = (flow_vector){way->motion.x >> top, way->motion.y >> top};
+    for (int level = top; level > 0; level--) {
+        (void)search_level(self, level, way);
+        way->motion = (flow_vector){2 * way->motion.x, 2 * way->motion.y};
+    }
+    const loss why = search_level(self, 0, way);
+    *end = (flow_vector){way->point.x + way->motion.x, way->point.y + way->motion.y};
+    return why;
+}
+
+/* The way back starts from the reversed guess: from the answer, it would find itself at rest. */
+static tracked_point track_point(const follower *self, tracked_point start, const float *guess,
+                                 const affine_warp *warp)
+{
+    const image *first = self->pyramids[0], *second = self->pyramids[1];
+    flow_vector end = {0}, back;
+    loss why =
+        start.lost ? (loss)start.lost : check_start(start.x, start.y, first->width, first->height);
+    if (!why && warp && !warp_is_usable(*warp)) why = LOSS_BAD_WARP;
+    if (why) return track_outcome(why, end, 0);
+
+    const flow_vector point = fixed_point(start.x, start.y);
+    const flow_vector guessed = guessed_motion(point, guess);
+    leg there = {point, guessed, warp, false, 0};
+    why = follow(self, &there, &end);
+    if (!why) why = check_end(end, there.correlation, self->rule, second->width, second->height);
+    if (!why && self->rule->back_px > 0) {
+        leg home = {end, {-guessed.x, -guessed.y}, warp, true, 0};
+        if (follow(self, &home, &back) || !has_returned(point, back, self->rule))
+            why = LOSS_INCONSISTENT;
+    }
+    return track_outcome(why, end, there.correlation);
+}
+
+static int start_count(const operation *self)
+{
+    const operation *source = self->inputs[2];
+    if (!source) return self->flow.starts.count;
+    return source->kind == OPERATION_TRACK ? source->result.tracks.count
+                                           : source->result.features.found.count;
+}
+
+static tracked_point start_of(const operation *self, int index)
+{
+    const operation *source = self->inputs[2];
+    if (source && source->kind == OPERATION_TRACK) return source->result.tracks.points[index];
+    if (source) {
+        const keypoint *corner = &source->result.features.found.corners[index];
+        return (tracked_point){.x = corner->x, .y = corner->y};
+    }
+    const float *point = self->flow.starts.points[index];
+    return (tracked_point){.x = point[0], .y = point[1]};
+}
+
+static flow_template place_template(int window, arena *scratch)
+{
+    const int pitch = (int)round_up((size_t)window, FLOW_ROW_LANES);
+    flow_template placed = {.window = window, .pitch = pitch};
+    int16_t **planes[] = {&placed.counts, &placed.values, &placed.along_x, &placed.along_y};
+    for (size_t i = 0; i < ARRAY_LEN(planes); i++)
+        *planes[i] = arena_take(scratch, (size_t)window * (size_t)pitch, sizeof(int16_t));
+    return placed;
+}
+
+void cpu_track(const cpu_operands *on, arena *scratch)
+{
+    operation *self = on->self;
+    const flow_starts *starts = &self->flow.starts;
+    follower tracker = {.kernels = on->kernels,
+                        .rule = &self->flow.rule,
+                        .levels = track_levels(self),
+                        .template = place_template(self->flow.rule.window, scratch)};
+    if (!scratch->memory) return;
+    for (int side = 0; side < 2; side++)
+        for (int level = 0; level < tracker.levels; level++)
+            tracker.pyramids[side][level] =
+                atlas_level(&on->inputs[side], &self->inputs[side]->pyramid.shape, level);
+
+    track_buffer *out = &self->result.tracks;
+    const int count = start_count(self);
+    for (out->count = 0; out->count < count && !cancelled(); out->count++) {
+        const int i = out->count;
+        out->points[i] =
+            track_point(&tracker, start_of(self, i), starts->guesses ? starts->guesses[i] : NULL,
+                        starts->warps ? &starts->warps[i] : NULL);
+    }
+}
