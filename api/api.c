@@ -88,3 +88,8 @@ api_reply api_reply_of(const struct job *job)
     const struct call *call = job->context;
     return ((const request_state *)call->client_state)->reply;
 }
+
+const warning *api_warnings_of(const struct job *job)
+{
+    return ((const struct call *)job->context)->warnings;
+}

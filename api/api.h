@@ -25,13 +25,17 @@ status api_begin(struct engine *engine, const api_request *source, struct job *j
 /* Of a job that has concluded well. It lies in the job's memory. */
 api_reply api_reply_of(const struct job *job);
 
+/* Likewise. Those of one image among many are only in the body. */
+const warning *api_warnings_of(const struct job *job);
+
 /* replies.c */
 status api_write_reply(struct call *call, api_reply *out, problem *why);
 
 /* problems.c */
 
 enum {
-    API_PROBLEM_BYTES = 4096
+    API_PROBLEM_BYTES = 4096,
+    API_WARNING_BYTES = MAX_WARNING_DETAIL_BYTES + 32
 };
 
 int api_http_status(status code);
@@ -41,6 +45,9 @@ void problem_write(document *doc, const problem *why);
 
 /* Writes an application/problem+json body and returns its size. It cannot fail. */
 size_t api_write_problem(const problem *why, char out[API_PROBLEM_BYTES]);
+
+/* Writes "type: detail" in printable ASCII, for a header or a terminal, and returns `out`. */
+const char *api_warning_line(const warning *one, char out[API_WARNING_BYTES]);
 
 /* option_listing.c. The JSON of /v1/options, for free(); NULL without memory. */
 char *api_list_options(void);

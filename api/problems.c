@@ -1,4 +1,4 @@
-/* Errors as RFC 9457 problem details. */
+/* Errors as RFC 9457 problem details, and warnings as lines of text. */
 #include "api/api.h"
 #include "formats/document_writer.h"
 
@@ -51,4 +51,12 @@ size_t api_write_problem(const problem *why, char out[API_PROBLEM_BYTES])
     document_begin(&doc, FORMAT_JSON, out);
     problem_write(&doc, why);
     return document_end(&doc);
+}
+
+const char *api_warning_line(const warning *one, char out[API_WARNING_BYTES])
+{
+    (void)snprintf(out, API_WARNING_BYTES, "%s: %s", one->type, one->detail);
+    for (char *at = out; *at; at++)
+        if (*at < ' ' || *at > '~') *at = '?';
+    return out;
 }

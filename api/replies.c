@@ -113,6 +113,7 @@ static size_t run_writer(result_writer *write, const struct call *call, void *bu
     document doc;
     document_begin(&doc, call->settings.format, buffer);
     write(&doc, call);
+    document_warnings(&doc, call->warnings);
     return document_end(&doc);
 }
 

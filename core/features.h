@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/detectors.h"
+#include "core/warning.h"
 
 /* It has no padding, so results compare with memcmp. Fields that do not apply are 0. */
 typedef struct keypoint {
@@ -53,6 +54,7 @@ typedef struct feature_set {
     float (*undistorted)[2]; /* or NULL; NaN where there is no such point */
     bool *valid;             /* for points and stored features: which have a descriptor */
     uint64_t id;             /* under which a device may keep them, or 0 */
+    warning *warnings;       /* only for one image among many: others' are their call's */
 } feature_set;
 
 /* What one corner of the first input matched in the second. */

@@ -124,6 +124,7 @@ struct call {
     size_t view_bytes;
     const operation *matchings[2];
 
+    warning *warnings; /* they go with the result */
     union {
         feature_set features;
         batch_result batch;

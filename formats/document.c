@@ -102,6 +102,19 @@ void document_null(document *doc, const char *name)
     count_member(doc, 0);
 }
 
+void document_warnings(document *doc, const warning *list)
+{
+    if (!list) return;
+    document_open_list(doc, "warnings");
+    for (; list; list = list->next) {
+        document_open_object(doc, NULL);
+        document_text(doc, "type", list->type);
+        document_text(doc, "detail", list->detail);
+        document_close(doc);
+    }
+    document_close(doc);
+}
+
 uint32_t take_code_point(const char **text)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

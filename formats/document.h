@@ -30,7 +30,7 @@ typedef struct table {
 table packed_table(element_kind kind, const void *first, int rows, int width);
 
 enum {
-    MAX_DOCUMENT_DEPTH = 5,
+    MAX_DOCUMENT_DEPTH = 6,
     MAX_MEMBER_PATH = 64
 };
 
@@ -68,5 +68,8 @@ void document_text(document *doc, const char *name, const char *text);
 
 /* npz leaves such a member out. */
 void document_null(document *doc, const char *name);
+
+/* The member `warnings`, unless the list is empty. */
+void document_warnings(document *doc, const warning *list);
 
 const char *document_media_type(document_format format);

@@ -51,4 +51,5 @@ void features_write(document *doc, const feature_set *set)
     if (set->undistorted)
         document_table(doc, "undistorted",
                        packed_table(ELEMENT_DECIMAL, set->undistorted, found->count, 2));
+    document_warnings(doc, set->warnings);
 }

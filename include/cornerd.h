@@ -151,6 +151,14 @@ char *cornerd_engine_info(cornerd_engine *engine);
 /* Frees any result, with all that it points to. Accepts NULL. */
 void cornerd_free(const void *result);
 
+/* Input that is legal, but probably not what was meant. Every result has a list of these, which is
+ * NULL if there are none. Those of one image of a batch are with its features. */
+typedef struct cornerd_warning {
+    const struct cornerd_warning *next; /* or NULL */
+    const char *type;                   /* such as "narrow-range" */
+    const char *detail;                 /* the cause and the remedy */
+} cornerd_warning;
+
 struct cornerd_features {
     int32_t width, height, exif_orientation; /* 0 where stored features lack them */
     int32_t count, descriptor_bytes;
@@ -167,12 +175,14 @@ struct cornerd_features {
     uint64_t private_id, private_seal;
 
     const float *sizes; /* SIFT's: twice sigma, in pixels */
+    const cornerd_warning *warnings;
 };
 
 typedef struct cornerd_batch {
     int32_t count;
     const cornerd_features *const *features; /* NULL for an image that failed */
     const cornerd_error *const *errors;      /* NULL for one that did not */
+    const cornerd_warning *warnings;
 } cornerd_batch;
 
 typedef struct cornerd_picture {
@@ -180,11 +190,13 @@ typedef struct cornerd_picture {
     const uint8_t *pixels;
     const uint8_t *file; /* the same picture encoded, if the option `format` is set */
     size_t file_size;
+    const cornerd_warning *warnings;
 } cornerd_picture;
 
 typedef struct cornerd_dense {
     int32_t rows, columns, descriptor_bytes;
     const uint8_t *descriptors;
+    const cornerd_warning *warnings;
 } cornerd_dense;
 
 typedef struct cornerd_matches {
@@ -197,6 +209,7 @@ typedef struct cornerd_matches {
     const bool *inliers;
     /* For an essential matrix, else NULL: x_b = R x_a + t, with R in rows and t of length 1. */
     const double *rotation, *translation;
+    const cornerd_warning *warnings;
 } cornerd_matches;
 
 /* As OpenCV's stereoRectify gives them. */
@@ -213,6 +226,7 @@ typedef struct cornerd_stereo {
     const float *points; /* rows of X, Y and Z, NaN where there is none; NULL with lookup maps */
     const cornerd_rectification *rectification; /* NULL with lookup maps */
     float row_error_px;                         /* NaN if it cannot be told */
+    const cornerd_warning *warnings;
 } cornerd_stereo;
 
 typedef struct cornerd_camera {
@@ -222,6 +236,7 @@ typedef struct cornerd_camera {
     double camera_matrix[3][3];
     int32_t distortion_count;
     const double *distortion;
+    const cornerd_warning *warnings;
 } cornerd_camera;
 
 /* Calls. Each waits for its result, and sets `*out` to it, or to NULL on failure.

@@ -54,6 +54,21 @@ static const float *pack_sizes(arena *block, const features *found)
     return sizes;
 }
 
+static const cornerd_warning *pack_warnings(arena *block, const warning *list)
+{
+    const cornerd_warning *first = NULL;
+    const cornerd_warning **link = &first;
+    for (; list; list = list->next) {
+        cornerd_warning *place = arena_take(block, 1, sizeof *place);
+        const char *detail = pack_array(block, list->detail, 1, strlen(list->detail) + 1);
+        if (!place) continue;
+        *place = (cornerd_warning){NULL, list->type, detail};
+        *link = place;
+        link = &place->next;
+    }
+    return first;
+}
+
 uint64_t seal_of(const cornerd_features *set, const void *address)
 {
     const uint64_t words[] = {(uintptr_t)address,      set->private_id,
@@ -95,6 +110,7 @@ static const cornerd_features *pack_set(arena *block, const feature_set *set)
     if (set->valid) out.valid = pack_array(block, set->valid, found->count, sizeof(bool));
     if (set->undistorted)
         out.undistorted = pack_array(block, set->undistorted, found->count, 2 * sizeof(float));
+    out.warnings = pack_warnings(block, set->warnings);
     out.private_seal = seal_of(&out, place);
     return fill(place, &out, sizeof out);
 }
@@ -104,7 +120,9 @@ typedef void result_packer(arena *block, const struct call *call);
 
 static void pack_features(arena *block, const struct call *call)
 {
-    pack_set(block, &call->result.features);
+    feature_set set = call->result.features;
+    set.warnings = call->warnings;
+    pack_set(block, &set);
 }
 
 static const cornerd_error *pack_error(arena *block, const problem *why, const call_input *input)
@@ -131,7 +149,8 @@ static void pack_batch(arena *block, const struct call *call)
         sets[i] = set;
         errors[i] = error;
     }
-    fill(place, &(cornerd_batch){batch->count, sets, errors}, sizeof *place);
+    const cornerd_batch out = {batch->count, sets, errors, pack_warnings(block, call->warnings)};
+    fill(place, &out, sizeof out);
 }
 
 static void pack_picture(arena *block, const struct call *call)
@@ -143,6 +162,7 @@ static void pack_picture(arena *block, const struct call *call)
                            .file_size = file.size};
     out.pixels = pack_array(block, picture->pixels, picture->height, image_row_bytes(picture));
     if (file.data) out.file = pack_array(block, file.data, 1, file.size);
+    out.warnings = pack_warnings(block, call->warnings);
     fill(place, &out, sizeof out);
 }
 
@@ -150,10 +170,10 @@ static void pack_dense(arena *block, const struct call *call)
 {
     const dense_result *dense = &call->result.dense;
     cornerd_dense *place = arena_take(block, 1, sizeof *place);
-    const cornerd_dense out = {
-        dense->rows, dense->columns, dense->descriptor_bytes,
-        pack_array(block, dense->descriptors, dense->rows,
-                   (size_t)dense->columns * (size_t)dense->descriptor_bytes)};
+    cornerd_dense out = {dense->rows, dense->columns, .descriptor_bytes = dense->descriptor_bytes};
+    out.descriptors = pack_array(block, dense->descriptors, dense->rows,
+                                 (size_t)dense->columns * (size_t)dense->descriptor_bytes);
+    out.warnings = pack_warnings(block, call->warnings);
     fill(place, &out, sizeof out);
 }
 
@@ -177,6 +197,7 @@ static void pack_matches(arena *block, const struct call *call)
         out.translation =
             pack_array(block, result->model.translation, 1, sizeof result->model.translation);
     }
+    out.warnings = pack_warnings(block, call->warnings);
     fill(place, &out, sizeof out);
 }
 
@@ -206,6 +227,7 @@ static void pack_stereo(arena *block, const struct call *call)
         out.points = pack_array(block, result->points, pair->count, sizeof *result->points);
         out.rectification = pack_rectification(block, result->rig);
     }
+    out.warnings = pack_warnings(block, call->warnings);
     fill(place, &out, sizeof out);
 }
 
@@ -220,6 +242,7 @@ static void pack_camera(arena *block, const struct call *call)
     out.name = pack_array(block, result->name, 1, strlen(result->name) + 1);
     out.distortion = pack_array(block, result->distortion, out.distortion_count, sizeof(double));
     memcpy(out.camera_matrix, result->matrix, sizeof out.camera_matrix);
+    out.warnings = pack_warnings(block, call->warnings);
     fill(place, &out, sizeof out);
 }
 

@@ -62,6 +62,9 @@ static status load(struct engine *engine, struct job *job, const char *path, pro
 
 static status print_reply(const struct job *job, problem *why)
 {
+    char line[API_WARNING_BYTES];
+    for (const warning *one = api_warnings_of(job); one; one = one->next)
+        (void)fprintf(stderr, "cornerd: warning: %s\n", api_warning_line(one, line));
     const span body = api_reply_of(job).body;
     if (fwrite(body.data, 1, body.size, stdout) != body.size || fflush(stdout))
         return cannot("write to", "standard output", why);

@@ -1,7 +1,8 @@
 #include "server/respond.h"
 
 enum {
-    MAX_HEADERS = 8,
+    MAX_WARNING_HEADERS = 8, /* so that a reply's head fits a proxy's 4 KiB */
+    MAX_HEADERS = 8 + MAX_WARNING_HEADERS,
     TIMING_BYTES = 320,
     HEAD_BYTES = 1024
 };
@@ -91,9 +92,13 @@ enum MHD_Result respond_ok(connection *self, const char *content_type, span body
 {
     header_list headers = common_headers(self, content_type, false);
     char timing[TIMING_BYTES];
+    char warnings[MAX_WARNING_HEADERS][API_WARNING_BYTES];
     if (self->current.timed) {
         write_timing(&self->current, timing);
         add(&headers, "Server-Timing", timing);
+        const warning *next = api_warnings_of(self->current.job);
+        for (int i = 0; next && i < MAX_WARNING_HEADERS; i++, next = next->next)
+            add(&headers, "Cornerd-Warning", api_warning_line(next, warnings[i]));
     } else {
         add(&headers, "X-Content-Type-Options", "nosniff");
         add(&headers, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");

@@ -2,13 +2,14 @@
 
 from cornerd.client import Client
 from cornerd.engine import Engine
-from cornerd.errors import CornerdError, ServerError, UnreachableError
+from cornerd.errors import CornerdError, CornerdWarning, ServerError, UnreachableError
 from cornerd.results import Camera, Features, Matches, Model, Stereo
 
 __all__ = [
     "Camera",
     "Client",
     "CornerdError",
+    "CornerdWarning",
     "Engine",
     "Features",
     "Matches",

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from cornerd.errors import ServerError, UnreachableError
+from cornerd.errors import ServerError, UnreachableError, warn
 from cornerd.keywords import as_texts
 from cornerd.uploads import Part
 
@@ -69,4 +69,7 @@ class Transport:
             raise UnreachableError(f"No reply from cornerd at {self.url}: {reason}") from error
         if response.status != 200:
             raise _refusal(response, self.url)
+        for line in response.headers.getlist("Cornerd-Warning"):
+            kind, _, detail = line.partition(": ")
+            warn(kind, detail)
         return response.data

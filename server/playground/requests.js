@@ -42,6 +42,7 @@ export async function analyse(inputs, query) {
     views: (b ? [body.a, body.b] : [body]).map((view, i) => ({ ...view, picture: pictures[i] })),
     matches: body.matches,
     model: body.model,
+    warnings: body.warnings,
     wantsModel: query.has("model"),
     timing: reply.headers.get("Server-Timing") ?? "",
     command: curlCommand(url, inputs.map((photo) => photo.file.name)),

@@ -8,6 +8,9 @@ let shown = null;
 export function show(result, error = "") {
   shown = result;
   Object.assign($("#error"), { textContent: error, hidden: !error });
+  const warnings = result?.warnings ?? [];
+  $("#warnings").replaceChildren(...warnings.map(({ type, detail }) => make("p", { textContent: `${type}: ${detail}` })));
+  $("#warnings").hidden = !warnings.length;
   $("canvas").hidden = $("#details").hidden = !result;
   $("#summary").textContent = result ? summarise(result) : "";
   if (!result) return;

@@ -74,6 +74,10 @@ class Input(Structure):
     """Keeps what `data` points to alive."""
 
 
+class WarningStruct(Structure):
+    _fields_ = (("next", c_void_p), *_fields(c_char_p, "type detail"))
+
+
 class FeaturesStruct(Structure):
     _fields_ = (
         *_fields(c_int32, "width height exif_orientation count descriptor_bytes"),
@@ -81,7 +85,7 @@ class FeaturesStruct(Structure):
         *_fields(c_void_p, "corners scores descriptors angles levels valid undistorted"),
         ("private_id", c_uint64),
         ("private_seal", c_uint64),
-        ("sizes", c_void_p),
+        *_fields(c_void_p, "sizes warnings"),
     )
 
 
@@ -90,11 +94,15 @@ class PictureStruct(Structure):
         *_fields(c_int32, "width height channels"),
         *_fields(c_void_p, "pixels file"),
         ("file_size", c_size_t),
+        ("warnings", c_void_p),
     )
 
 
 class DenseStruct(Structure):
-    _fields_ = (*_fields(c_int32, "rows columns descriptor_bytes"), ("descriptors", c_void_p))
+    _fields_ = (
+        *_fields(c_int32, "rows columns descriptor_bytes"),
+        *_fields(c_void_p, "descriptors warnings"),
+    )
 
 
 class MatchesStruct(Structure):
@@ -103,7 +111,7 @@ class MatchesStruct(Structure):
         ("count", c_int32),
         *_fields(c_void_p, "matches distances"),
         ("model", c_char_p),
-        *_fields(c_void_p, "matrix inliers rotation translation"),
+        *_fields(c_void_p, "matrix inliers rotation translation warnings"),
     )
 
 
@@ -121,6 +129,7 @@ class StereoStruct(Structure):
         ("count", c_int32),
         *_fields(c_void_p, "matches distances disparities points rectification"),
         ("row_error_px", c_float),
+        ("warnings", c_void_p),
     )
 
 
@@ -130,7 +139,7 @@ class CameraStruct(Structure):
         *_fields(c_int32, "width height"),
         ("camera_matrix", c_double * 3 * 3),
         ("distortion_count", c_int32),
-        ("distortion", c_void_p),
+        *_fields(c_void_p, "distortion warnings"),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cornerd.errors import warn
 from cornerd.native import library
 from cornerd.results import Camera, Features, Matches, Model, Stereo
 from cornerd.sources import decoded_picture, in_opencv_order
@@ -59,8 +60,16 @@ class Result(c_void_p):
         return np.asarray(memory)
 
 
+def pass_on_warnings(address: int | None) -> None:
+    while address:
+        found = library.WarningStruct.from_address(address)
+        warn(found.type.decode(), found.detail.decode(errors="replace"))
+        address = found.next
+
+
 def read_features(result: Result, address: int) -> Features:
     found = library.FeaturesStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     count, view = found.count, result.view
     absent: Any = None
     return Features(
@@ -82,6 +91,7 @@ def read_features(result: Result, address: int) -> Features:
 
 def _read_matches(result: Result, address: int) -> Matches:
     found = library.MatchesStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     model = None
     if found.model:
         model = Model(
@@ -107,6 +117,7 @@ def _read_rectification(address: int) -> dict[str, NDArray[np.float64]]:
 
 def _read_stereo(result: Result, address: int) -> Stereo:
     found = library.StereoStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     return Stereo(
         result.view(found.matches, "i4", found.count, 2),
         result.view(found.distances, "i4", found.count),
@@ -121,6 +132,7 @@ def _read_stereo(result: Result, address: int) -> Stereo:
 
 def _read_picture(result: Result, address: int) -> NDArray[np.uint8]:
     found = library.PictureStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     if found.file:
         return decoded_picture(string_at(found.file, found.file_size))
     channels = [found.channels] if found.channels > 1 else []
@@ -129,11 +141,13 @@ def _read_picture(result: Result, address: int) -> NDArray[np.uint8]:
 
 def _read_dense(result: Result, address: int) -> Any:
     found = library.DenseStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     return result.view(found.descriptors, "u1", found.rows, found.columns, found.descriptor_bytes)
 
 
 def _read_camera(result: Result, address: int) -> Camera:
     found = library.CameraStruct.from_address(address)
+    pass_on_warnings(found.warnings)
     return Camera(
         found.name.decode(errors="replace"),
         found.width or None,
