@@ -4,9 +4,9 @@ info:
   version: 1.0.0
   summary: Corners, descriptors and matches from JPEG, PNG and PGM images.
   description: |
-    An image is decoded, turned upright, filtered, undistorted and upsampled, in that order, and
-    then searched. Sizes and coordinates refer to the image just before upsampling: x runs right,
-    y runs down, and pixel centres lie at whole numbers.
+    An image is decoded, mapped to its range, turned upright, filtered, equalized, undistorted and
+    upsampled, in that order, and then searched. Sizes and coordinates refer to the image just
+    before upsampling: x runs right, y runs down, and pixel centres lie at whole numbers.
 
     A reply's body depends on the request alone. Unknown and repeated parameters are refused.
     Values may have spaces around them and any letter case, and booleans may be 1 or 0.
@@ -40,7 +40,11 @@ paths:
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
@@ -55,6 +59,7 @@ paths:
           description: The corners, strongest first; with the ORB detector, level by level.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Features"}
@@ -84,7 +89,11 @@ paths:
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
@@ -109,6 +118,7 @@ paths:
           description: A result for each image, in order. A bad image gets an error of its own.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Batch"}
@@ -138,7 +148,11 @@ paths:
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
@@ -155,6 +169,7 @@ paths:
           description: The picture, grey unless `color` or `filter` is given.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             image/png: {}
             image/jpeg: {}
@@ -170,7 +185,11 @@ paths:
         - $ref: "#/components/parameters/descriptor_bytes"
         - $ref: "#/components/parameters/stride"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/camera"
         - $ref: "#/components/parameters/camera_id"
         - $ref: "#/components/parameters/view"
@@ -196,6 +215,7 @@ paths:
             descriptor_bytes). Pixels too near the edge have zeros.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/x-npy: {}
         4XX: {$ref: "#/components/responses/Refused"}
@@ -223,7 +243,11 @@ paths:
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
@@ -253,6 +277,7 @@ paths:
           description: Both sides' features and their matches.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Match"}
@@ -285,7 +310,11 @@ paths:
         - $ref: "#/components/parameters/grid"
         - $ref: "#/components/parameters/roi"
         - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
         - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
@@ -314,6 +343,7 @@ paths:
           description: Both rectified views' features, their matches and the depth of each.
           headers:
             Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Stereo"}
@@ -549,6 +579,41 @@ components:
       description: >-
         With `exif` the image is turned upright, as viewers show it. `stored` ignores the tag.
       schema: {type: string, enum: [exif, stored], default: exif}
+    range:
+      name: range
+      in: query
+      description: >-
+        `LOW,HIGH` maps these stored samples to 0 and 255, linearly and rounded, at any depth. Both
+        are whole numbers from 0 to 65535, and LOW is the lower. `auto` takes each image's least and
+        greatest. With `none`, 16-bit samples keep their high byte.
+      schema:
+        type: string
+        pattern: "^(none|auto|[0-9]{1,5},[0-9]{1,5})$"
+        default: none
+        examples: [auto, "0,4095"]
+    equalize:
+      name: equalize
+      in: query
+      description: >-
+        Evens out the histogram: `global` as OpenCV's equalizeHist, and `clahe` in tiles, as its
+        CLAHE. A colour picture takes the brightness of the equalized grey one.
+      schema: {type: string, enum: [none, global, clahe], default: none}
+    clip_limit:
+      name: clip_limit
+      in: query
+      description: >-
+        For `equalize=clahe`: the most that a grey level counts for, as a multiple of the mean
+        count. Lower values add less contrast and less noise. 0 sets no limit.
+      schema: {type: number, minimum: 0, maximum: 1000, default: 3}
+    tiles:
+      name: tiles
+      in: query
+      description: For `equalize=clahe`. Columns and rows of tiles, each from 1 to 64.
+      schema:
+        type: string
+        pattern: "^([1-9]|[1-5][0-9]|6[0-4])x([1-9]|[1-5][0-9]|6[0-4])$"
+        default: 8x8
+        examples: [1x1, 64x64]
     filter:
       name: filter
       in: query
@@ -656,6 +721,11 @@ components:
       schema: {type: integer, minimum: 1, maximum: 600000, default: 30000}
 
   headers:
+    Cornerd-Warning:
+      description: >-
+        One for each of the reply's warnings, as `type: detail`, up to eight. Those of one image
+        among many are only in the body.
+      schema: {type: string}
     Server-Timing:
       description: How long each stage took, in milliseconds.
       schema: {type: string}
@@ -727,6 +797,18 @@ components:
       description: A list of rows.
       items: {type: array, items: {type: number}}
 
+    Warnings:
+      type: array
+      description: The input is legal, but probably not what was meant. Absent if there are none.
+      minItems: 1
+      items:
+        type: object
+        required: [type, detail]
+        additionalProperties: false
+        properties:
+          type: {type: string, enum: [narrow-range]}
+          detail: {type: string, minLength: 1, description: The cause and the remedy.}
+
     Features:
       type: object
       description: >-
@@ -778,6 +860,7 @@ components:
           description: With `undistort=points`. An entry is null where the lens cannot be inverted.
           items:
             oneOf: [{$ref: "#/components/schemas/Point"}, {type: "null"}]
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     Batch:
       type: object
@@ -794,6 +877,7 @@ components:
                 additionalProperties: false
                 properties:
                   error: {$ref: "#/components/schemas/Problem"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     Matches:
       type: array
@@ -840,6 +924,7 @@ components:
               minItems: 3
               maxItems: 3
               items: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     Stereo:
       type: object
@@ -877,6 +962,7 @@ components:
             The median, over the cells of an 8x8 grid, of each cell's median absolute row difference.
             Its matches are sought up to 50 rows apart; null if there are none. Over a pixel means
             a drifted or swapped rig.
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     Camera:
       type: object
@@ -892,6 +978,7 @@ components:
           type: array
           description: k1, k2, p1, p2, k3, k4, k5 and k6; or a fisheye's k1 to k4.
           items: {type: number}
+        warnings: {$ref: "#/components/schemas/Warnings"}
 
     Options:
       type: object

@@ -21,6 +21,8 @@ static const char *type_name(option_type type)
         return "choice";
     case OPTION_NAME:
     case OPTION_GRID:
+    case OPTION_TILES:
+    case OPTION_RANGE:
     case OPTION_ROI:
         break;
     }

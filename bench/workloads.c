@@ -178,6 +178,63 @@ static void filter(setup *self)
     keep(self, task_filter(&self->task, load_pixels(self, self->colour), FILTER_BLUE, 1));
 }
 
+static void equalize_picture(setup *self, image source, equalize_kind kind)
+{
+    equalization how = options_for(DETECTOR_SHI_TOMASI).equalize;
+    how.kind = kind;
+    keep(self, task_equalize(&self->task, load_pixels(self, source), how));
+}
+
+/* Nearly all of its pixels fall on a few counters of a histogram. */
+static image darkened(setup *self)
+{
+    const image dark = cut_image(self, &self->grey, self->grey.width, self->grey.height, 0);
+    for (int y = 0; y < dark.height; y++)
+        for (int x = 0; x < dark.width; x++)
+            image_row(&dark, y)[x] /= 128;
+    return dark;
+}
+
+static void equalize(setup *self)
+{
+    equalize_picture(self, self->grey, EQUALIZE_GLOBAL);
+}
+
+static void equalize_dark(setup *self)
+{
+    equalize_picture(self, darkened(self), EQUALIZE_GLOBAL);
+}
+
+static void clahe(setup *self)
+{
+    equalize_picture(self, self->grey, EQUALIZE_CLAHE);
+}
+
+static void clahe_dark(setup *self)
+{
+    equalize_picture(self, darkened(self), EQUALIZE_CLAHE);
+}
+
+static void range_wide_grey(setup *self, sample_range range)
+{
+    const image wide = allocate_image(self, self->grey.width, self->grey.height, 2);
+    for (int y = 0; y < wide.height; y++)
+        for (int x = 0; x < wide.width; x++)
+            ((uint16_t *)image_row(&wide, y))[x] = (uint16_t)(16 * image_row(&self->grey, y)[x]);
+    keep(self, task_range(&self->task, load_pixels(self, wide),
+                          (range_arguments){range, .sample_bytes = 2}));
+}
+
+static void range_given(setup *self)
+{
+    range_wide_grey(self, (sample_range){RANGE_GIVEN, {0, 4095}});
+}
+
+static void range_auto(setup *self)
+{
+    range_wide_grey(self, (sample_range){.kind = RANGE_AUTO});
+}
+
 static void upsample(setup *self)
 {
     keep(self, task_upsample(&self->task, load_pixels(self, self->grey), false));
@@ -238,6 +295,12 @@ const workload workloads[] = {
     {"match-band", banded_matches, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
     {"filter", filter, "RGB through the blue filter to grey"},
+    {"range", range_given, "16-bit grey through range=0,4095"},
+    {"range-auto", range_auto, "the same through range=auto"},
+    {"equalize", equalize, "equalize=global"},
+    {"equalize-dark", equalize_dark, "the same on a frame of two grey levels"},
+    {"clahe", clahe, "equalize=clahe, in 8x8 tiles"},
+    {"clahe-dark", clahe_dark, "the same on a frame of two grey levels"},
     {"upsample", upsample, "2x, linear"},
     {"undistort", undistort, "grey"},
     {"rgb-filter", colour_filter, "1024x768 RGB through the blue filter"},

@@ -16,8 +16,8 @@ static status probe_format(image_header *header, jpeg_layout *layout, problem *w
 static status decode_format(const image_header *header, const row_sink *sink, problem *why)
 {
     if (header->format == IMAGE_JPEG) return decode_jpeg(header->file, sink, why);
-    return header->format == IMAGE_PNG ? decode_png(header->file, sink, why)
-                                       : decode_pnm(header->file, sink, why);
+    return header->format == IMAGE_PNG ? decode_png(header, sink, why)
+                                       : decode_pnm(header, sink, why);
 }
 
 status image_check_size(const image_header *header, problem *why)
@@ -35,7 +35,11 @@ status image_check_size(const image_header *header, problem *why)
 status image_probe(span file, const decode_settings *settings, image_header *out,
                    jpeg_layout *layout, problem *why)
 {
-    *out = (image_header){.file = file, .settings = *settings, .exif_orientation = 1};
+    *out = (image_header){.file = file,
+                          .settings = *settings,
+                          .pixel_bytes = settings->channels,
+                          .white = UINT8_MAX,
+                          .exif_orientation = 1};
     if (file.size == 0)
         return problem_set(why, STATUS_BAD_REQUEST,
                            "the image is empty; send the bytes of a JPEG, PNG or PGM file");
@@ -48,7 +52,7 @@ status image_probe(span file, const decode_settings *settings, image_header *out
 
     const int orientation = applied_orientation(out);
     if (out->has_layout) layout->orientation = orientation;
-    out->working_bytes += row_sink_bytes(out->width, settings->channels, orientation);
+    out->working_bytes += row_sink_bytes(out->width, out->pixel_bytes, orientation);
     if (orientation_transposes(orientation)) {
         const int stored_width = out->width;
         out->width = out->height;
@@ -60,8 +64,10 @@ status image_probe(span file, const decode_settings *settings, image_header *out
 status image_decode(const image_header *header, const image *out, problem *why)
 {
     if (out->width != header->width || out->height != header->height ||
-        out->channels != header->settings.channels)
+        out->channels != header->pixel_bytes)
         return problem_set(why, STATUS_INTERNAL, "an image and its buffer differ in shape");
+    if (header->settings.measured && header->white > UINT8_MAX)
+        *header->settings.measured = (sample_extent){UINT16_MAX, 0};
     row_sink sink;
     if (!row_sink_open(&sink, out, applied_orientation(header))) return refuse_no_memory(why);
     sink.as_mask = header->settings.as_mask;

@@ -14,6 +14,9 @@ typedef struct decode_settings {
     int channels; /* 1 for grey or 3 for RGB, whatever the file holds */
     bool upright; /* apply the EXIF orientation */
     bool as_mask; /* grey that is 0 only where all of a PNG's or PNM's samples are */
+    /* A PNG or PNM keeps its own channels, apart from alpha, and its samples as they are stored. */
+    bool keeps_samples;
+    sample_extent *measured; /* gets that of a file with two bytes a sample; or NULL */
     named_limit max_pixels, max_jpeg_scans;
 } decode_settings;
 
@@ -23,6 +26,8 @@ typedef struct image_header {
     decode_settings settings;
     image_format format;
     int width, height;    /* as decoded: exchanged where an applied orientation turns the image */
+    int pixel_bytes;      /* as decoded; two-byte samples are in the host's order */
+    int white;            /* the file's greatest possible sample; above 255, it takes two bytes */
     int exif_orientation; /* the file's tag, applied or not; 1 if it is missing or unreadable */
     size_t working_bytes; /* the most that image_decode() allocates, and frees before it returns */
     bool has_layout;      /* image_probe() filled its `layout` */
@@ -38,6 +43,6 @@ status image_probe(span file, const decode_settings *settings, image_header *out
 /* The limits that image_probe() puts on a size. It reads only the size and the settings. */
 status image_check_size(const image_header *header, problem *why);
 
-/* Fills the pixels of `out`, which has the header's size, the settings' channels and any stride.
+/* Fills the pixels of `out`, which has the header's size, `pixel_bytes` channels and any stride.
  * Fails as image_probe() does, and the pixels are then undefined. */
 status image_decode(const image_header *header, const image *out, problem *why);

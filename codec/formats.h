@@ -25,14 +25,14 @@ static inline bool output_append(output_buffer *out, const void *bytes, size_t c
 status identify_format(span file, image_format *out, problem *why);
 
 /* These get a header with its file and settings, and add the stored size, the orientation tag and
- * the working memory of their own decoder. */
+ * the working memory of their own decoder. They correct `pixel_bytes` and `white`. */
 status probe_jpeg(image_header *header, jpeg_layout *layout, problem *why);
 status probe_png(image_header *header, problem *why);
 status probe_pnm(image_header *header, problem *why);
 
 status decode_jpeg(span file, const row_sink *sink, problem *why);
-status decode_png(span file, const row_sink *sink, problem *why);
-status decode_pnm(span file, const row_sink *sink, problem *why);
+status decode_png(const image_header *header, const row_sink *sink, problem *why);
+status decode_pnm(const image_header *header, const row_sink *sink, problem *why);
 
 status encode_jpeg(const image *picture, output_buffer *out, problem *why);
 status encode_png(const image *picture, output_buffer *out, problem *why);

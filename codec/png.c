@@ -1,7 +1,8 @@
 /* PNG through libpng. Samples are taken as stored, as OpenCV takes them: gamma, colour profiles and
- * alpha are ignored, and 16 bits keep their high byte. */
+ * alpha are ignored. Unless samples are kept, 16 bits keep their high byte. */
 #include "codec/exif.h"
 #include "codec/formats.h"
+#include "codec/wide_samples.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -120,6 +121,11 @@ static int colour_channels(const png_reader *reader)
     return png_get_color_type(reader->png, reader->info) & PNG_COLOR_MASK_COLOR ? 3 : 1;
 }
 
+static int sample_bytes(const png_reader *reader)
+{
+    return png_get_bit_depth(reader->png, reader->info) == 16 ? 2 : 1;
+}
+
 /* The passes of an interlaced file build on each other, so all of its rows are held. */
 static size_t held_rows(const png_reader *reader)
 {
@@ -131,10 +137,11 @@ static status fill_header(const png_reader *reader, image_header *header, proble
 {
     header->width = (int)png_get_image_width(reader->png, reader->info);
     header->height = (int)png_get_image_height(reader->png, reader->info);
-    const int sample_bytes = header->settings.as_mask ? 2 : 1;
+    const int pixel_bytes = colour_channels(reader) * sample_bytes(reader);
+    if (header->settings.keeps_samples) header->pixel_bytes = pixel_bytes;
+    if (sample_bytes(reader) == 2) header->white = UINT16_MAX;
     /* libpng keeps two rows of its own. */
-    const size_t column_bytes =
-        (size_t)2 * MAX_PIXEL_BYTES + held_rows(reader) * colour_channels(reader) * sample_bytes;
+    const size_t column_bytes = (size_t)2 * MAX_PIXEL_BYTES + held_rows(reader) * pixel_bytes;
     header->working_bytes = FIXED_BYTES + column_bytes * header->width;
 
     png_bytep exif = NULL;
@@ -152,17 +159,29 @@ status probe_png(image_header *header, problem *why)
     return result;
 }
 
-static void read_rows(png_reader *reader, const row_sink *sink)
+/* Converts a row of 16-bit samples in place, and returns its new size. */
+static size_t convert_wide_row(const decode_settings *settings, uint8_t *row, size_t count)
+{
+    if (settings->measured) wide_samples_measure(row, count, settings->measured);
+    if (settings->keeps_samples) {
+        wide_samples_to_host_order(row, count, row);
+        return 2 * count;
+    }
+    wide_samples_to_high_bytes(row, count, row);
+    return count;
+}
+
+static void read_rows(png_reader *reader, const decode_settings *settings, const row_sink *sink)
 {
     const size_t stored_row_bytes = png_get_rowbytes(reader->png, reader->info);
     png_set_expand(reader->png);
-    if (!sink->as_mask) png_set_strip_16(reader->png);
     png_set_strip_alpha(reader->png);
     const int passes = png_set_interlace_handling(reader->png);
     png_read_update_info(reader->png, reader->info);
 
     const size_t row_bytes = png_get_rowbytes(reader->png, reader->info);
     const size_t row_count = held_rows(reader);
+    const bool converts = sample_bytes(reader) == 2 && !sink->as_mask;
     reader->rows = png_malloc(reader->png, row_bytes * row_count);
     for (int pass = 1; pass <= passes; pass++) {
         for (int y = 0; y < sink->height; y++) {
@@ -171,24 +190,28 @@ static void read_rows(png_reader *reader, const row_sink *sink)
             /* After the last row libpng inflates all that is left, which could take minutes. */
             reader->row_input_left = 2 * stored_row_bytes + ROW_INPUT_SLACK;
             png_read_row(reader->png, row, NULL);
-            if (pass == passes) row_sink_put(sink, y, row, (int)(row_bytes / sink->width));
+            if (pass < passes) continue;
+            const size_t bytes =
+                converts ? convert_wide_row(settings, row, row_bytes / 2) : row_bytes;
+            row_sink_put(sink, y, row, (int)(bytes / sink->width));
         }
     }
 }
 
 /* The last row ends with its chunk's checksum. What follows, end marker included, stays unread. */
-static status read_pixels(png_reader *reader, const row_sink *sink, problem *why)
+static status read_pixels(png_reader *reader, const decode_settings *settings, const row_sink *sink,
+                          problem *why)
 {
     if (setjmp(png_jmpbuf(reader->png))) return why->code;
-    read_rows(reader, sink);
+    read_rows(reader, settings, sink);
     return STATUS_OK;
 }
 
-status decode_png(span file, const row_sink *sink, problem *why)
+status decode_png(const image_header *header, const row_sink *sink, problem *why)
 {
     png_reader reader;
-    status result = open_reader(&reader, file, false, why);
-    if (result == STATUS_OK) result = read_pixels(&reader, sink, why);
+    status result = open_reader(&reader, header->file, false, why);
+    if (result == STATUS_OK) result = read_pixels(&reader, &header->settings, sink, why);
     close_reader(&reader);
     return result;
 }

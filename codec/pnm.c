@@ -1,5 +1,6 @@
 /* Binary PGM (P5) and PPM (P6): a text header of width, height and maxval, then the samples. */
 #include "codec/formats.h"
+#include "codec/wide_samples.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,11 @@ typedef struct pnm_file {
     size_t row_bytes;
     span samples;
 } pnm_file;
+
+static bool is_wide(const pnm_file *pnm)
+{
+    return pnm->maxval > UINT8_MAX;
+}
 
 static bool starts_with_digit(span text)
 {
@@ -83,17 +89,17 @@ static status parse(span file, pnm_file *out, problem *why)
                            "as whole numbers");
         return STATUS_DAMAGED_IMAGE;
     }
-    out->row_bytes = (size_t)out->width * out->channels * (out->maxval > UINT8_MAX ? 2 : 1);
+    out->row_bytes = (size_t)out->width * out->channels * (is_wide(out) ? 2 : 1);
     out->samples =
         find_samples(header, span_after(file, header.size), out->row_bytes * out->height);
     return STATUS_OK;
 }
 
-/* A table of every sample's 8-bit value, and one row of those values. */
-static size_t scaling_bytes(const pnm_file *pnm)
+/* One converted row, and a table of every sample's 8-bit value. */
+static size_t conversion_bytes(const pnm_file *pnm)
 {
     if (pnm->maxval == UINT8_MAX) return 0;
-    return (size_t)pnm->maxval + 1 + (size_t)pnm->width * pnm->channels;
+    return pnm->row_bytes + (size_t)pnm->maxval + 1;
 }
 
 status probe_pnm(image_header *header, problem *why)
@@ -102,7 +108,10 @@ status probe_pnm(image_header *header, problem *why)
     const status result = parse(header->file, &pnm, why);
     header->width = pnm.width;
     header->height = pnm.height;
-    header->working_bytes = scaling_bytes(&pnm);
+    header->white = pnm.maxval;
+    if (header->settings.keeps_samples)
+        header->pixel_bytes = pnm.channels * (is_wide(&pnm) ? 2 : 1);
+    header->working_bytes = conversion_bytes(&pnm);
     return result;
 }
 
@@ -114,42 +123,61 @@ static uint8_t to_8_bits(int sample, int maxval)
 }
 
 /* Returns false if a sample is above maxval. */
-static bool scale_row(const pnm_file *pnm, const uint8_t *table, const uint8_t *from, uint8_t *to)
+static bool measure_row(const pnm_file *pnm, const uint8_t *row, sample_extent *extent)
 {
-    const size_t count = (size_t)pnm->width * pnm->channels;
-    const int maxval = pnm->maxval;
-    for (size_t i = 0; i < count; i++) {
-        const int sample = maxval > UINT8_MAX ? from[2 * i] << 8 | from[2 * i + 1] : from[i];
-        if (sample > maxval) return false;
-        to[i] = table[sample];
-    }
-    return true;
+    if (is_wide(pnm))
+        wide_samples_measure(row, pnm->row_bytes / 2, extent);
+    else
+        for (size_t i = 0; i < pnm->row_bytes; i++)
+            extent->greatest = max_int(extent->greatest, row[i]);
+    return extent->greatest <= pnm->maxval;
 }
 
-static status put_scaled_rows(const pnm_file *pnm, const row_sink *sink, problem *why)
+/* With no table, the samples keep their values. Returns the size of a pixel. */
+static int convert_row(const pnm_file *pnm, const uint8_t *table, const uint8_t *from, uint8_t *to)
 {
-    uint8_t *table = malloc(scaling_bytes(pnm));
-    if (!table) return refuse_no_memory(why);
-    uint8_t *row = table + pnm->maxval + 1;
-    for (int sample = 0; sample <= pnm->maxval; sample++)
+    const size_t count = (size_t)pnm->width * pnm->channels;
+    if (!table && is_wide(pnm)) {
+        wide_samples_to_host_order(from, count, to);
+        return 2 * pnm->channels;
+    }
+    if (is_wide(pnm))
+        for (size_t i = 0; i < count; i++)
+            to[i] = table[from[2 * i] << 8 | from[2 * i + 1]];
+    else
+        for (size_t i = 0; i < count; i++)
+            to[i] = table ? table[from[i]] : from[i];
+    return pnm->channels;
+}
+
+static status put_converted_rows(const pnm_file *pnm, const decode_settings *settings,
+                                 const row_sink *sink, problem *why)
+{
+    uint8_t *row = malloc(conversion_bytes(pnm));
+    if (!row) return refuse_no_memory(why);
+    uint8_t *table = settings->keeps_samples ? NULL : row + pnm->row_bytes;
+    for (int sample = 0; table && sample <= pnm->maxval; sample++)
         table[sample] = to_8_bits(sample, pnm->maxval);
-    int y = 0;
-    while (y < pnm->height && !cancelled() &&
-           scale_row(pnm, table, pnm->samples.data + y * pnm->row_bytes, row))
-        row_sink_put(sink, y++, row, pnm->channels);
-    free(table);
-    if (y == pnm->height || cancelled()) return check_cancelled(why);
+    sample_extent extent = {UINT16_MAX, 0};
+    const uint8_t *from = pnm->samples.data;
+    for (int y = 0; y < pnm->height && !cancelled() && measure_row(pnm, from, &extent);
+         y++, from += pnm->row_bytes)
+        row_sink_put(sink, y, row, convert_row(pnm, table, from, row));
+    free(row);
+    if (settings->measured && is_wide(pnm)) *settings->measured = extent;
+    if (extent.greatest <= pnm->maxval) return check_cancelled(why);
     return refuse_damaged(why, pnm->name,
                           "a sample is above maxval; two-byte samples have the high byte first");
 }
 
-status decode_pnm(span file, const row_sink *sink, problem *why)
+status decode_pnm(const image_header *header, const row_sink *sink, problem *why)
 {
     pnm_file pnm;
-    const status result = parse(file, &pnm, why);
+    const status result = parse(header->file, &pnm, why);
     if (result != STATUS_OK) return result;
     if (pnm.samples.size < pnm.row_bytes * pnm.height) return refuse_cut_off(why, pnm.name);
-    if (pnm.maxval != UINT8_MAX && !sink->as_mask) return put_scaled_rows(&pnm, sink, why);
+    if (pnm.maxval != UINT8_MAX && !sink->as_mask)
+        return put_converted_rows(&pnm, &header->settings, sink, why);
     for (int y = 0; y < pnm.height && !cancelled(); y++)
         row_sink_put(sink, y, pnm.samples.data + y * pnm.row_bytes,
                      (int)(pnm.row_bytes / pnm.width));

@@ -73,8 +73,10 @@ static void place_pixels(const row_sink *sink, uint8_t *to, rect part)
             uint8_t *place = to + x * at.step_x + y * at.step_y;
             if (at.channels == 1)
                 *place = *pixel;
-            else
+            else if (at.channels == 3)
                 memcpy(place, pixel, 3);
+            else
+                memcpy(place, pixel, (size_t)at.channels);
         }
     }
 }

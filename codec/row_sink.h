@@ -30,5 +30,6 @@ uint8_t *row_sink_row(const row_sink *sink, int y);
 void row_sink_commit(const row_sink *sink, int y);
 
 /* Both steps, for a grey or RGB row that is converted to the sink's channels on the way.
+ * A pixel of the sink's own size is copied, whatever it holds.
  * For a mask, a pixel may have any number of bytes, and is 0 only if all of them are. */
 void row_sink_put(const row_sink *sink, int y, const uint8_t *row, int row_channels);

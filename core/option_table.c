@@ -60,7 +60,15 @@ const option_rule OPTION_RULES[] = {
     {"roi", DETECTING, OPTION_ROI, 0, "none", RANGE(-MAX_ROI_COORDINATE, MAX_ROI_COORDINATE),
      .expected = "x,y,width,height in whole pixels, with a width and height of at least 1"},
     {"orientation", IMAGING, OPTION_SWITCH, AT(ignore_exif), "exif", CHOICES("exif", "stored")},
+    {"range", IMAGING, OPTION_RANGE, AT(range), "none", RANGE(0, UINT16_MAX),
+     .expected =
+         "auto, or LOW,HIGH such as 0,4095: whole numbers from 0 to 65535, the lower first"},
     {"filter", IMAGING, OPTION_CHOICE, AT(filter), "none", CHOICES("none", "red", "green", "blue")},
+    {"equalize", IMAGING, OPTION_CHOICE, AT(equalize.kind), "none",
+     CHOICES("none", "global", "clahe")},
+    {"clip_limit", IMAGING, OPTION_DOUBLE, AT(equalize.clip_limit), "3", RANGE(0, 1000)},
+    {"tiles", IMAGING, OPTION_TILES, AT(equalize), "8x8", RANGE(1, MAX_GRID_SIDE),
+     .expected = "columns and rows, such as 8x8, each from 1 to 64"},
     {"upsample", DETECTING, OPTION_LISTED_INTEGER, AT(upsample), "1", CHOICES("1", "2")},
     {"interpolation", DETECTING, OPTION_SWITCH, AT(nearest), "linear",
      CHOICES("linear", "nearest")},
@@ -183,6 +191,25 @@ static bool read_grid(const option_rule *rule, span text, options *out)
     return true;
 }
 
+static bool read_tiles(const option_rule *rule, span text, equalization *out)
+{
+    int sides[2];
+    if (!parse_integers(rule, text, "xX", 2, sides)) return false;
+    out->tile_columns = sides[0];
+    out->tile_rows = sides[1];
+    return true;
+}
+
+static bool read_range(const option_rule *rule, span text, sample_range *out)
+{
+    *out = (sample_range){.kind = text_is_like(text, "auto") ? RANGE_AUTO : RANGE_NONE};
+    if (out->kind == RANGE_AUTO || text_is_like(text, "none")) return true;
+    int ends[2];
+    if (!parse_integers(rule, text, ",", 2, ends) || ends[0] >= ends[1]) return false;
+    *out = (sample_range){RANGE_GIVEN, {ends[0], ends[1]}};
+    return true;
+}
+
 static bool read_roi(const option_rule *rule, span text, options *out)
 {
     if (text_is_like(text, "none")) return true;
@@ -211,6 +238,10 @@ static bool read_value(const option_rule *rule, span text, options *out)
         return read_name(text, field);
     case OPTION_GRID:
         return read_grid(rule, text, out);
+    case OPTION_TILES:
+        return read_tiles(rule, text, field);
+    case OPTION_RANGE:
+        return read_range(rule, text, field);
     case OPTION_ROI:
         return read_roi(rule, text, out);
     }

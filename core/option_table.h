@@ -16,6 +16,8 @@ typedef enum option_type {
     OPTION_LISTED_INTEGER, /* an int, whose choices are its values */
     OPTION_NAME,
     OPTION_GRID,
+    OPTION_TILES,
+    OPTION_RANGE,
     OPTION_ROI
 } option_type;
 

@@ -33,6 +33,33 @@ typedef enum filter_kind {
     FILTER_BLUE
 } filter_kind;
 
+typedef struct sample_extent {
+    int least, greatest;
+} sample_extent;
+
+typedef enum range_kind {
+    RANGE_NONE, /* a sample of two bytes keeps its high one */
+    RANGE_GIVEN,
+    RANGE_AUTO
+} range_kind;
+
+typedef struct sample_range {
+    range_kind kind;
+    sample_extent ends; /* with RANGE_GIVEN: the samples that become 0 and 255 */
+} sample_range;
+
+typedef enum equalize_kind {
+    EQUALIZE_NONE,
+    EQUALIZE_GLOBAL,
+    EQUALIZE_CLAHE
+} equalize_kind;
+
+typedef struct equalization {
+    equalize_kind kind;
+    int tile_columns, tile_rows;
+    double clip_limit; /* in mean counts of a level; 0 for none */
+} equalization;
+
 typedef enum rig_side {
     RIG_NEITHER,
     RIG_LEFT,
@@ -59,7 +86,9 @@ typedef enum document_format {
 
 typedef struct options {
     bool ignore_exif;
+    sample_range range;
     filter_kind filter;
+    equalization equalize;
     int upsample; /* 1 or 2 */
     bool nearest; /* upsample by repeating pixels */
 

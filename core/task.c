@@ -33,6 +33,14 @@ operation *task_load_pixels(struct task *task, image pixels, bool is_on_device)
                                     .result.picture = shape_like(&pixels, pixels.channels)});
 }
 
+operation *task_range(struct task *task, const operation *from, range_arguments how)
+{
+    const image *source = &from->result.picture;
+    const image shape = shape_like(source, source->channels / how.sample_bytes);
+    return append(task,
+                  (operation){OPERATION_RANGE, {from}, .ranging = how, .result.picture = shape});
+}
+
 operation *task_unpack(struct task *task, const operation *from, unpack_arguments how, int channels)
 {
     const image shape = shape_like(&from->result.picture, channels);
@@ -45,6 +53,19 @@ operation *task_filter(struct task *task, const operation *from, filter_kind fil
     const image shape = shape_like(&from->result.picture, channels);
     return append(task,
                   (operation){OPERATION_FILTER, {from}, .filter = filter, .result.picture = shape});
+}
+
+operation *task_equalize(struct task *task, const operation *from, equalization how)
+{
+    const image shape = shape_like(&from->result.picture, 1);
+    return append(
+        task, (operation){OPERATION_EQUALIZE, {from}, .equalizing = how, .result.picture = shape});
+}
+
+operation *task_relight(struct task *task, const operation *colours, const operation *greys)
+{
+    const image shape = shape_like(&colours->result.picture, 3);
+    return append(task, (operation){OPERATION_RELIGHT, {colours, greys}, .result.picture = shape});
 }
 
 operation *task_remap(struct task *task, const operation *from, const lens_map *map)
@@ -61,11 +82,29 @@ operation *task_upsample(struct task *task, const operation *from, bool nearest)
         task, (operation){OPERATION_UPSAMPLE, {from}, .nearest = nearest, .result.picture = shape});
 }
 
+static operation *filtered(struct task *task, operation *from, filter_kind filter, int channels)
+{
+    const bool changes =
+        from->result.picture.channels == 3 && (channels == 1 || filter != FILTER_NONE);
+    return changes ? task_filter(task, from, filter, channels) : from;
+}
+
+/* A colour picture takes its brightness from the grey one that a detector would see. */
+static operation *equalized(struct task *task, operation *from, const options *settings,
+                            int channels)
+{
+    operation *greys =
+        task_equalize(task, filtered(task, from, settings->filter, 1), settings->equalize);
+    if (channels == 1) return greys;
+    return task_relight(task, filtered(task, from, settings->filter, channels), greys);
+}
+
 operation *task_prepare(struct task *task, operation *from, const options *settings,
                         const lens_map *map, int channels)
 {
-    if (from->result.picture.channels == 3 && (channels == 1 || settings->filter != FILTER_NONE))
-        from = task_filter(task, from, settings->filter, channels);
+    from = settings->equalize.kind == EQUALIZE_NONE
+               ? filtered(task, from, settings->filter, channels)
+               : equalized(task, from, settings, channels);
     if (map) from = task_remap(task, from, map);
     return settings->upsample == 2 ? task_upsample(task, from, settings->nearest) : from;
 }

@@ -9,23 +9,26 @@
 #include "core/options.h"
 
 enum {
-    MAX_TASK_OPERATIONS = 16,
+    MAX_TASK_OPERATIONS = 24,
     MAX_OPERATION_INPUTS = 3
 };
 
 /* Those that make a picture come first. */
 typedef enum operation_kind {
-    OPERATION_LOAD,          /* a file, or the caller's pixels -> picture */
-    OPERATION_UNPACK,        /* picture of any pixel format -> grey or RGB picture */
-    OPERATION_FILTER,        /* RGB picture -> grey or RGB picture */
-    OPERATION_REMAP,         /* picture -> picture */
-    OPERATION_PYRAMID,       /* grey picture, or a kept pyramid -> the atlas of its levels */
-    OPERATION_UPSAMPLE,      /* picture -> picture */
-    OPERATION_DETECT,        /* grey picture, and perhaps a mask -> features */
-    OPERATION_DESCRIBE,      /* grey picture -> features at the given points */
-    OPERATION_RECALL,        /* -> features that were found before */
-    OPERATION_DENSE,         /* grey picture -> BRIEF at every dense_stride-th pixel */
-    OPERATION_MATCH,         /* two sets of features -> a match for each corner of the first */
+    OPERATION_LOAD,     /* a file, or the caller's pixels -> picture */
+    OPERATION_RANGE,    /* picture of any pixel format -> the same with a byte for each sample */
+    OPERATION_UNPACK,   /* picture of any pixel format -> grey or RGB picture */
+    OPERATION_FILTER,   /* RGB picture -> grey or RGB picture */
+    OPERATION_EQUALIZE, /* grey picture -> grey picture */
+    OPERATION_RELIGHT,  /* RGB and grey picture -> RGB picture with that brightness */
+    OPERATION_REMAP,    /* picture -> picture */
+    OPERATION_PYRAMID,  /* grey picture, or a kept pyramid -> the atlas of its levels */
+    OPERATION_UPSAMPLE, /* picture -> picture */
+    OPERATION_DETECT,   /* grey picture, and perhaps a mask -> features */
+    OPERATION_DESCRIBE, /* grey picture -> features at the given points */
+    OPERATION_RECALL,   /* -> features that were found before */
+    OPERATION_DENSE,    /* grey picture -> BRIEF at every dense_stride-th pixel */
+    OPERATION_MATCH,    /* two sets of features -> a match for each corner of the first */
     OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
     OPERATION_TRACK,         /* two pyramids, and perhaps features or tracks -> tracks */
     OPERATION_KIND_COUNT
@@ -40,6 +43,12 @@ typedef struct load_arguments {
     /* A back end reads these pixels if there are any. The CPU back end needs them. */
     image on_host;
 } load_arguments;
+
+typedef struct range_arguments {
+    sample_range range;
+    int sample_bytes; /* 1, or 2 in the host's order; the input's `channels` then counts bytes */
+    sample_extent *measured; /* gets the image's, or with RANGE_GIVEN the given one; or NULL */
+} range_arguments;
 
 typedef struct unpack_arguments {
     bool is_bgr;
@@ -83,7 +92,9 @@ typedef struct operation {
     const struct operation *inputs[MAX_OPERATION_INPUTS]; /* earlier ones, or NULL */
     union {
         load_arguments load;
+        range_arguments ranging;
         unpack_arguments unpack;
+        equalization equalizing;
         filter_kind filter;
         const lens_map *map;
         bool nearest;
@@ -141,14 +152,17 @@ static inline bool makes_picture(const operation *self)
 operation *task_load_file(struct task *task, const struct image_header *file,
                           struct jpeg_layout *jpeg, image shape);
 operation *task_load_pixels(struct task *task, image pixels, bool is_on_device);
+operation *task_range(struct task *task, const operation *from, range_arguments how);
 operation *task_unpack(struct task *task, const operation *from, unpack_arguments how,
                        int channels);
 operation *task_filter(struct task *task, const operation *from, filter_kind filter, int channels);
+operation *task_equalize(struct task *task, const operation *from, equalization how);
+operation *task_relight(struct task *task, const operation *colours, const operation *greys);
 operation *task_remap(struct task *task, const operation *from, const lens_map *map);
 operation *task_upsample(struct task *task, const operation *from, bool nearest);
 
-/* Filters, remaps and upsamples, as far as the settings and `map` ask, to a picture of `channels`.
- * It returns `from` if there is nothing to do. With a filter, `from` is RGB. */
+/* Filters, equalizes, remaps and upsamples, as far as the settings and `map` ask, to a picture of
+ * `channels`. It returns `from` if there is nothing to do. With a filter, `from` is RGB. */
 operation *task_prepare(struct task *task, operation *from, const options *settings,
                         const lens_map *map, int channels);
 

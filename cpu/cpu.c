@@ -8,8 +8,11 @@
 
 static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_LOAD] = cpu_load,
+    [OPERATION_RANGE] = cpu_range,
     [OPERATION_UNPACK] = cpu_unpack,
     [OPERATION_FILTER] = cpu_filter,
+    [OPERATION_EQUALIZE] = cpu_equalize,
+    [OPERATION_RELIGHT] = cpu_relight,
     [OPERATION_REMAP] = cpu_remap,
     [OPERATION_PYRAMID] = cpu_flow_pyramid,
     [OPERATION_UPSAMPLE] = cpu_upsample,
@@ -46,6 +49,11 @@ static image place_picture(const operation *maker, arena *scratch)
     return picture->pixels || !scratch->memory ? *picture : maker->load.on_host;
 }
 
+static bool takes_scratch(const operation *self)
+{
+    return !makes_picture(self) || self->kind == OPERATION_EQUALIZE;
+}
+
 /* Returns the most scratch in use at once. With an arena that only counts, nothing runs. */
 static size_t walk(const cpu_kernels *kernels, struct task *task, arena pictures)
 {
@@ -59,7 +67,7 @@ static size_t walk(const cpu_kernels *kernels, struct task *task, arena pictures
         for (int k = 0; k < MAX_OPERATION_INPUTS; k++)
             if (self->inputs[k]) operands.inputs[k] = places[task_index_of(task, self->inputs[k])];
         arena working = pictures;
-        if (METHODS[self->kind] && (working.memory || !makes_picture(self)))
+        if (METHODS[self->kind] && (working.memory || takes_scratch(self)))
             METHODS[self->kind](&operands, &working);
         most = max_size(most, working.used);
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cpu/brief.h"
+#include "cpu/contrast.h"
 #include "cpu/cpu.h"
 #include "cpu/dense.h"
 #include "cpu/fast.h"
@@ -17,6 +18,11 @@
 
 #define CPU_KERNELS(KERNEL)                                                                        \
     KERNEL(grey_row)                                                                               \
+    KERNEL(measure_row)                                                                            \
+    KERNEL(high_bytes)                                                                             \
+    KERNEL(window_row)                                                                             \
+    KERNEL(look_up_row)                                                                            \
+    KERNEL(blend_cells)                                                                            \
     KERNEL(widen_offsets)                                                                          \
     KERNEL(remap_row)                                                                              \
     KERNEL(upsample_row)                                                                           \

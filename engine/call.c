@@ -1,6 +1,6 @@
 #include "core/cancel.h"
 #include "core/text.h"
-#include "engine/cameras.h"
+#include "engine/frame.h"
 
 enum {
     FIRST_INPUT_ROOM = 4,
@@ -44,6 +44,12 @@ int call_count_inputs(const struct call *call, const char *name)
     for (int i = 0; i < call->input_count; i++)
         count += text_is(call->inputs[i].name, name);
     return count;
+}
+
+bool call_takes_many_images(const struct call *call)
+{
+    const input_rule *first = TYPES[call->kind]->inputs->names;
+    return first->repeats && strcmp(first->name, "image") == 0;
 }
 
 static status check_name(const struct call *call, span name, problem *why)
@@ -146,7 +152,9 @@ static status finish(struct job *job, problem *why)
 {
     struct call *call = job->context;
     const call_type *type = TYPES[call->kind];
-    if ((type->collect && type->collect(call, why)) || check_cancelled(why)) return why->code;
+    if ((type->collect && type->collect(call, why)) || check_cancelled(why) ||
+        call_warn_of_frames(call, why))
+        return why->code;
     return call->client->deliver(call, why);
 }
 

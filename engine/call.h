@@ -16,8 +16,9 @@ typedef enum input_kind {
 } input_kind;
 
 typedef struct pixel_input {
-    image pixels; /* of 1, 3 or 4 channels */
+    image pixels; /* of 1, 3 or 4 samples; its `channels` counts their bytes */
     bool is_bgr, is_on_device;
+    bool is_wide; /* a sample has two bytes */
 } pixel_input;
 
 typedef struct point_input {

@@ -37,6 +37,9 @@ extern const input_rules SINGLE_IMAGE_INPUTS;
 /* The first of that name, or NULL. */
 const call_input *call_find_input(const struct call *call, const char *name);
 
+/* Whether the call takes any number of images, each with a result of its own. */
+bool call_takes_many_images(const struct call *call);
+
 int call_count_inputs(const struct call *call, const char *name);
 
 allocator call_allocator(const struct call *call);

@@ -1,7 +1,12 @@
 #include "engine/frame.h"
 
 #include "core/cancel.h"
+#include "engine/warnings.h"
 #include "formats/digits.h"
+
+enum {
+    NARROW_SHARE = 8
+};
 
 status call_add_frames(struct call *call, int tasks, int each, problem *why)
 {
@@ -50,6 +55,16 @@ static status admit_map(const void *call, int width, int height, problem *why)
     return call_check_map_size(call, width, height, why);
 }
 
+static bool has_range(const frame *self)
+{
+    return self->call->settings.range.kind != RANGE_NONE;
+}
+
+static bool has_wide_pixels(const call_input *input)
+{
+    return input->kind == INPUT_PIXELS && input->given.is_wide;
+}
+
 /* These two return NULL on failure. */
 static operation *load_file(const frame *self, span file, const decode_settings *how, problem *why)
 {
@@ -60,17 +75,19 @@ static operation *load_file(const frame *self, span file, const decode_settings 
     if (!header || (for_lane && !layout) || image_probe(file, how, header, layout, why))
         return NULL;
     const image shape = {
-        .width = header->width, .height = header->height, .channels = how->channels};
+        .width = header->width, .height = header->height, .channels = header->pixel_bytes};
     return task_load_file(&self->entry->task, header, header->has_layout ? layout : NULL, shape);
 }
 
-static operation *load_input(const frame *self, const call_input *input, int channels, bool as_mask,
+static operation *load_input(frame *self, const call_input *input, int channels, bool as_mask,
                              problem *why)
 {
     decode_settings how = engine_decode_settings(self->call->engine);
     how.channels = channels;
     how.upright = !self->call->settings.ignore_exif;
     how.as_mask = as_mask;
+    how.keeps_samples = !as_mask && has_range(self);
+    if (!as_mask && !has_range(self)) how.measured = &self->samples;
     if (input->kind == INPUT_FILE) return load_file(self, input->file, &how, why);
     if (input->kind == INPUT_PIXELS) {
         const image *pixels = &input->given.pixels;
@@ -98,7 +115,11 @@ status frame_load(frame *self, const call_input *input, bool in_colour, problem 
     self->is_bgr = input->kind == INPUT_PIXELS && input->given.is_bgr;
     self->source = load_input(self, input, channels_to_load(self), false, why);
     if (!self->source) return why->code;
-    if (self->source->load.file) self->exif_orientation = self->source->load.file->exif_orientation;
+    const image_header *file = self->source->load.file;
+    if (file) self->exif_orientation = file->exif_orientation;
+    const int white_pixel = has_wide_pixels(input) ? UINT16_MAX : UINT8_MAX;
+    self->white = file ? file->white : white_pixel;
+    self->sample_bytes = self->white > UINT8_MAX && (!file || has_range(self)) ? 2 : 1;
     const image *size = &self->source->result.picture;
     return check_pixels(self->call, size->width, size->height, self->call->settings.upsample, why);
 }
@@ -109,6 +130,9 @@ status frame_take_mask_and_points(frame *self, problem *why)
     if (mask) {
         self->mask = load_input(self, mask, 1, true, why);
         if (!self->mask) return blame_part(why, "mask");
+        if (has_wide_pixels(mask))
+            self->mask = task_range(&self->entry->task, self->mask,
+                                    (range_arguments){{RANGE_GIVEN, {0, 1}}, .sample_bytes = 2});
         if (self->mask->result.picture.channels > 1)
             self->mask =
                 task_unpack(&self->entry->task, self->mask, (unpack_arguments){.as_mask = true}, 1);
@@ -135,13 +159,22 @@ static const lens_map *map_of(const frame *self)
     return self->view ? camera_view_map(self->view) : NULL;
 }
 
-/* Preparing takes RGB as it is, and grey where that will do. */
-static operation *as_grey_or_rgb(const frame *self)
+/* With no range, a file's decoder has already brought its samples to 8 bits. */
+static operation *ranged(frame *self)
 {
-    const int has = self->source->result.picture.channels;
+    if (self->sample_bytes == 1 && !has_range(self)) return self->source;
+    const range_arguments how = {self->call->settings.range, self->sample_bytes,
+                                 has_range(self) ? NULL : &self->samples};
+    return task_range(&self->entry->task, self->source, how);
+}
+
+/* Preparing takes RGB as it is, and grey where that will do. */
+static operation *as_grey_or_rgb(const frame *self, operation *from)
+{
+    const int has = from->result.picture.channels;
     const int wanted = channels_to_load(self);
-    if (!self->is_bgr && (has == 3 || has == wanted)) return self->source;
-    return task_unpack(&self->entry->task, self->source, (unpack_arguments){.is_bgr = self->is_bgr},
+    if (!self->is_bgr && (has == 3 || has == wanted)) return from;
+    return task_unpack(&self->entry->task, from, (unpack_arguments){.is_bgr = self->is_bgr},
                        wanted);
 }
 
@@ -162,8 +195,8 @@ status frame_prepare(frame *self, const camera_query *wanted, problem *why)
     const int height = map ? map->height : source->height;
     if (check_frame_size(call, width, height, why) || check_mask_size(self, width, height, why))
         return why->code;
-    self->prepared = task_prepare(&self->entry->task, as_grey_or_rgb(self), &call->settings, map,
-                                  self->channels);
+    self->prepared = task_prepare(&self->entry->task, as_grey_or_rgb(self, ranged(self)),
+                                  &call->settings, map, self->channels);
     return STATUS_OK;
 }
 
@@ -219,6 +252,25 @@ status call_check_outcome(const struct call *call, problem *why)
     return why->code;
 }
 
+static status warn_of_frame(const frame *self, warning **list, problem *why)
+{
+    const int used = self->samples.greatest - self->samples.least;
+    if (self->white <= UINT8_MAX || has_range(self) || used * NARROW_SHARE >= self->white)
+        return STATUS_OK;
+    return call_warn(
+        self->call, list, WARNING_NARROW_RANGE, self->name, why,
+        "the image's 16-bit samples span under an eighth of their scale, so it has little contrast "
+        "at 8 bits; give range=auto, or the camera's own, as in range=0,4095 for 12 bits");
+}
+
+status call_warn_of_frames(struct call *call, problem *why)
+{
+    if (call_takes_many_images(call)) return STATUS_OK;
+    for (int i = 0; i < call->frame_count; i++)
+        if (warn_of_frame(&call->frames[i], &call->warnings, why)) return why->code;
+    return STATUS_OK;
+}
+
 static status undistort_corners(const frame *self, feature_set *set, problem *why)
 {
     set->undistorted =
@@ -269,6 +321,8 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
             detected ? detector_of(settings)->measures_sizes : descriptor_of(settings)->needs_sizes,
         .id = self->found->result.features.id,
     };
+    if (call_takes_many_images(self->call) && warn_of_frame(self, &out->warnings, why))
+        return why->code;
     if (!detected && list_valid(self, out, why)) return why->code;
     return settings->undistort_points ? undistort_corners(self, out, why) : STATUS_OK;
 }

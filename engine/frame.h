@@ -11,6 +11,9 @@ typedef struct frame {
     int channels;     /* of the picture that is to be prepared */
     int exif_orientation;
     bool is_bgr, has_points;
+    int sample_bytes;      /* of its source */
+    int white;             /* the greatest that a sample of its input could be */
+    sample_extent samples; /* measured where they have over 8 bits and no range is given */
     features points;
     const feature_set *stored; /* in place of an image */
     const camera_view *view;   /* or NULL */
@@ -43,6 +46,9 @@ void frame_recall(frame *self, const feature_set *stored);
 
 /* The failure of the call's only task, if it had one, with the input that is to blame. */
 status call_check_outcome(const struct call *call, problem *why);
+
+/* Adds the warnings of a call's frames to its own, unless each has a result to carry them. */
+status call_warn_of_frames(struct call *call, problem *why);
 
 /* With undistort=points this takes a while. */
 status frame_collect_features(const frame *self, feature_set *out, problem *why);

@@ -46,8 +46,11 @@ static const struct {
     collector *collect;
 } METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_LOAD] = {STAGE_JPEG_TABLES, plan_load, NULL},
+    [OPERATION_RANGE] = {STAGE_EXTENT, plan_range, collect_range},
     [OPERATION_UNPACK] = {STAGE_UNPACK, plan_unpack, NULL},
     [OPERATION_FILTER] = {STAGE_COLOUR, plan_filter, NULL},
+    [OPERATION_EQUALIZE] = {STAGE_HISTOGRAM, plan_equalize, NULL},
+    [OPERATION_RELIGHT] = {STAGE_RELIGHT, plan_relight, NULL},
     [OPERATION_REMAP] = {STAGE_REMAP, plan_remap, NULL},
     [OPERATION_PYRAMID] = {STAGE_MASK, leave_to_the_cpu, NULL},
     [OPERATION_UPSAMPLE] = {STAGE_UPSAMPLE, plan_upsample, NULL},

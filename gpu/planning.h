@@ -15,7 +15,8 @@ typedef struct placement {
         const match *matches;
         const uint16_t *match_counts;
     };
-    int last_launch; /* that writes it, or -1 */
+    const sample_extent *measured; /* by a RANGE, if that is wanted */
+    int last_launch;               /* that writes it, or -1 */
 } placement;
 
 typedef struct task_placement {
@@ -49,6 +50,10 @@ gpu_method plan_load, plan_unpack, plan_filter, plan_remap, plan_upsample;
 image plan_mask(struct batch *batch, const placement *given, const plan *shape);
 image plan_resize(struct batch *batch, const image *from, const level_plan *level, int depth,
                   bool is_mask);
+
+/* plan_contrast.c */
+gpu_method plan_range, plan_equalize, plan_relight;
+void collect_range(const struct batch *batch, const placement *placed, operation *self);
 
 /* jpeg/plan_decode.c */
 bool plan_can_decode(const jpeg_layout *layout);

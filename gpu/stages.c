@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include "gpu/contrast.h"
 #include "gpu/dense.h"
 #include "gpu/describe.h"
 #include "gpu/detect.h"
@@ -24,8 +25,15 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_JPEG_TALLY] = {"jpeg tally", launch_jpeg_tally},
     [STAGE_JPEG_INDEX] = {"jpeg index", launch_jpeg_index},
     [STAGE_JPEG_PIXELS] = {"jpeg pixels", launch_jpeg_pixels},
+    [STAGE_EXTENT] = {"extent", launch_extent},
+    [STAGE_RANGE] = {"range", launch_range},
     [STAGE_UNPACK] = {"unpack", launch_unpack},
     [STAGE_COLOUR] = {"colour", launch_colour},
+    [STAGE_HISTOGRAM] = {"histogram", launch_histogram},
+    [STAGE_CURVES] = {"curves", launch_curves},
+    [STAGE_EQUALIZE] = {"equalize", launch_equalize},
+    [STAGE_CLAHE] = {"clahe", launch_clahe},
+    [STAGE_RELIGHT] = {"relight", launch_relight},
     [STAGE_REMAP] = {"remap", launch_remap},
     [STAGE_REMAP_COLOUR] = {"remap colour", launch_remap_colour},
     [STAGE_REMAP_ENTRIES] = {"remap entries", launch_remap_entries},

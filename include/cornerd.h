@@ -55,13 +55,19 @@ typedef enum cornerd_input_kind {
     CORNERD_INPUT_FEATURES = 6
 } cornerd_input_kind;
 
-/* A byte for each sample. Alpha is ignored. */
+/* A byte for each sample, or where the name says 16 a uint16_t, which the option `range` maps to 8
+ * bits. Alpha is ignored. */
 typedef enum cornerd_pixel_format {
     CORNERD_GREY = 1,
     CORNERD_RGB = 2,
     CORNERD_BGR = 3,
     CORNERD_RGBA = 4,
-    CORNERD_BGRA = 5
+    CORNERD_BGRA = 5,
+    CORNERD_GREY16 = 17,
+    CORNERD_RGB16 = 18,
+    CORNERD_BGR16 = 19,
+    CORNERD_RGBA16 = 20,
+    CORNERD_BGRA16 = 21
 } cornerd_pixel_format;
 
 typedef struct cornerd_input {

@@ -49,20 +49,27 @@ cornerd_input cornerd_from_sized_features(const cornerd_features *stored, size_t
     return (cornerd_input){CORNERD_INPUT_FEATURES, .data = stored, .size = struct_size};
 }
 
+/* The format with the same samples at 8 bits. */
+static cornerd_pixel_format layout_of(cornerd_pixel_format format)
+{
+    return format >= CORNERD_GREY16 ? format - CORNERD_GREY16 + CORNERD_GREY : format;
+}
+
 static pixel_input pixels_of(const cornerd_input *given)
 {
-    const cornerd_pixel_format format = given->format;
+    const cornerd_pixel_format format = layout_of(given->format);
+    const bool is_wide = format != given->format;
     const int channels = format == CORNERD_GREY ? 1 : format <= CORNERD_BGR ? 3 : 4;
     image pixels = {(uint8_t *)given->data, (ptrdiff_t)given->stride, given->width, given->height,
-                    channels};
+                    is_wide ? 2 * channels : channels};
     if (!pixels.stride) pixels.stride = (ptrdiff_t)image_row_bytes(&pixels);
     return (pixel_input){pixels, format == CORNERD_BGR || format == CORNERD_BGRA,
-                         given->kind == CORNERD_INPUT_DEVICE_PIXELS};
+                         given->kind == CORNERD_INPUT_DEVICE_PIXELS, is_wide};
 }
 
 static status admit_pixels(struct engine *engine, const cornerd_input *given, problem *why)
 {
-    if (given->format < CORNERD_GREY || given->format > CORNERD_BGRA)
+    if (given->format < CORNERD_GREY || layout_of(given->format) > CORNERD_BGRA)
         return problem_set(why, STATUS_BAD_REQUEST, "%d is not a cornerd_pixel_format",
                            (int)given->format);
     if (given->width < 1 || given->height < 1)

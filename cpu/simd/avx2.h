@@ -101,3 +101,21 @@ SIMD_INLINE i32v odd_lanes(i32v first, i32v second)
     return (i32v)_mm256_permute4x64_pd(
         (__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0xDD), 0xD8);
 }
+
+/* A shuffle reaches 16 entries, so each bit of the upper four then chooses between two results. */
+SIMD_INLINE u8v look_up_bytes(const uint8_t *table, u8v indices)
+{
+    __m256i found[16];
+    UNROLLED
+    for (int part = 0; part < 16; part++)
+        found[part] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(table + 16 * part)),
+                                          (__m256i)(indices & 15));
+    UNROLLED
+    for (int bit = 0; bit < 4; bit++) {
+        const __m256i chooser = _mm256_slli_epi16((__m256i)indices, 3 - bit);
+        UNROLLED
+        for (int part = 0; part < 8 >> bit; part++)
+            found[part] = _mm256_blendv_epi8(found[2 * part], found[2 * part + 1], chooser);
+    }
+    return (u8v)found[0];
+}

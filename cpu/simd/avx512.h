@@ -104,3 +104,21 @@ SIMD_INLINE i32v odd_lanes(i32v first, i32v second)
 {
     return alternate_lanes(first, second, 1);
 }
+
+/* Fetches the word that holds each entry, for the low and the high bytes of the lanes in turn. */
+SIMD_INLINE u8v look_up_bytes(const uint8_t *table, u8v indices)
+{
+    u16v found[2];
+    UNROLLED
+    for (int half = 0; half < 2; half++) {
+        const u16v index = (u16v)indices >> 8 * half;
+        const __m512i lower = _mm512_permutex2var_epi16(
+            _mm512_loadu_si512(table), (__m512i)(index >> 1), _mm512_loadu_si512(table + 64));
+        const __m512i upper =
+            _mm512_permutex2var_epi16(_mm512_loadu_si512(table + 128), (__m512i)(index >> 1),
+                                      _mm512_loadu_si512(table + 192));
+        const __mmask32 is_upper = _mm512_test_epi16_mask((__m512i)index, _mm512_set1_epi16(128));
+        found[half] = (u16v)_mm512_mask_blend_epi16(is_upper, lower, upper) >> (index & 1) * 8;
+    }
+    return (u8v)((found[0] & 255) | found[1] << 8);
+}

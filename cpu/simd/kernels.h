@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/simd/brief.h"
+#include "cpu/simd/contrast.h"
 #include "cpu/simd/dense.h"
 #include "cpu/simd/fast.h"
 #include "cpu/simd/match.h"

@@ -187,3 +187,12 @@ SIMD_INLINE i32v odd_lanes(i32v first, i32v second)
 {
     return vuzp2q_s32(first, second);
 }
+
+SIMD_INLINE u8v look_up_bytes(const uint8_t *table, u8v indices)
+{
+    u8v found = vqtbl4q_u8(vld1q_u8_x4(table), indices);
+    UNROLLED
+    for (int first = 64; first < 256; first += 64)
+        found = vqtbx4q_u8(found, vld1q_u8_x4(table + first), indices - (uint8_t)first);
+    return found;
+}

@@ -52,7 +52,7 @@ def _options(route: str, attached: Mapping[str, Any], parameters: Mapping[str, o
 class Engine(Methods):
     """cornerd in this process, on its GPU if it has one. Threads may share one engine.
 
-    It has the methods of `Client`, and also takes uint8 CUDA arrays as images. The keywords are the
+    It has the methods of `Client`, and also takes CUDA arrays as images. The keywords are the
     server's flags, as in `host_memory="8GiB"`.
     """
 

@@ -34,7 +34,12 @@ class _OneView(CameraKeywords, total=False):
 class _Imaging(_Common, total=False):
     descriptor_bytes: Literal[16, 32, 64] | None
     orientation: Literal["exif", "stored"] | None
+    range: Integers | None
+    """The samples that become 0 and 255, as in `(0, 4095)`, or "auto"."""
     filter: Literal["none", "red", "green", "blue"] | None
+    equalize: Literal["none", "global", "clahe"] | None
+    clip_limit: float | None
+    tiles: Integers | None
     undistort: Literal["image", "points"] | None
 
 
@@ -125,7 +130,7 @@ class EngineKeywords(TypedDict, total=False):
 
 def _text(name: str, value: object) -> str:
     if isinstance(value, (tuple, list, np.ndarray)):
-        return ("x" if name == "grid" else ",").join(map(str, value))
+        return ("x" if name in ("grid", "tiles") else ",").join(map(str, value))
     return str(value)
 
 

@@ -32,9 +32,9 @@ def lies_with_photo(error: ServerError, photo_is_empty: bool) -> bool:
 class Methods(ABC):
     """What `Client` and `Engine` have in common. Threads may share either.
 
-    An image is a path, a file's bytes, a PIL image, or a uint8 array: grey, or in OpenCV's BGR or
-    BGRA order. `calibration` is a calibration file or lookup map, or a list of them. Other keyword
-    arguments are the route's query parameters.
+    An image is a path, a file's bytes, a PIL image, or a uint8 or uint16 array: grey, or in
+    OpenCV's BGR or BGRA order. `calibration` is a calibration file or lookup map, or a list of
+    them. Other keyword arguments are the route's query parameters.
     """
 
     connections: int

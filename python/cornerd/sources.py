@@ -25,6 +25,8 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | ND
 Sources: TypeAlias = Source | Sequence[Source]
 Image: TypeAlias = Source | PIL.Image.Image | CudaArray
 
+Pixels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
+
 BYTES_TYPES = (bytes, bytearray, memoryview)
 PATH_TYPES = (str, os.PathLike)
 
@@ -69,27 +71,27 @@ def _pil_samples(picture: PIL.Image.Image) -> NDArray[Any]:
     return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))[..., ::-1]
 
 
-def image_pixels(source: NDArray[Any] | PIL.Image.Image) -> NDArray[np.uint8]:
-    """Grey, BGR or BGRA, with any strides. A uint8 array is not copied."""
+def image_pixels(source: NDArray[Any] | PIL.Image.Image) -> Pixels:
+    """Grey, BGR or BGRA, with any strides. A uint8 or uint16 array is not copied."""
     if not isinstance(source, np.ndarray):
         samples = _pil_samples(source)
         if source.mode == "F":
             return np.asarray(samples.clip(0, 255), np.uint8)
-        # Pillow opens 16-bit files in these modes, and a 16-bit PNG keeps its high byte.
+        # Pillow opens 16-bit files in these modes.
         if source.mode.startswith("I"):
-            return np.asarray(samples.clip(0, 65535) >> 8, np.uint8)
+            return np.asarray(samples.clip(0, 65535), np.uint16)
         return samples
-    if source.dtype != np.uint8:
-        if source.dtype != np.bool_:
-            raise ValueError(
-                f"An image array must be uint8, not {source.dtype}: scale it to 0-255."
-            )
+    if source.dtype == np.bool_:
         source = source * np.uint8(255)
+    elif source.dtype.type not in (np.uint8, np.uint16):
+        raise ValueError(
+            f"An image array must be uint16 or uint8, not {source.dtype}: scale it to 0-255."
+        )
     check_image_shape(source.shape)
-    return source
+    return source if source.dtype.isnative else source.astype(source.dtype.type)
 
 
-def mask_pixels(source: NDArray[Any] | PIL.Image.Image) -> NDArray[np.uint8]:
+def mask_pixels(source: NDArray[Any] | PIL.Image.Image) -> Pixels:
     """Pixels that are black where `source`, of any type, is zero."""
     values = source if isinstance(source, np.ndarray) else _pil_samples(source)
     if values.dtype == np.bool_:
@@ -97,11 +99,12 @@ def mask_pixels(source: NDArray[Any] | PIL.Image.Image) -> NDArray[np.uint8]:
     return image_pixels(values if values.dtype == np.uint8 else (values != 0).view(np.uint8))
 
 
-def pnm_file(pixels: NDArray[np.uint8]) -> bytes:
-    size = (pixels.shape[1], pixels.shape[0])
-    if pixels.shape[2:] in ((), (1,)):
-        return b"P5 %d %d 255\n" % size + pixels.tobytes()
-    return b"P6 %d %d 255\n" % size + pixels[..., 2::-1].tobytes()
+def pnm_file(pixels: Pixels) -> bytes:
+    is_grey = pixels.shape[2:] in ((), (1,))
+    samples = pixels if is_grey else pixels[..., 2::-1]
+    height, width = pixels.shape[:2]
+    header = b"P%d %d %d %d\n" % (5 if is_grey else 6, width, height, 256**pixels.itemsize - 1)
+    return header + np.asarray(samples, f">u{pixels.itemsize}").tobytes()
 
 
 def point_rows(points: ArrayLike) -> NDArray[np.float64]:

@@ -11,7 +11,17 @@ import PIL.Image
 from numpy.typing import ArrayLike, NDArray
 
 from cornerd import sources
-from cornerd.native.library import BGR, BGRA, GREY, RGB, Error, FeaturesStruct, Input, load
+from cornerd.native.library import (
+    BGR,
+    BGRA,
+    GREY,
+    RGB,
+    WIDE_FORMATS,
+    Error,
+    FeaturesStruct,
+    Input,
+    load,
+)
 from cornerd.native.outputs import FEATURE_ARRAYS
 from cornerd.results import Features
 
@@ -43,30 +53,32 @@ def path_input(path: str | os.PathLike[str]) -> Input:
 
 
 def _layout(
-    address: int, shape: tuple[int, ...], strides: tuple[int, ...] | None
+    address: int, shape: tuple[int, ...], strides: tuple[int, ...] | None, sample_bytes: int
 ) -> tuple[int, int, int, int, int] | None:
     """The arguments of cornerd_from_pixels(), if the library can read the array where it lies."""
     height, width = shape[:2]
     channels = shape[2] if len(shape) == 3 else 1
     if height > _INT32_MAX or width > _INT32_MAX:
         raise ValueError(f"An image array of shape {shape} is too large.")
+    depth = WIDE_FORMATS if sample_bytes == 2 else 0
     if strides is None:
-        return address, _FORMATS[channels], width, height, 0
+        return address, _FORMATS[channels] + depth, width, height, 0
+    pixel_bytes = channels * sample_bytes
     # The stride along a side of one element means nothing.
-    row_stride = strides[0] if height > 1 else width * channels
-    if row_stride < width * channels or (width > 1 and strides[1] != channels):
+    row_stride = strides[0] if height > 1 else width * pixel_bytes
+    if row_stride < width * pixel_bytes or (width > 1 and strides[1] != pixel_bytes):
         return None
-    if channels == 1 or strides[2] == 1:
-        return address, _FORMATS[channels], width, height, row_stride
-    if channels == 3 and strides[2] == -1:  # This is rgb[..., ::-1].
-        return address - 2, RGB, width, height, row_stride
+    if channels == 1 or strides[2] == sample_bytes:
+        return address, _FORMATS[channels] + depth, width, height, row_stride
+    if channels == 3 and strides[2] == -sample_bytes:  # This is rgb[..., ::-1].
+        return address - 2 * sample_bytes, RGB + depth, width, height, row_stride
     return None
 
 
-def _pixels_input(pixels: NDArray[np.uint8]) -> Input:
+def _pixels_input(pixels: sources.Pixels) -> Input:
     if not pixels.size:
         return _bytes_input("image", sources.pnm_file(pixels))
-    layout = _layout(_address(pixels), pixels.shape, pixels.strides)
+    layout = _layout(_address(pixels), pixels.shape, pixels.strides, pixels.itemsize)
     if layout is None:
         return _pixels_input(pixels.copy(order="C"))
     return _owning(load().from_pixels(*layout), pixels)
@@ -76,13 +88,15 @@ def _device_input(name: str, source: Any) -> Input:
     interface = source.__cuda_array_interface__
     shape, strides = tuple(interface["shape"]), interface.get("strides")
     dtype = np.dtype(interface["typestr"])
-    if dtype != np.uint8 and not (name == "mask" and dtype == np.bool_):
+    if dtype not in (np.uint8, np.uint16) and not (name == "mask" and dtype == np.bool_):
         remedy = "pass `mask != 0`" if name == "mask" else "scale it to 0-255"
-        raise ValueError(f"{name} is a CUDA array of {dtype}, but must be uint8: {remedy}.")
+        raise ValueError(
+            f"{name} is a CUDA array of {dtype}, but must be uint8 or uint16: {remedy}."
+        )
     if interface.get("mask") is not None:
         raise ValueError(f"{name} is a masked CUDA array: pass its data, and the mask as `mask`.")
     sources.check_image_shape(shape)
-    layout = _layout(interface["data"][0], shape, strides)
+    layout = _layout(interface["data"][0], shape, strides, dtype.itemsize)
     if layout is None:
         raise ValueError(
             f"{name} is a CUDA array of shape {shape} with strides {strides}, but each row's "

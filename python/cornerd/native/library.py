@@ -26,6 +26,7 @@ from cornerd.errors import CornerdError, ServerError
 SONAME = "libcornerd.so.1"
 
 GREY, RGB, BGR, BGRA = 1, 2, 3, 5
+WIDE_FORMATS = 16  # Added to each of those, it gives the same with uint16 samples.
 UNREADABLE = 7
 
 # The status that the server gives each kind of problem.
