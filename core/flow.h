@@ -18,6 +18,13 @@ typedef struct tracking {
     float min_correlation; /* 0 accepts any */
 } tracking;
 
+/* Tracks conflict if the squared distance of their nearest pixels is below `squared`. */
+typedef struct thinning {
+    int spacing; /* no conflicting pair is this far apart on either axis */
+    int squared;
+    int width, height; /* of the picture that they lie in */
+} thinning;
+
 /* How a point's place in the second picture changes with a step right and a step down in the
  * first. The window keeps its size in the second, so that should show the scene no larger. */
 typedef struct affine_warp {
@@ -41,6 +48,7 @@ typedef enum loss {
     LOSS_LEFT,         /* it moved beyond the second picture's outer pixels */
     LOSS_DISSIMILAR,   /* its correlation is under min_correlation */
     LOSS_INCONSISTENT, /* tracking back did not return within back_px */
+    LOSS_CROWDED,      /* thinning ended it */
     LOSS_COUNT
 } loss;
 
@@ -54,7 +62,8 @@ typedef struct tracked_point {
 /* One word for why, or NULL for LOSS_NONE. */
 static inline const char *loss_name(loss why)
 {
-    static const char *const names[LOSS_COUNT] = {NULL,   "missing", "outside",    "warp",
-                                                  "flat", "left",    "dissimilar", "inconsistent"};
+    static const char *const names[LOSS_COUNT] = {NULL,         "missing",      "outside",
+                                                  "warp",       "flat",         "left",
+                                                  "dissimilar", "inconsistent", "crowded"};
     return names[why];
 }

@@ -190,3 +190,18 @@ operation *task_track(struct task *task, const operation *from, const operation 
                                     .flow = {rule, starts},
                                     .result.tracks = {room, 0, capacity}});
 }
+
+operation *task_thin(struct task *task, const operation *tracks, thinning rule, tracked_point *room)
+{
+    const track_buffer buffer = {room, 0, tracks->result.tracks.capacity};
+    return append(task,
+                  (operation){OPERATION_THIN, {tracks}, .thin = rule, .result.tracks = buffer});
+}
+
+operation *task_refill(struct task *task, const operation *prepared, const operation *mask,
+                       const operation *tracks, feature_arguments how, features room)
+{
+    operation *added = task_detect(task, prepared, mask, how, room);
+    added->inputs[2] = tracks;
+    return added;
+}

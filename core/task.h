@@ -9,7 +9,7 @@
 #include "core/options.h"
 
 enum {
-    MAX_TASK_OPERATIONS = 24,
+    MAX_TASK_OPERATIONS = 32,
     MAX_OPERATION_INPUTS = 3
 };
 
@@ -24,13 +24,14 @@ typedef enum operation_kind {
     OPERATION_REMAP,    /* picture -> picture */
     OPERATION_PYRAMID,  /* grey picture, or a kept pyramid -> the atlas of its levels */
     OPERATION_UPSAMPLE, /* picture -> picture */
-    OPERATION_DETECT,   /* grey picture, and perhaps a mask -> features */
+    OPERATION_DETECT,   /* grey picture, and perhaps a mask and tracks -> features */
     OPERATION_DESCRIBE, /* grey picture -> features at the given points */
     OPERATION_RECALL,   /* -> features that were found before */
     OPERATION_DENSE,    /* grey picture -> BRIEF at every dense_stride-th pixel */
     OPERATION_MATCH,    /* two sets of features -> a match for each corner of the first */
     OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
     OPERATION_TRACK,         /* two pyramids, and perhaps features or tracks -> tracks */
+    OPERATION_THIN,          /* tracks -> the same, with those that crowd an earlier one lost */
     OPERATION_KIND_COUNT
 } operation_kind;
 
@@ -101,6 +102,7 @@ typedef struct operation {
         feature_arguments describing;
         pyramid_arguments pyramid;
         flow_arguments flow;
+        thinning thin;
         matching rule;
     };
     union {
@@ -207,6 +209,16 @@ operation *task_recall_pyramid(struct task *task, image twin, tracking rule, uin
 operation *task_track(struct task *task, const operation *from, const operation *to,
                       const operation *source, tracking rule, flow_starts starts,
                       tracked_point *room);
+
+/* `tracks` is a TRACK, and `room` holds as many. The result is only for task_refill(). */
+operation *task_thin(struct task *task, const operation *tracks, thinning rule,
+                     tracked_point *room);
+
+/* A DETECT among the ends of a TRACK or THIN. Those that are not lost keep new corners min_distance
+ * away, and count towards max_corners and towards their cells of a grid. The detector has one
+ * level, and nothing was upsampled. */
+operation *task_refill(struct task *task, const operation *prepared, const operation *mask,
+                       const operation *tracks, feature_arguments how, features room);
 
 /* Of a TRACK. */
 static inline int track_levels(const operation *self)

@@ -1,5 +1,6 @@
 /* The operations from a prepared image to its features. */
 #include "core/cancel.h"
+#include "core/refill_math.h"
 #include "cpu/brief.h"
 #include "cpu/dense.h"
 #include "cpu/fast.h"
@@ -15,11 +16,13 @@ typedef struct detection {
     } * rows;
     candidates pool;
     selection chosen;
+    const track_buffer *tracks; /* to find corners among, or NULL */
+    float reach_squared;
 } detection;
 
 static detection detection_take(arena *scratch, const plan *layout)
 {
-    detection memory;
+    detection memory = {0};
     memory.rows = arena_take(scratch, 1, sizeof *memory.rows);
     memory.pool = candidates_take(scratch, layout);
     memory.chosen = selection_take(scratch, layout);
@@ -27,9 +30,10 @@ static detection detection_take(arena *scratch, const plan *layout)
 }
 
 /* A guess at how far down the ranking the selection will go. Too few costs another pass. */
-static size_t candidates_expected(const plan *layout, int quota)
+static size_t candidates_expected(const detection *memory, int quota)
 {
-    if (layout->grid_columns) return SIZE_MAX;
+    const plan *layout = memory->chosen.layout;
+    if (layout->grid_columns || memory->tracks) return SIZE_MAX;
     return (size_t)quota * (layout->spacing ? 2 + (size_t)layout->spacing_squared / 12 : 1);
 }
 
@@ -51,17 +55,32 @@ static void scan_level(detection *memory, const level_view *level, const options
     }
 }
 
+/* False if they leave no room for a corner. */
+static bool avoid_tracks(detection *memory)
+{
+    const tracked_point *first = memory->tracks->points;
+    const tracked_point *end = first + memory->tracks->count;
+    int room = memory->chosen.quota;
+    for (const tracked_point *track = first; track < end; track++)
+        room -= !track->lost;
+    for (const tracked_point *track = first; room > 0 && track < end && !cancelled(); track++)
+        if (!track->lost)
+            selection_avoid(&memory->chosen, track->x, track->y, memory->reach_squared);
+    return room > 0;
+}
+
 static void choose_corners(detection *memory, const level_view *level, const options *settings)
 {
     selection *chosen = &memory->chosen;
     candidates *pool = &memory->pool;
     selection_start(chosen, level->grey.width, level->grey.height, level->quota);
+    if (memory->tracks && !avoid_tracks(memory)) return;
     if (chosen->layout->shortlists) {
         shortlist_fast(level, settings->fast_threshold, &memory->rows->fast, pool);
         candidates_offer(pool, chosen);
         return;
     }
-    candidates_start(pool, candidates_expected(chosen->layout, level->quota));
+    candidates_start(pool, candidates_expected(memory, level->quota));
     do {
         scan_level(memory, level, settings);
         candidates_offer(pool, chosen);
@@ -122,12 +141,16 @@ void cpu_detect(const cpu_operands *on, arena *scratch)
         cpu_detect_sift(on, scratch);
         return;
     }
-    const plan layout = plan_for_detection(settings, &on->inputs[0], on->self->describing.map,
-                                           on->self->inputs[1] != NULL);
+    plan layout = plan_for_detection(settings, &on->inputs[0], on->self->describing.map,
+                                     on->self->inputs[1] != NULL);
+    const operation *among = on->self->inputs[2];
+    const float reach_squared = among ? plan_among_tracks(&layout, settings) : 0;
     pyramid levels = pyramid_take(scratch, &layout);
     detection memory = detection_take(scratch, &layout);
     if (!scratch->memory) return;
 
+    memory.tracks = among ? &among->result.tracks : NULL;
+    memory.reach_squared = reach_squared;
     pyramid_start(&levels, on->kernels, &on->inputs[0], &on->inputs[1]);
     const level_view *level = &levels.level;
     features *out = &on->self->result.features.found;

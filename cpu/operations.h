@@ -30,5 +30,5 @@ cpu_method cpu_detect_sift, cpu_describe_sift;
 /* match.c, match_l2.c and match_count.c */
 cpu_method cpu_match, cpu_match_l2, cpu_count_matches;
 
-/* flow_pyramid.c, which makes a picture, and flow.c */
-cpu_method cpu_flow_pyramid, cpu_track;
+/* flow_pyramid.c, which makes a picture, flow.c and thin.c */
+cpu_method cpu_flow_pyramid, cpu_track, cpu_thin;

@@ -1,5 +1,7 @@
 #include "cpu/select.h"
 
+#include "core/refill_math.h"
+
 enum {
     WORD_BITS = 64
 };
@@ -100,6 +102,32 @@ static int *cell_size_at(const selection *chosen, uint32_t place)
     return &chosen->grid.cell_sizes[row * layout->grid_columns + column];
 }
 
+void selection_avoid(selection *chosen, float x, float y, float reach_squared)
+{
+    const int column = nearest_pixel(x, chosen->width);
+    const int middle = nearest_pixel(y, chosen->height);
+    const int bottom = min_int(middle + chosen->layout->spacing, chosen->height - 1);
+    /* The ends of a row's run are a short walk from those of the row before. */
+    int left = column;
+    int right = column;
+    for (int row = max_int(middle - chosen->layout->spacing, 0); row <= bottom; row++) {
+        if (!is_near_track(x, y, column, row, reach_squared)) continue;
+        while (left > 0 && is_near_track(x, y, left - 1, row, reach_squared))
+            left--;
+        while (!is_near_track(x, y, left, row, reach_squared))
+            left++;
+        while (right < chosen->width - 1 && is_near_track(x, y, right + 1, row, reach_squared))
+            right++;
+        while (!is_near_track(x, y, right, row, reach_squared))
+            right--;
+        const size_t start = (size_t)row * (size_t)chosen->width;
+        set_bits(chosen->blocked, start + (size_t)left, start + (size_t)right);
+    }
+    if (chosen->grid.cell_sizes)
+        ++*cell_size_at(chosen, (uint32_t)middle * (uint32_t)chosen->width + (uint32_t)column);
+    chosen->quota--;
+}
+
 static bool round_has_room(const selection *chosen, int round)
 {
     return chosen->grid.total < chosen->quota || round < chosen->grid.last_round;
@@ -134,9 +162,11 @@ static void take_turn(selection *chosen, uint64_t key)
     if (grid->total < chosen->quota) {
         grid->total++;
         grid->last_round = max_int(grid->last_round, round);
-    } else if (--grid->round_sizes[grid->last_round] == 0) {
-        grid->last_round--;
+        return;
     }
+    grid->round_sizes[grid->last_round]--;
+    while (grid->round_sizes[grid->last_round] == 0) /* tracks may have had all of a round */
+        grid->last_round--;
 }
 
 bool selection_is_open_at(const selection *chosen, uint32_t place)

@@ -20,6 +20,13 @@ DEVICE_INLINE int key_y(uint64_t key)
     return static_cast<int>(key >> 16 & 0xFFFF);
 }
 
+DEVICE_INLINE int grid_cell_of(const level_record &level, uint64_t key)
+{
+    return grid_cell(key_y(key), level.pixels.height, level.grid_rows, level.upsample) *
+               level.grid_columns +
+           grid_cell(key_x(key), level.pixels.width, level.grid_columns, level.upsample);
+}
+
 /* FAST's scores stay whole numbers, which spreads its many ties over the sort's bins. */
 DEVICE_INLINE uint64_t fast_key(uint32_t score, uint32_t position)
 {

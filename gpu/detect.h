@@ -21,6 +21,7 @@ typedef struct level_state {
     uint32_t candidate_count; /* may pass the capacity; the rest are then lost */
     int32_t strongest;        /* the bits of a float that is not negative */
     int chosen_count;
+    int track_count; /* of those that a refill keeps, which take up as much of the quota */
 } level_state;
 
 typedef struct level_record {
@@ -48,6 +49,7 @@ typedef struct level_record {
     /* One for each of the chosen: its list's next, or a SIFT point's cell; later its grid rank. */
     uint32_t *links;
     int grid_columns, grid_rows, upsample;
+    int *tracks_in_cells; /* of a refill's grid, or NULL */
 } level_record;
 
 /* Whether the candidates of `area` depend on pixels beyond the image. */

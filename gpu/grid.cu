@@ -27,10 +27,14 @@ DEVICE_INLINE void rank_slice(int *slice, int count, int *cell_sizes)
 DEVICE_INLINE int cell_of(const level_record &level, int index)
 {
     if (level.response == RESPONSE_SIFT) return static_cast<int>(level.links[index]);
-    const uint64_t key = level.chosen[index];
-    return grid_cell(key_y(key), level.pixels.height, level.grid_rows, level.upsample) *
-               level.grid_columns +
-           grid_cell(key_x(key), level.pixels.width, level.grid_columns, level.upsample);
+    return grid_cell_of(level, level.chosen[index]);
+}
+
+/* Tracks have had their cell's first rounds. */
+DEVICE_INLINE int tracks_in(const level_record &level, int cell)
+{
+    const bool has_any = level.tracks_in_cells && cell < level.grid_columns * level.grid_rows;
+    return has_any ? level.tracks_in_cells[cell] : 0;
 }
 
 /* Leaves the ranks in level.links. */
@@ -38,7 +42,7 @@ DEVICE_INLINE void rank_in_cells(const level_record &level, int count, int *cell
 {
     __shared__ int slice[THREADS];
     for (int cell = thread_index(); cell <= CELLS; cell += THREADS)
-        cell_sizes[cell] = 0;
+        cell_sizes[cell] = tracks_in(level, cell);
     for (int first = 0; first < count; first += THREADS) {
         const int index = first + thread_index();
         if (index < count) slice[thread_index()] = cell_of(level, index);
@@ -49,11 +53,11 @@ DEVICE_INLINE void rank_in_cells(const level_record &level, int count, int *cell
     }
 }
 
-DEVICE_INLINE int taken_in_rounds(const int *cell_sizes, int rounds)
+DEVICE_INLINE int taken_in_rounds(const level_record &level, const int *cell_sizes, int rounds)
 {
     int taken = 0;
     for (int cell = thread_index(); cell < CELLS; cell += THREADS)
-        taken += min(cell_sizes[cell], rounds);
+        taken += max(min(cell_sizes[cell], rounds) - tracks_in(level, cell), 0);
     return block_sum(taken);
 }
 
@@ -64,14 +68,15 @@ __global__ void __launch_bounds__(THREADS, 1) grid_kernel(tile_list list)
     __shared__ int cell_sizes[CELLS + 1];
     const level_record &level = my_tile<level_record>(list).record;
     const int count = level.state->chosen_count;
-    const int quota = level.quota;
+    const int quota = max(level.quota - level.state->track_count, 0);
     if (count <= quota) return;
     rank_in_cells(level, count, cell_sizes);
 
     int rounds = 0;
     for (int step = FIRST_STEP; step; step /= 2)
-        if (step <= quota && taken_in_rounds(cell_sizes, rounds + step) <= quota) rounds += step;
-    int spare = quota - taken_in_rounds(cell_sizes, rounds);
+        if (step <= level.quota && taken_in_rounds(level, cell_sizes, rounds + step) <= quota)
+            rounds += step;
+    int spare = quota - taken_in_rounds(level, cell_sizes, rounds);
 
     for (int first = 0, kept = 0; kept < quota; first += THREADS) {
         const int index = first + thread_index();

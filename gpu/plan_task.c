@@ -61,6 +61,7 @@ static const struct {
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
     [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
     [OPERATION_TRACK] = {STAGE_MASK, leave_to_the_cpu, NULL},
+    [OPERATION_THIN] = {STAGE_MASK, leave_to_the_cpu, NULL},
 };
 
 static placement plan_operation(struct batch *batch, const gpu_operands *on)

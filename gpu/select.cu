@@ -15,38 +15,27 @@ DEVICE_INLINE key_range eligible_keys(const level_record &level)
             rank_key(strongest, UINT32_MAX)};
 }
 
-/* Adds what survives of a slice to the `chosen` so far, and returns their new number. */
-DEVICE_INLINE int choose_spaced(const level_record &level, ranking_memory &memory, int first,
-                                int count, int chosen)
-{
-    const bool present = first + thread_index() < count;
-    const uint64_t key = present ? memory.chunk[first + thread_index()] : 0;
-    const neighbourhood place(level, key);
-    const bool competes = present && (!chosen || clear_of_chosen(level, place));
-    const bool survives = survives_slice(memory, &memory.chunk[first], place, competes);
-    const prefix_sum<int> sum = block_prefix_sum<int>(survives);
-    const int index = chosen + sum.before;
-    if (survives && index < level.chosen_capacity) {
-        level.chosen[index] = key;
-        list_as_chosen(level, place, index);
-    }
-    __syncthreads();
-    return chosen + sum.total;
-}
-
 DEVICE_INLINE int choose_from_chunk(const level_record &level, ranking_memory &memory, int count,
-                                    int chosen)
+                                    int chosen, int capacity)
 {
-    const int capacity = level.chosen_capacity;
     if (level.spacing) {
         for (int first = 0; first < count && chosen < capacity; first += RANKING_THREADS)
-            chosen = choose_spaced(level, memory, first, count, chosen);
+            choose_spaced(level, memory, &memory.chunk[first], first + thread_index() < count,
+                          chosen);
         return min(chosen, capacity);
     }
     count = min(count, capacity - chosen);
     for (int i = thread_index(); i < count; i += RANKING_THREADS)
         level.chosen[chosen + i] = memory.chunk[i];
     return chosen + count;
+}
+
+/* A grid chooses later among all of them, unless tracks have left nothing of the quota. */
+DEVICE_INLINE int most_to_choose(const level_record &level)
+{
+    const int tracks = level.state->track_count;
+    const bool is_cut = tracks && (!level.grid_columns || tracks >= level.quota);
+    return is_cut ? min(level.chosen_capacity, level.quota - tracks) : level.chosen_capacity;
 }
 
 /* Applies the quality threshold, the ranking and the minimum distance. One block for each level. */
@@ -56,18 +45,18 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) select_kernel(tile_list li
     const level_record &level = my_tile<level_record>(list).record;
     ranking ranked = {level.candidates, level.state->candidate_count, eligible_keys(level)};
     ranked.finished = ranked.unread.low > ranked.unread.high;
-    for (uint32_t i = threadIdx.x; level.spacing && i <= level.bucket_mask; i += RANKING_THREADS)
-        level.buckets[i] = 0;
+    clear_chosen(level);
+    const int capacity = most_to_choose(level);
 
     int chosen = 0;
-    while (!ranked.finished && chosen < level.chosen_capacity) {
+    while (!ranked.finished && chosen < capacity) {
         if (overflowed(level) || uint64_t{ranked.passes} * ranked.count > MAX_KEY_READS) {
             level.report->crowded = 1;
             return;
         }
-        const int wanted = level.spacing ? CHUNK_KEYS : level.chosen_capacity - chosen;
+        const int wanted = level.spacing ? CHUNK_KEYS : capacity - chosen;
         const int count = ranked.read(memory, min(wanted, CHUNK_KEYS));
-        chosen = choose_from_chunk(level, memory, count, chosen);
+        chosen = choose_from_chunk(level, memory, count, chosen, capacity);
         __syncthreads();
     }
     if (thread_index() == 0) level.state->chosen_count = chosen;

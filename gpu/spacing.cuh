@@ -159,3 +159,30 @@ DEVICE_INLINE bool survives_slice(ranking_memory &memory, const uint64_t *keys,
     }
     return mine == ACCEPTED;
 }
+
+/* Empties the lists of the chosen. A barrier must follow before they are used. */
+DEVICE_INLINE void clear_chosen(const level_record &level)
+{
+    for (uint32_t i = threadIdx.x; level.spacing && i <= level.bucket_mask; i += RANKING_THREADS)
+        level.buckets[i] = 0;
+}
+
+/* Adds what survives of a slice of `keys` to the `chosen` so far. Returns whether this thread's key
+ * did, if that is `present`. */
+DEVICE_INLINE bool choose_spaced(const level_record &level, ranking_memory &memory,
+                                 const uint64_t *keys, bool present, int &chosen)
+{
+    const uint64_t key = present ? keys[thread_index()] : 0;
+    const neighbourhood place(level, key);
+    const bool competes = present && (!chosen || clear_of_chosen(level, place));
+    const bool survives = survives_slice(memory, keys, place, competes);
+    const prefix_sum<int> sum = block_prefix_sum<int>(survives);
+    const int index = chosen + sum.before;
+    if (survives && index < level.chosen_capacity) {
+        level.chosen[index] = key;
+        list_as_chosen(level, place, index);
+    }
+    __syncthreads();
+    chosen += sum.total;
+    return survives;
+}
