@@ -83,9 +83,12 @@ static image resized(const image *source, int width, int height, bool nearest)
     return out;
 }
 
-static image prepared(const fixture_input *input, const options *settings)
+static image prepared(fixture_input *input, const options *settings)
 {
-    image out = filtered(&input->source, settings->filter, input->picture.channels == 3 ? 3 : 1);
+    image out = input->sample_bytes ? naive_range(input, settings->range)
+                                    : filtered(&input->source, settings->filter,
+                                               input->picture.channels == 3 ? 3 : 1);
+    if (settings->equalize.kind != EQUALIZE_NONE) naive_equalize(&out, &settings->equalize);
     if (input->map) replace(&out, remapped(&out, input->map));
     if (settings->upsample == 2)
         replace(&out, resized(&out, 2 * out.width, 2 * out.height, settings->nearest));

@@ -16,6 +16,12 @@ uint64_t *naive_choose(const image *grey, const level_plan *level, const plan *l
 /* With METRIC_L2, the ratio is a whole number of thousandths. */
 void naive_match(const features *a, const features *b, int bytes, matching rule, match *out);
 
+/* Returns the input's source at 8 bits, for free(), and sets what it measured. */
+image naive_range(fixture_input *input, sample_range range);
+
+/* In place, on a packed grey or RGB picture. */
+void naive_equalize(const image *picture, const equalization *how);
+
 void naive_sift(const image *grey, const options *settings, fixture_input *input);
 
 void naive_run(fixture *self);

@@ -208,14 +208,18 @@ static const lens_map *map_for_task(fixture *self, int index)
 static const operation *add_operations(fixture *self, int index)
 {
     struct task *task = &self->task;
-    const fixture_input *input = &self->inputs[index];
+    fixture_input *input = &self->inputs[index];
     if (input->wanted == FEATURES_STORED)
         return task_recall(task, input->found, self->settings.descriptor_bytes, 0);
     const feature_arguments how = {&self->settings, map_for_task(self, index)};
     const operation *mask = input->mask.pixels ? task_load_pixels(task, input->mask, false) : NULL;
+    operation *source = task_load_pixels(task, input->source, false);
+    if (input->sample_bytes)
+        source = task_range(
+            task, source,
+            (range_arguments){self->settings.range, input->sample_bytes, &input->measured});
     operation *prepared =
-        task_prepare(task, task_load_pixels(task, input->source, false), &self->settings, how.map,
-                     input->picture.channels == 3 ? 3 : 1);
+        task_prepare(task, source, &self->settings, how.map, input->picture.channels == 3 ? 3 : 1);
     if (input->picture.pixels) prepared->result.picture = input->picture;
     if (input->dense) task_describe_densely(task, prepared, how, input->dense);
     if (input->wanted == FEATURES_AT_POINTS)

@@ -31,6 +31,10 @@ typedef enum feature_source {
 
 typedef struct fixture_input {
     image source; /* RGB if and only if there is a colour filter or the picture is RGB */
+    /* Unless 0, the source has any pixel format with samples of this size, and its picture is that
+     * through the settings' range. */
+    int sample_bytes;
+    sample_extent measured;
     const lens_map *map;
     image mask;
     feature_source wanted;

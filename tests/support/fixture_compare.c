@@ -91,6 +91,13 @@ static bool outputs_differ(const fixture_input *want, const fixture_input *got,
            features_differ(&want->found, &got->found, (size_t)settings->descriptor_bytes, report);
 }
 
+static bool extents_differ(sample_extent want, sample_extent got, char *report)
+{
+    return (want.least != got.least || want.greatest != got.greatest) &&
+           say(report, "extent: want %d to %d, got %d to %d", want.least, want.greatest, got.least,
+               got.greatest);
+}
+
 static bool matches_differ(const fixture_matching *want, const fixture_matching *got, size_t count,
                            char *report)
 {
@@ -116,7 +123,8 @@ static bool guards_broken(const fixture_buffer *buffer, char *report)
 static bool results_differ(const fixture *want, const fixture *got, char *report)
 {
     for (int i = 0; i < want->input_count; i++)
-        if (outputs_differ(&want->inputs[i], &got->inputs[i], &want->settings, report))
+        if (extents_differ(want->inputs[i].measured, got->inputs[i].measured, report) ||
+            outputs_differ(&want->inputs[i], &got->inputs[i], &want->settings, report))
             return say(report, "\n  in input %d", i);
     for (int i = 0; i < want->matching_count; i++)
         if (matches_differ(&want->matchings[i], &got->matchings[i],
@@ -142,6 +150,10 @@ static void say_options(char *report, const options *settings)
     say(report, " descriptor=%s descriptor_bytes=%d stride=%d filter=%d upsample=%d nearest=%d",
         descriptor_of(settings)->name, settings->descriptor_bytes, settings->dense_stride,
         settings->filter, settings->upsample, settings->nearest);
+    const equalization *equalize = &settings->equalize;
+    if (equalize->kind != EQUALIZE_NONE)
+        say(report, " equalize=%d tiles=%dx%d clip_limit=%g", equalize->kind,
+            equalize->tile_columns, equalize->tile_rows, equalize->clip_limit);
     if (settings->has_roi)
         say(report, " roi from (%d, %d) to (%d, %d)", settings->roi.left, settings->roi.top,
             settings->roi.right, settings->roi.bottom);

@@ -91,6 +91,80 @@ static void picture_scenario(fixture *self)
     fixture_want_picture(self, add_perhaps_mapped(self, 1, colour ? 3 : channels), colour ? 3 : 1);
 }
 
+static sample_extent draw_extent(fixture *self, int white, int least_width)
+{
+    const int width = max_int(draw(self, 0, white) >> draw(self, 0, 9), least_width);
+    const int least = one_in(self, 4) ? white - width : draw(self, 0, white - width);
+    return (sample_extent){least, least + width};
+}
+
+/* Each end of the samples' extent is often a single sample. Alpha reaches past both. */
+static void range_scenario(fixture *self)
+{
+    static const int formats[] = {1, 1, 3, 4};
+    const int channels = DRAW_FROM(self, formats);
+    const int bytes = one_in(self, 3) ? 1 : 2;
+    const int white = bytes == 1 ? UINT8_MAX : UINT16_MAX;
+    const extent size = draw_size(self, 1);
+    fixture_input *input =
+        fixture_add_image(self, PICTURE_NOISE, size.width * channels * bytes, size.height, 1);
+    input->source.width = size.width;
+    input->source.channels = channels * bytes;
+    input->sample_bytes = bytes;
+    const sample_extent used =
+        one_in(self, 6) ? (sample_extent){0, white} : draw_extent(self, white, 0);
+    const int across = size.width * channels;
+    for (int i = 0; i < across * size.height; i++) {
+        const bool is_alpha = channels == 4 && i % 4 == 3;
+        const uint16_t sample =
+            is_alpha ? draw(self, 0, white) : draw(self, used.least, used.greatest);
+        memcpy(image_row(&input->source, i / across) + i % across * bytes, &sample, (size_t)bytes);
+    }
+    sample_range *range = &self->settings.range;
+    range->kind = (range_kind)draw(self, bytes == 1 ? RANGE_GIVEN : RANGE_NONE, RANGE_AUTO);
+    const int quarter = (used.greatest - used.least) / 4;
+    range->ends = quarter && one_in(self, 2)
+                      ? (sample_extent){used.least + quarter, used.greatest - quarter}
+                      : draw_extent(self, UINT16_MAX, 1);
+    fixture_want_picture(self, input, channels);
+}
+
+static void draw_equalization(fixture *self)
+{
+    static const int sides[] = {1, 1, 2, 3, 4, 5, 8, 8, 8, 13};
+    static const double limits[] = {0, 0.01, 1, 2.5, 3, 3, 40, 1000};
+    equalization *how = &self->settings.equalize;
+    how->kind = one_in(self, 3) ? EQUALIZE_GLOBAL : EQUALIZE_CLAHE;
+    how->tile_columns = DRAW_FROM(self, sides);
+    how->tile_rows = DRAW_FROM(self, sides);
+    how->clip_limit = DRAW_FROM(self, limits);
+    if (how->tile_rows <= 2 && one_in(self, 2)) how->tile_columns = MAX_GRID_SIDE;
+    if (how->tile_columns <= 2 && one_in(self, 2)) how->tile_rows = MAX_GRID_SIDE;
+}
+
+/* OpenCV pads unless the tiles divide both sides, and a GPU counts a large tile in bands. */
+static void equalize_scenario(fixture *self)
+{
+    draw_equalization(self);
+    equalization *how = &self->settings.equalize;
+    extent size = draw_size(self, 1);
+    if (one_in(self, 5)) {
+        size.width = draw(self, 400, 700);
+        size.height = draw(self, 400, 500);
+        how->tile_columns = draw(self, 1, 2);
+        how->tile_rows = draw(self, 1, 2);
+    }
+    if (one_in(self, 2)) size.width = (int)round_up(size.width, how->tile_columns);
+    if (one_in(self, 2)) size.height = (int)round_up(size.height, how->tile_rows);
+    fixture_want_picture(self, add_image(self, size, 1), 1);
+}
+
+static void equalized_picture_scenario(fixture *self)
+{
+    draw_equalization(self);
+    picture_scenario(self);
+}
+
 static void detect_unspaced(fixture *self, detector_kind detector)
 {
     use_detector(self, detector);
@@ -370,6 +444,9 @@ const scenario scenarios[] = {
     {"remap", remap_scenario, 24},
     {"upsample", upsample_scenario, 24},
     {"picture", picture_scenario, 24},
+    {"range", range_scenario, 40},
+    {"equalize", equalize_scenario, 32},
+    {"equalized_picture", equalized_picture_scenario, 12},
     {"shi_tomasi", shi_tomasi_scenario, 48},
     {"harris", harris_scenario, 32},
     {"block_size", block_size_scenario, 40},
