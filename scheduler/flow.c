@@ -74,16 +74,26 @@ static status refuse_long_wait(scheduler *self, int for_lanes, int for_workers, 
                        "the server's queue is longer than %s; retry shortly", wait->name);
 }
 
+/* Returns whether the task goes straight to a lane, rather than to a worker. */
+static bool route_task(const scheduler *self, job_task *entry)
+{
+    queue_item *item = &entry->state->item;
+    if (!entry->task.count) {
+        item->kind = ITEM_FOLLOW_UP;
+        return false;
+    }
+    item->kind = self->config.device ? ITEM_LOAD : ITEM_COMPUTE;
+    return self->config.device && task_is_ready(entry, LOAD_AND_STAGE);
+}
+
 static mailbox *queue_tasks(struct job *job, bool on_worker, bool may_run_here)
 {
     scheduler *self = job->state->owner;
     item_list for_lanes = {0};
     item_list for_workers = {0};
     for (job_task *entry = job->tasks; entry < job->tasks + job->task_count; entry++) {
-        if (entry->failure.code != STATUS_OK) continue;
-        const bool ready = self->config.device && task_is_ready(entry, LOAD_AND_STAGE);
-        entry->state->item.kind = self->config.device ? ITEM_LOAD : ITEM_COMPUTE;
-        item_list_add(ready ? &for_lanes : &for_workers, &entry->state->item);
+        if (entry->failure.code != STATUS_OK || (!entry->task.count && !entry->follow_up)) continue;
+        item_list_add(route_task(self, entry) ? &for_lanes : &for_workers, &entry->state->item);
     }
     const int count = for_lanes.count + for_workers.count;
     if (!count) return after_last_task(job, on_worker);
@@ -93,7 +103,9 @@ static mailbox *queue_tasks(struct job *job, bool on_worker, bool may_run_here)
         return retire(job, &why);
 
     atomic_store(&job->state->tasks_left, count);
-    if (may_run_here && job->task_count == 1 && lane_try_urgently(self, job->tasks)) return NULL;
+    if (may_run_here && job->task_count == 1 && !job->tasks->follow_up &&
+        lane_try_urgently(self, job->tasks))
+        return NULL;
     queue_put(&self->for_lanes, for_lanes);
     queue_put(&self->for_workers, for_workers);
     return NULL;
@@ -105,7 +117,10 @@ static mailbox *plan_and_queue(struct job *job, bool on_worker, bool may_run_her
     problem why;
     job->plans_again = false;
     const cancellation *before = cancellation_watch(&job->state->stop);
+    job->state->use = BUDGET_FOR_NEW_WORK;
     const step_result result = job->steps->plan(job, on_worker, &why);
+    /* What follow-ups and the last step allocate must not wait for the tasks' own scratch. */
+    job->state->use = BUDGET_FOR_PROGRESS;
     cancellation_watch(before);
     if (result == STEP_FAILED || is_stopped(job)) return retire(job, &why);
     if (result == STEP_NEEDS_WORKER) return give_to_worker(job, ITEM_PLAN);
@@ -133,10 +148,17 @@ mailbox *flow_end_task(job_task *entry, bool on_worker)
     return was_last ? after_last_task(job, on_worker) : NULL;
 }
 
+void flow_repeat_task(job_task *entry)
+{
+    scheduler *self = entry->state->item.job->state->owner;
+    workspace_return(self, entry);
+    queue_put_one(route_task(self, entry) ? &self->for_lanes : &self->for_workers,
+                  &entry->state->item);
+}
+
 static status finish(struct job *job, problem *why)
 {
     const nanoseconds start = clock_now();
-    job->state->use = BUDGET_FOR_PROGRESS;
     const status result = job->steps->finish(job, why);
     job->state->finishing = clock_now() - start;
     return result;

@@ -53,8 +53,10 @@ static void *allocate(budget *memory, job_state *state, size_t bytes, problem *w
 
 struct job *job_create(budget *memory, problem *why)
 {
-    job_state first = {
-        .references = 1, .ending = PTHREAD_MUTEX_INITIALIZER, .use = BUDGET_FOR_NEW_WORK};
+    job_state first = {.references = 1,
+                       .ending = PTHREAD_MUTEX_INITIALIZER,
+                       .allocating = PTHREAD_MUTEX_INITIALIZER,
+                       .use = BUDGET_FOR_NEW_WORK};
     budget_join(memory);
     struct {
         struct job job;
@@ -91,7 +93,10 @@ void job_release(struct job *job)
 
 void *job_alloc(struct job *job, size_t bytes, problem *why)
 {
-    return allocate(job->memory, job->state, bytes, why);
+    pthread_mutex_lock(&job->state->allocating);
+    void *start = allocate(job->memory, job->state, bytes, why);
+    pthread_mutex_unlock(&job->state->allocating);
+    return start;
 }
 
 void job_charge(struct job *job, size_t bytes)
@@ -162,6 +167,8 @@ status job_add_tasks(struct job *job, int count, problem *why)
         task_clear(&tasks[i].task);
         tasks[i].failure.code = STATUS_OK;
         tasks[i].failed = NULL;
+        tasks[i].follow_up = NULL;
+        tasks[i].follow_up_bytes = 0;
         tasks[i].state = &states[i];
         states[i] =
             (task_state){.item = {.job = job, .task = &tasks[i], .shares = job->state->shares}};

@@ -1,7 +1,7 @@
 /* What the scheduler runs for one call: its memory, and the tasks that are made in it.
  *
  * Its life: job_create, steps->plan, the tasks run, steps->finish, and the last job_release.
- * Only one thread at a time runs a step, and never beside a task. */
+ * Only one thread at a time runs a step, and never beside a task or its follow-up. */
 #pragma once
 
 #include "core/clock.h"
@@ -13,10 +13,17 @@ struct job;
 typedef struct job_task {
     struct task task;
     /* STATUS_OK, or why this task has no result. The scheduler skips a task that its plan has
-     * marked as failed. A failed task does not fail its job: that is for finish to decide. */
+     * left empty or marked as failed. Whether that fails the job is for finish to decide. */
     problem failure;
     const operation *failed;  /* the load whose file would not decode, or NULL */
     struct task_state *state; /* the scheduler's */
+
+    /* Work on the host that follows the operations, if there are any, unless the task has failed.
+     * It runs on a worker, beside the job's other tasks, and may set `failure`. If it returns true,
+     * the task runs again with whatever operations it then has. May be NULL. */
+    bool (*follow_up)(struct job_task *entry);
+    void *context;          /* of the follow-up */
+    size_t follow_up_bytes; /* that a library allocates in it, and for which it waits its turn */
 } job_task;
 
 typedef enum step_result {
@@ -61,7 +68,8 @@ void job_retain(struct job *job);
 void job_release(struct job *job);
 
 /* Uninitialised memory, aligned to 64 bytes, that counts against the budget and lasts as long as
- * the job. Never NULL for 0 bytes. It fails as budget_take() does. */
+ * the job. Never NULL for 0 bytes. It fails as budget_take() does. Follow-ups may call it, and
+ * job_reserve(), at the same time. */
 void *job_alloc(struct job *job, size_t bytes, problem *why);
 
 /* Counts `bytes` that the job holds by other means, in judging whether more could ever fit. */

@@ -42,10 +42,11 @@ typedef struct job_state {
     queue_share shares[QUEUE_KIND_COUNT];
     nanoseconds submitted, deadline, planned, finishing;
 
-    struct chunk *chunks; /* newest first; the oldest holds the job itself */
-    block spare;          /* what job_alloc() has not yet carved */
+    pthread_mutex_t allocating; /* guards the next two */
+    struct chunk *chunks;       /* newest first; the oldest holds the job itself */
+    block spare;                /* what job_alloc() has not yet carved */
     block body_room;
-    size_t held;
+    atomic_size_t held;
     budget_use use;
 
     problem result;

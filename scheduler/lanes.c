@@ -67,7 +67,14 @@ static void settle(scheduler *self, offer *offered, int ran, nanoseconds start)
     histogram_observe(&self->counters.batch_sizes, (uint64_t)ran, 1);
     for (int i = 0; i < ran; i++) {
         job_task *entry = offered->items[i]->task;
-        if (entry->task.outcome == TASK_DONE) end_task(offered, entry);
+        if (entry->task.outcome != TASK_DONE) continue;
+        if (entry->follow_up) {
+            workspace_return(self, entry);
+            offered->items[i]->kind = ITEM_FOLLOW_UP;
+            item_list_add(&for_workers, offered->items[i]);
+        } else {
+            end_task(offered, entry);
+        }
     }
     queue_put(&self->for_workers, for_workers);
 }

@@ -16,10 +16,11 @@ typedef enum queue_kind {
 } queue_kind;
 
 typedef enum item_kind {
-    ITEM_PLAN,    /* a job */
-    ITEM_LOAD,    /* a task's images, for a lane */
-    ITEM_COMPUTE, /* a task, on the CPU back end */
-    ITEM_FINISH   /* a job */
+    ITEM_PLAN,      /* a job */
+    ITEM_LOAD,      /* a task's images, for a lane */
+    ITEM_COMPUTE,   /* a task, on the CPU back end */
+    ITEM_FOLLOW_UP, /* a task */
+    ITEM_FINISH     /* a job */
 } item_kind;
 
 typedef struct queue_item {

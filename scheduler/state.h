@@ -56,6 +56,7 @@ void scheduler_close_mailbox(scheduler *self, mailbox *box);
 /* flow.c. Those that return a mailbox have posted to it, unless it is NULL: ring it. */
 mailbox *flow_plan(struct job *job, bool on_worker);
 mailbox *flow_end_task(job_task *entry, bool on_worker);
+void flow_repeat_task(job_task *entry);
 mailbox *flow_finish(struct job *job);
 /* Whether nobody will read this task's result, which is then counted as dropped. */
 bool flow_drops(scheduler *self, const job_task *entry);

@@ -54,9 +54,28 @@ static void compute(job_task *entry)
     state->computing += clock_now() - start;
 }
 
+static mailbox *follow_up(scheduler *self, job_task *entry)
+{
+    task_state *state = entry->state;
+    if (entry->follow_up_bytes && !state->has_workspace) {
+        state->item.kind = ITEM_FOLLOW_UP;
+        state->needs = (workspace_size){.decoder = entry->follow_up_bytes};
+        const workspace_result taken = workspace_take(self, entry);
+        if (taken == WORKSPACE_DEFERRED) return NULL;
+        if (taken == WORKSPACE_REFUSED) return flow_end_task(entry, true);
+    }
+    const cancellation *before = cancellation_watch(&state->item.job->state->stop);
+    const bool repeats = entry->follow_up(entry);
+    cancellation_watch(before);
+    if (!repeats) return flow_end_task(entry, true);
+    flow_repeat_task(entry);
+    return NULL;
+}
+
 static mailbox *work_on_task(scheduler *self, job_task *entry)
 {
     if (flow_drops(self, entry)) return flow_end_task(entry, true);
+    if (entry->state->item.kind == ITEM_FOLLOW_UP) return follow_up(self, entry);
     const workspace_result loaded = load(self, entry);
     if (loaded == WORKSPACE_DEFERRED) return NULL;
     if (flow_drops(self, entry) || loaded == WORKSPACE_REFUSED) return flow_end_task(entry, true);
@@ -65,7 +84,9 @@ static mailbox *work_on_task(scheduler *self, job_task *entry)
         return NULL;
     }
     compute(entry);
-    return flow_end_task(entry, true);
+    if (!entry->follow_up || flow_drops(self, entry)) return flow_end_task(entry, true);
+    workspace_return(self, entry);
+    return follow_up(self, entry);
 }
 
 static mailbox *work_on(scheduler *self, const queue_item *item)
