@@ -1,46 +1,17 @@
-/* Documents as npz: an uncompressed zip archive with a .npy file for each member. The records are
- * those of PKWARE's APPNOTE, sections 4.3.7, 4.3.12 and 4.3.16. */
+/* Documents as npz: an uncompressed zip archive with a .npy file for each member. */
 #include "formats/digits.h"
 #include "formats/document_writer.h"
 #include "formats/npy.h"
+#include "formats/zip.h"
 
 #include <zlib.h>
 
-#define PACKED __attribute__((packed))
-
 enum {
     ZIP_VERSION = 20,
-    ZIP_FIRST_DAY = 1 << 5 | 1, /* 1 January 1980: a reply never depends on the time */
-    LOCAL_SIGNATURE = 0x04034B50,
-    CENTRAL_SIGNATURE = 0x02014B50,
-    END_SIGNATURE = 0x06054B50
+    ZIP64_VERSION = 45,
+    ZIP64_TAG = 1,
+    ZIP_FIRST_DAY = 1 << 5 | 1 /* 1 January 1980: a reply never depends on the time */
 };
-
-typedef struct PACKED zip_file {
-    uint16_t version_needed, flags, method, time, date;
-    uint32_t crc, compressed_size, size;
-    uint16_t name_size, extra_size;
-} zip_file;
-
-typedef struct PACKED local_record {
-    uint32_t signature;
-    zip_file file;
-} local_record;
-
-typedef struct PACKED central_record {
-    uint32_t signature;
-    uint16_t version_made;
-    zip_file file;
-    uint16_t comment_size, disk, internal_attributes;
-    uint32_t external_attributes, offset;
-} central_record;
-
-typedef struct PACKED end_record {
-    uint32_t signature;
-    uint16_t disk, directory_disk, files_on_disk, files;
-    uint32_t directory_size, directory_offset;
-    uint16_t comment_size;
-} end_record;
 
 static const char *const numpy_types[] = {
     [ELEMENT_DECIMAL] = "<f4", [ELEMENT_SIGNIFICANT] = "<f4", [ELEMENT_REAL] = "<f8",
@@ -87,26 +58,47 @@ static void end_file(document *doc, const char *content, char *end)
     doc->at = end;
 }
 
+/* Returns where the next file begins. */
+static const char *list_file(document *doc, const char *file)
+{
+    local_record local;
+    memcpy(&local, file, sizeof local);
+    const zip64_offset far = {ZIP64_TAG, sizeof far.offset, (uint64_t)(file - doc->start)};
+    central_record central = {.signature = CENTRAL_SIGNATURE,
+                              .version_made = ZIP_VERSION,
+                              .file = local.file,
+                              .offset = (uint32_t)min_size(far.offset, UINT32_MAX)};
+    central.file.extra_size = central.offset == UINT32_MAX ? sizeof far : 0;
+    doc->at = mempcpy(doc->at, &central, sizeof central);
+    doc->at = mempcpy(doc->at, file + sizeof local, local.file.name_size);
+    doc->at = mempcpy(doc->at, &far, central.file.extra_size);
+    return file + sizeof local + local.file.name_size + local.file.size;
+}
+
 static void write_directory(document *doc)
 {
     const char *directory = doc->at;
-    uint16_t files = 0;
-    for (const char *at = doc->start; at < directory; files++) {
-        local_record local;
-        memcpy(&local, at, sizeof local);
-        const central_record central = {.signature = CENTRAL_SIGNATURE,
-                                        .version_made = ZIP_VERSION,
-                                        .file = local.file,
-                                        .offset = (uint32_t)(at - doc->start)};
-        doc->at = mempcpy(doc->at, &central, sizeof central);
-        doc->at = mempcpy(doc->at, at + sizeof local, local.file.name_size);
-        at += sizeof local + local.file.name_size + local.file.size;
-    }
+    size_t files = 0;
+    for (const char *at = doc->start; at < directory; files++)
+        at = list_file(doc, at);
+    const size_t size = (size_t)(doc->at - directory), offset = (size_t)(directory - doc->start);
+    const zip64_end wide = {
+        .signature = ZIP64_END_SIGNATURE,
+        .rest_size = offsetof(zip64_end, locator) - offsetof(zip64_end, version_made),
+        .version_made = ZIP64_VERSION,
+        .version_needed = ZIP64_VERSION,
+        .files_on_disk = files,
+        .files = files,
+        .directory_size = size,
+        .directory_offset = offset,
+        .locator = {ZIP64_LOCATOR_SIGNATURE, .offset = offset + size, .disks = 1}};
+    if (files > UINT16_MAX || offset + size >= UINT32_MAX)
+        doc->at = mempcpy(doc->at, &wide, sizeof wide);
     const end_record end = {.signature = END_SIGNATURE,
-                            .files_on_disk = files,
-                            .files = files,
-                            .directory_size = (uint32_t)(doc->at - directory),
-                            .directory_offset = (uint32_t)(directory - doc->start)};
+                            .files_on_disk = (uint16_t)min_size(files, UINT16_MAX),
+                            .files = (uint16_t)min_size(files, UINT16_MAX),
+                            .directory_size = (uint32_t)min_size(size, UINT32_MAX),
+                            .directory_offset = (uint32_t)min_size(offset, UINT32_MAX)};
     doc->at = mempcpy(doc->at, &end, sizeof end);
 }
 
@@ -188,7 +180,8 @@ const document_writer npz_writer = {
     .scalar = write_scalar,
     .text = write_text,
     .null = write_nothing,
-    .member_bound = sizeof(local_record) + sizeof(central_record) + 2 * (size_t)MAX_MEMBER_PATH +
-                    NPY_HEADER_BYTES + sizeof(double),
+    /* The document itself counts as a member, whose room holds the closing records. */
+    .member_bound = sizeof(local_record) + sizeof(central_record) + sizeof(zip64_offset) +
+                    2 * (size_t)MAX_MEMBER_PATH + NPY_HEADER_BYTES + sizeof(double),
     .row_bound = packed_row_bytes,
 };
