@@ -258,6 +258,7 @@ paths:
         - $ref: "#/components/parameters/cross_check"
         - $ref: "#/components/parameters/model"
         - $ref: "#/components/parameters/inlier_px"
+        - $ref: "#/components/parameters/guided"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/timeout_ms"
       requestBody:
@@ -281,6 +282,81 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Match"}
+            application/x-npz: {}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Failed"}
+
+  /v1/pairs:
+    post:
+      operationId: pairs
+      summary: Match many images with each other, and perhaps fit a model to each pair
+      parameters:
+        - $ref: "#/components/parameters/pair_detector"
+        - $ref: "#/components/parameters/pair_descriptor"
+        - $ref: "#/components/parameters/pair_max_corners"
+        - $ref: "#/components/parameters/descriptor_bytes"
+        - $ref: "#/components/parameters/quality"
+        - $ref: "#/components/parameters/min_distance"
+        - $ref: "#/components/parameters/block_size"
+        - $ref: "#/components/parameters/harris_k"
+        - $ref: "#/components/parameters/fast_threshold"
+        - $ref: "#/components/parameters/levels"
+        - $ref: "#/components/parameters/scale_factor"
+        - $ref: "#/components/parameters/first_octave"
+        - $ref: "#/components/parameters/pooling"
+        - $ref: "#/components/parameters/subpixel"
+        - $ref: "#/components/parameters/grid"
+        - $ref: "#/components/parameters/roi"
+        - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
+        - $ref: "#/components/parameters/upsample"
+        - $ref: "#/components/parameters/interpolation"
+        - $ref: "#/components/parameters/camera"
+        - $ref: "#/components/parameters/camera_id"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/undistort"
+        - $ref: "#/components/parameters/ratio"
+        - $ref: "#/components/parameters/cross_check"
+        - $ref: "#/components/parameters/model"
+        - $ref: "#/components/parameters/inlier_px"
+        - $ref: "#/components/parameters/guided"
+        - $ref: "#/components/parameters/neighbors"
+        - $ref: "#/components/parameters/match_neighbors"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/timeout_ms"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [image]
+              additionalProperties: false
+              properties:
+                image: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Side"}}
+                pairs:
+                  type: string
+                  contentMediaType: application/octet-stream
+                  description: >-
+                    The pairs to match, by the images' positions: JSON such as `[[0, 1], [0, 2]]`,
+                    or .npy. Without this and `neighbors`, every pair is matched.
+                camera:
+                  type: array
+                  items: {type: string, format: binary}
+                  description: As on the other routes, or for an essential matrix one for each image.
+      responses:
+        "200":
+          description: Each image's features, and each pair's matches.
+          headers:
+            Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Pairs"}
             application/x-npz: {}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
@@ -701,14 +777,30 @@ components:
       name: model
       in: query
       description: >-
-        The model to fit to the matches. An essential matrix needs a calibration: one for both
-        sides, or two camera parts, a's and then b's.
+        The model to fit to the matches. An essential matrix needs a calibration: one for all
+        images, or a camera part for each, in their order.
       schema: {type: string, enum: [none, homography, fundamental, essential], default: none}
     inlier_px:
       name: inlier_px
       in: query
       description: How far an inlier may lie from the point or line that the model gives.
       schema: {type: number, exclusiveMinimum: 0, maximum: 1000, default: 3}
+    guided:
+      name: guided
+      in: query
+      description: >-
+        Match again, among the corners that the model allows. The model stays as it was fitted.
+      schema: {type: boolean, default: false}
+    neighbors:
+      name: neighbors
+      in: query
+      description: Find this many of each image's likeliest partners, and match it with those.
+      schema: {type: integer, minimum: 1, maximum: 1000}
+    match_neighbors:
+      name: match_neighbors
+      in: query
+      description: With false, neighbours are only reported, and only listed pairs are matched.
+      schema: {type: boolean, default: true}
     band_px:
       name: band_px
       in: query
@@ -780,7 +872,7 @@ components:
     Side:
       type: string
       format: binary
-      description: An image, or an earlier JSON reply of /v1/features.
+      description: An image, or an earlier reply of /v1/features, as JSON or npz.
     Calibration:
       type: array
       maxItems: 64
@@ -872,12 +964,15 @@ components:
           items:
             oneOf:
               - $ref: "#/components/schemas/Features"
-              - type: object
-                required: [error]
-                additionalProperties: false
-                properties:
-                  error: {$ref: "#/components/schemas/Problem"}
+              - $ref: "#/components/schemas/FailedImage"
         warnings: {$ref: "#/components/schemas/Warnings"}
+
+    FailedImage:
+      type: object
+      required: [error]
+      additionalProperties: false
+      properties:
+        error: {$ref: "#/components/schemas/Problem"}
 
     Matches:
       type: array
@@ -897,33 +992,75 @@ components:
         b: {$ref: "#/components/schemas/Features"}
         matches: {$ref: "#/components/schemas/Matches"}
         distances: {$ref: "#/components/schemas/Distances"}
-        model:
-          type: [object, "null"]
+        model: {$ref: "#/components/schemas/Model"}
+        warnings: {$ref: "#/components/schemas/Warnings"}
+
+    Model:
+      type: [object, "null"]
+      description: >-
+        Null if none was asked for, if it has under 15 inliers or no more than chance gives, or
+        if its inliers do not settle it.
+      required: [type, matrix, inliers]
+      additionalProperties: false
+      properties:
+        type: {type: string, enum: [homography, fundamental, essential]}
+        matrix:
+          $ref: "#/components/schemas/Matrix"
           description: >-
-            Null if none was asked for, if it has under 15 inliers or no more than chance gives, or
-            if its inliers do not settle it.
-          required: [type, matrix, inliers]
-          additionalProperties: false
-          properties:
-            type: {type: string, enum: [homography, fundamental, essential]}
-            matrix:
-              $ref: "#/components/schemas/Matrix"
-              description: >-
-                3 by 3. It maps a's (x, y, 1) to a point or a line in b: in pixels, or for an
-                essential matrix on the plane z = 1.
-            inliers:
-              type: array
-              description: One for each match.
-              items: {type: boolean}
-            rotation:
-              $ref: "#/components/schemas/Matrix"
-              description: Only for an essential matrix. R, 3 by 3, in x_b = R x_a + t.
-            translation:
-              type: array
-              description: Only for an essential matrix. t, of length 1.
-              minItems: 3
-              maxItems: 3
-              items: {type: number}
+            3 by 3. It maps a's (x, y, 1) to a point or a line in b: in pixels, or for an
+            essential matrix on the plane z = 1.
+        inliers:
+          type: array
+          description: One for each match.
+          items: {type: boolean}
+        rotation:
+          $ref: "#/components/schemas/Matrix"
+          description: Only for an essential matrix. R, 3 by 3, in x_b = R x_a + t.
+        translation:
+          type: array
+          description: Only for an essential matrix. t, of length 1.
+          minItems: 3
+          maxItems: 3
+          items: {type: number}
+
+    Pairs:
+      type: object
+      required: [features, pairs]
+      additionalProperties: false
+      properties:
+        features:
+          type: array
+          description: One for each image, in order. It is null where stored features were sent.
+          items:
+            oneOf:
+              - $ref: "#/components/schemas/Features"
+              - $ref: "#/components/schemas/FailedImage"
+              - type: "null"
+        pairs:
+          type: array
+          description: >-
+            Those of a list in its order, and then the others by a and b. A bad image has none.
+            With a model, only those that have one are listed.
+          items:
+            type: object
+            required: [a, b, matches, distances, model]
+            additionalProperties: false
+            properties:
+              a: {type: integer, minimum: 0}
+              b: {type: integer, minimum: 0}
+              matches: {$ref: "#/components/schemas/Matches"}
+              distances: {$ref: "#/components/schemas/Distances"}
+              model: {$ref: "#/components/schemas/Model"}
+        neighbors:
+          type: array
+          description: >-
+            With `neighbors`, each image's likeliest partners, best first, and -1 where there are no
+            more.
+          items: {type: array, items: {type: integer, minimum: -1}}
+        votes:
+          type: array
+          description: For each of those, how many of the two images' 512 largest features match.
+          items: {type: array, items: {type: integer, minimum: 0, maximum: 512}}
         warnings: {$ref: "#/components/schemas/Warnings"}
 
     Stereo:

@@ -12,22 +12,37 @@ static void write_features(document *doc, const struct call *call)
     features_write(doc, &call->result.features);
 }
 
-static void write_batch(document *doc, const struct call *call)
+static void write_images(document *doc, const char *name, const batch_result *batch)
 {
-    const batch_result *batch = &call->result.batch;
-    document_open_list(doc, "results");
+    document_open_list(doc, name);
     for (int i = 0; i < batch->count && !cancelled(); i++) {
+        const struct image_result *one = &batch->images[i];
+        if (one->was_stored && !one->failure) {
+            document_null(doc, NULL);
+            continue;
+        }
         document_open_object(doc, NULL);
-        if (batch->images[i].failure) {
+        if (one->failure) {
             document_open_object(doc, "error");
-            problem_write(doc, batch->images[i].failure);
+            problem_write(doc, one->failure);
             document_close(doc);
         } else {
-            features_write(doc, &batch->images[i].found);
+            features_write(doc, &one->found);
         }
         document_close(doc);
     }
     document_close(doc);
+}
+
+static void write_batch(document *doc, const struct call *call)
+{
+    write_images(doc, "results", &call->result.batch);
+}
+
+static void write_matches(document *doc, const match_list *list)
+{
+    document_table(doc, "matches", packed_table(ELEMENT_INT32, list->indices, list->count, 2));
+    document_table(doc, "distances", packed_table(ELEMENT_INT32, list->distances, list->count, 0));
 }
 
 static void write_pair(document *doc, const pair_result *pair, const char *first,
@@ -38,29 +53,52 @@ static void write_pair(document *doc, const pair_result *pair, const char *first
         features_write(doc, &pair->sides[side]);
         document_close(doc);
     }
-    document_table(doc, "matches", packed_table(ELEMENT_INT32, pair->indices, pair->count, 2));
-    document_table(doc, "distances", packed_table(ELEMENT_INT32, pair->distances, pair->count, 0));
+    write_matches(doc, &pair->matched);
+}
+
+static void write_model(document *doc, const fitted_model *model, const bool *inliers, int count)
+{
+    if (!model || model->kind == MODEL_NONE) {
+        document_null(doc, "model");
+        return;
+    }
+    document_open_object(doc, "model");
+    document_text(doc, "type", MODEL_NAMES[model->kind]);
+    document_table(doc, "matrix", packed_table(ELEMENT_REAL, model->matrix, 3, 3));
+    document_table(doc, "inliers", packed_table(ELEMENT_FLAG, inliers, count, 0));
+    if (model->kind == MODEL_ESSENTIAL) {
+        document_table(doc, "rotation", packed_table(ELEMENT_REAL, model->rotation, 3, 3));
+        document_table(doc, "translation", packed_table(ELEMENT_REAL, model->translation, 3, 0));
+    }
+    document_close(doc);
 }
 
 static void write_match(document *doc, const struct call *call)
 {
     const match_result *result = &call->result.match;
     write_pair(doc, &result->pair, "a", "b");
-    if (result->model.kind == MODEL_NONE) {
-        document_null(doc, "model");
-        return;
-    }
-    document_open_object(doc, "model");
-    document_text(doc, "type", MODEL_NAMES[result->model.kind]);
-    document_table(doc, "matrix", packed_table(ELEMENT_REAL, result->model.matrix, 3, 3));
-    document_table(doc, "inliers",
-                   packed_table(ELEMENT_FLAG, result->inliers, result->pair.count, 0));
-    if (result->model.kind == MODEL_ESSENTIAL) {
-        document_table(doc, "rotation", packed_table(ELEMENT_REAL, result->model.rotation, 3, 3));
-        document_table(doc, "translation",
-                       packed_table(ELEMENT_REAL, result->model.translation, 3, 0));
+    write_model(doc, &result->model, result->inliers, result->pair.matched.count);
+}
+
+static void write_pairs(document *doc, const struct call *call)
+{
+    const pairs_result *result = &call->result.pairs;
+    write_images(doc, "features", &result->images);
+    document_open_list(doc, "pairs");
+    for (int i = 0; i < result->count && !cancelled(); i++) {
+        const listed_pair *pair = &result->pairs[i];
+        document_open_object(doc, NULL);
+        document_integer(doc, "a", pair->a);
+        document_integer(doc, "b", pair->b);
+        write_matches(doc, &pair->matched);
+        write_model(doc, pair->model, pair->inliers, pair->matched.count);
+        document_close(doc);
     }
     document_close(doc);
+    if (!result->neighbor_count) return;
+    const int rows = result->images.count, width = result->neighbor_count;
+    document_table(doc, "neighbors", packed_table(ELEMENT_INT32, result->neighbors, rows, width));
+    document_table(doc, "votes", packed_table(ELEMENT_INT32, result->votes, rows, width));
 }
 
 static void write_rectification(document *doc, const rectification *rig)
@@ -77,7 +115,7 @@ static void write_rectification(document *doc, const rectification *rig)
 static void write_stereo(document *doc, const struct call *call)
 {
     const stereo_result *result = &call->result.stereo;
-    const int count = result->pair.count;
+    const int count = result->pair.matched.count;
     write_pair(doc, &result->pair, "left", "right");
     document_table(doc, "disparities",
                    packed_table(ELEMENT_DECIMAL, result->disparities, count, 0));
@@ -140,11 +178,10 @@ static api_reply dense_reply(const dense_result *dense)
 
 status api_write_reply(struct call *call, api_reply *out, problem *why)
 {
-    static result_writer *const writers[CALL_KIND_COUNT] = {[CALL_FEATURES] = write_features,
-                                                            [CALL_BATCH] = write_batch,
-                                                            [CALL_MATCH] = write_match,
-                                                            [CALL_STEREO] = write_stereo,
-                                                            [CALL_CAMERA] = write_camera};
+    static result_writer *const writers[CALL_KIND_COUNT] = {
+        [CALL_FEATURES] = write_features, [CALL_BATCH] = write_batch,
+        [CALL_MATCH] = write_match,       [CALL_PAIRS] = write_pairs,
+        [CALL_STEREO] = write_stereo,     [CALL_CAMERA] = write_camera};
     if (call->kind == CALL_IMAGE) {
         if (call_encode_picture(call, why)) return why->code;
         *out =

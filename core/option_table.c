@@ -14,15 +14,18 @@ enum {
     MATCH = 1 << CALL_MATCH,
     STEREO = 1 << CALL_STEREO,
     CAMERA = 1 << CALL_CAMERA,
+    PAIRS = 1 << CALL_PAIRS,
     SINGLES = FEATURES | BATCH | IMAGE,
-    PAIRS = MATCH | STEREO,
-    DETECTING = SINGLES | PAIRS,
+    FITTING = MATCH | PAIRS,
+    MATCHING = FITTING | STEREO,
+    DETECTING = SINGLES | MATCHING,
     IMAGING = DETECTING | DENSE,
     ALL = IMAGING | CAMERA
 };
 
 enum {
     MAX_ROI_COORDINATE = 1000000000,
+    MOST_QUOTED_NAME_BYTES = 32, /* the list of all names must fit after it */
     MAX_NUMBER_CHARS = 63
 };
 
@@ -38,12 +41,12 @@ const char *const MODEL_NAMES[] = {"none", "homography", "fundamental", "essenti
 /* `detector` comes first, since the other defaults follow from it. */
 const option_rule OPTION_RULES[] = {
     {"detector", SINGLES, OPTION_CHOICE, AT(detector), "shi-tomasi", .choice_at = detector_name},
-    {"detector", PAIRS, OPTION_CHOICE, AT(detector), "orb", .choice_at = detector_name},
+    {"detector", MATCHING, OPTION_CHOICE, AT(detector), "orb", .choice_at = detector_name},
     {"descriptor", DETECTING, OPTION_CHOICE, AT(descriptor), "brief", .choice_at = descriptor_name},
     {"descriptor_bytes", IMAGING, OPTION_LISTED_INTEGER, AT(descriptor_bytes), "32",
      CHOICES("16", "32", "64")},
     {"max_corners", SINGLES, OPTION_INTEGER, AT(max_corners), "1000", RANGE(1, MAX_CORNERS)},
-    {"max_corners", PAIRS, OPTION_INTEGER, AT(max_corners), "2000", RANGE(1, MAX_CORNERS)},
+    {"max_corners", MATCHING, OPTION_INTEGER, AT(max_corners), "2000", RANGE(1, MAX_CORNERS)},
     {"quality", DETECTING, OPTION_DOUBLE, AT(quality), "0.01", UP_TO(1)},
     {"min_distance", DETECTING, OPTION_DOUBLE, AT(min_distance), "10", RANGE(0, 1000)},
     {"block_size", DETECTING, OPTION_INTEGER, AT(block_size), "3", RANGE(2, MAX_BLOCK_SIZE)},
@@ -83,10 +86,13 @@ const option_rule OPTION_RULES[] = {
     {"color", IMAGE, OPTION_BOOLEAN, AT(color), "false", BOOLEAN},
     {"draw", IMAGE, OPTION_BOOLEAN, AT(draw), "false", BOOLEAN},
     {"stride", DENSE, OPTION_INTEGER, AT(dense_stride), "1", RANGE(1, 64)},
-    {"ratio", PAIRS, OPTION_DOUBLE, AT(ratio), "0.8", UP_TO(1)},
-    {"cross_check", PAIRS, OPTION_BOOLEAN, AT(cross_check), "true", BOOLEAN},
-    {"model", MATCH, OPTION_CHOICE, AT(model), "none", .choices = MODEL_NAMES},
-    {"inlier_px", MATCH, OPTION_DOUBLE, AT(inlier_px), "3", UP_TO(1000)},
+    {"ratio", MATCHING, OPTION_DOUBLE, AT(ratio), "0.8", UP_TO(1)},
+    {"cross_check", MATCHING, OPTION_BOOLEAN, AT(cross_check), "true", BOOLEAN},
+    {"model", FITTING, OPTION_CHOICE, AT(model), "none", .choices = MODEL_NAMES},
+    {"inlier_px", FITTING, OPTION_DOUBLE, AT(inlier_px), "3", UP_TO(1000)},
+    {"guided", FITTING, OPTION_BOOLEAN, AT(guided), "false", BOOLEAN},
+    {"neighbors", PAIRS, OPTION_INTEGER, AT(neighbors), NULL, RANGE(1, 1000)},
+    {"match_neighbors", PAIRS, OPTION_BOOLEAN, AT(match_neighbors), "true", BOOLEAN},
     {"band_px", STEREO, OPTION_DOUBLE, AT(band_px), "3", RANGE(0, 1000)},
     {"timeout_ms", ALL, OPTION_INTEGER, AT(timeout_ms), "30000", RANGE(1, 600000)},
     {0},
@@ -302,6 +308,7 @@ options options_for(detector_kind detector)
 
 static status refuse_name(span name, call_kind kind, const char *subject, problem *why)
 {
+    name.size = min_size(name.size, MOST_QUOTED_NAME_BYTES);
     problem_set(why, STATUS_BAD_REQUEST, "%s has no parameter '%.*s'; it takes", subject,
                 QUOTED(name));
     const char *separator = " ";
@@ -354,11 +361,13 @@ static status check_together(const options *settings, call_kind kind, problem *w
                            "descriptor out",
                            descriptor->name, detector->name);
     const char *conflict = NULL;
-    if (PAIRS >> kind & 1 && descriptor->metric == METRIC_NONE)
+    if (MATCHING >> kind & 1 && descriptor->metric == METRIC_NONE)
         conflict =
             "descriptor=none leaves nothing to match; use descriptor=orb or descriptor=brief";
     else if (settings->camera_id[0] && settings->view != RIG_NEITHER)
         conflict = "camera_id and view each pick a camera; give one of them";
+    else if (settings->guided && settings->model == MODEL_NONE)
+        conflict = "guided=true follows a model; give model=fundamental, essential or homography";
     else if (settings->undistort_points && kind == CALL_STEREO)
         conflict = "undistort=points leaves the images unrectified, but /v1/stereo matches along "
                    "their rows; leave undistort out";

@@ -23,6 +23,7 @@ typedef enum call_kind {
     CALL_MATCH,
     CALL_STEREO,
     CALL_CAMERA,
+    CALL_PAIRS,
     CALL_KIND_COUNT
 } call_kind;
 
@@ -116,6 +117,9 @@ typedef struct options {
     bool cross_check;
     model_kind model;
     double inlier_px, band_px;
+    bool guided;
+    int neighbors; /* or 0 */
+    bool match_neighbors;
 
     bool color, draw;
     image_format picture_format;

@@ -13,7 +13,7 @@ enum {
 static const call_type *const TYPES[CALL_KIND_COUNT] = {
     [CALL_FEATURES] = &FEATURES_CALL, [CALL_BATCH] = &BATCH_CALL, [CALL_IMAGE] = &IMAGE_CALL,
     [CALL_DENSE] = &DENSE_CALL,       [CALL_MATCH] = &MATCH_CALL, [CALL_STEREO] = &STEREO_CALL,
-    [CALL_CAMERA] = &CAMERA_CALL,
+    [CALL_CAMERA] = &CAMERA_CALL,     [CALL_PAIRS] = &PAIRS_CALL,
 };
 
 const char *call_path(call_kind kind)
@@ -68,19 +68,27 @@ static status check_name(const struct call *call, span name, problem *why)
         QUOTED(name), rules->usage);
 }
 
+size_t call_image_limit(const struct engine *engine, call_kind kind)
+{
+    if (kind == CALL_PAIRS) return engine->settings.max_pair_images;
+    return kind == CALL_BATCH ? engine->settings.max_batch_images : 0;
+}
+
 static status check_image_count(const struct call *call, problem *why)
 {
-    const size_t most = call->engine->settings.max_batch_images;
-    if (call->kind != CALL_BATCH || (size_t)call_count_inputs(call, "image") <= most)
-        return STATUS_OK;
+    const size_t most = call_image_limit(call->engine, call->kind);
+    if (!most || (size_t)call_count_inputs(call, "image") <= most) return STATUS_OK;
+    const bool is_batch = call->kind == CALL_BATCH;
     return problem_set(why, STATUS_TOO_LARGE,
-                       "the batch has more than %zu images; split it, or raise --max-batch-images",
-                       most);
+                       "the %s has more than %zu images; split it, or raise --max-%s-images",
+                       is_batch ? "batch" : "request", most, is_batch ? "batch" : "pair");
 }
 
 status call_add_input(struct call *call, call_input input, problem *why)
 {
-    const size_t images = call->kind == CALL_BATCH ? call->engine->settings.max_batch_images : 0;
+    /* For pairs, each image may have a calibration of its own. */
+    const size_t images =
+        call_image_limit(call->engine, call->kind) * (call->kind == CALL_PAIRS ? 2 : 1);
     if ((size_t)call->input_count == MOST_ORDINARY_INPUTS + images)
         return check_image_count(call, why) ? why->code : refuse_many_calibrations(why);
     if (check_name(call, input.name, why)) return why->code;
@@ -118,7 +126,7 @@ static bool has_slow_inputs(const struct call *call)
         if (input->kind != INPUT_FILE) continue;
         if (text_is(input->name, "camera"))
             calibration_bytes += input->file.size;
-        else if (text_is(input->name, "points") || looks_like_json(input->file))
+        else if (text_is(input->name, "points") || input_is_stored(input))
             return true;
     }
     return calibration_bytes > MOST_QUICK_CALIBRATION_BYTES;
@@ -144,8 +152,9 @@ static step_result plan(struct job *job, bool on_worker, problem *why)
     struct call *call = job->context;
     call->on_worker = on_worker;
     call->needs_worker = false;
-    if (try_planning(call, why) == STATUS_OK) return STEP_DONE;
-    return call->needs_worker ? STEP_NEEDS_WORKER : STEP_FAILED;
+    if (try_planning(call, why)) return call->needs_worker ? STEP_NEEDS_WORKER : STEP_FAILED;
+    call->round++;
+    return STEP_DONE;
 }
 
 static status finish(struct job *job, problem *why)

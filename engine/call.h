@@ -12,7 +12,8 @@ typedef enum input_kind {
     INPUT_PIXELS,
     INPUT_POINTS,
     INPUT_FEATURES,
-    INPUT_FAILED /* an image of a batch that could not be had, which fails no other */
+    INPUT_PAIRS,
+    INPUT_FAILED /* an image among many that could not be had, which fails no other */
 } input_kind;
 
 typedef struct pixel_input {
@@ -27,6 +28,11 @@ typedef struct point_input {
     int columns;
 } point_input;
 
+typedef struct pair_input {
+    const int32_t *rows; /* of two positions */
+    size_t count;
+} pair_input;
+
 /* All that it points to lasts as long as the call's work. */
 typedef struct call_input {
     span name;
@@ -36,6 +42,7 @@ typedef struct call_input {
         span file;
         pixel_input given;
         point_input points;
+        pair_input pairs;
         const feature_set *stored; /* which has passed features_check() */
         const problem *failure;
     };
@@ -46,6 +53,7 @@ typedef struct batch_result {
     struct image_result {
         const problem *failure; /* or NULL, and then */
         feature_set found;
+        bool was_stored; /* and so is not given back */
     } * images;
 } batch_result;
 
@@ -63,11 +71,15 @@ typedef struct dense_result {
     uint8_t *descriptors;
 } dense_result;
 
-typedef struct pair_result {
-    feature_set sides[2];
+typedef struct match_list {
     int count;
     int32_t (*indices)[2];
     int32_t *distances;
+} match_list;
+
+typedef struct pair_result {
+    feature_set sides[2];
+    match_list matched;
 } pair_result;
 
 typedef struct match_result {
@@ -75,6 +87,21 @@ typedef struct match_result {
     fitted_model model;
     bool *inliers;
 } match_result;
+
+typedef struct listed_pair {
+    int32_t a, b; /* the images' positions */
+    match_list matched;
+    const fitted_model *model; /* or NULL */
+    const bool *inliers;
+} listed_pair;
+
+typedef struct pairs_result {
+    batch_result images;
+    int count;
+    listed_pair *pairs;
+    int neighbor_count;         /* or 0 */
+    int32_t *neighbors, *votes; /* a row of neighbor_count for each image */
+} pairs_result;
 
 typedef struct stereo_result {
     pair_result pair;
@@ -119,6 +146,9 @@ struct call {
     bool is_gathered;
     bool on_worker, needs_worker; /* of the try at planning that is under way */
 
+    int round;      /* how many plans have made their tasks */
+    void *progress; /* what its type keeps from one round to the next */
+
     struct frame *frames;
     int frame_count;
     struct held_view *views;
@@ -132,6 +162,7 @@ struct call {
         picture_result picture;
         dense_result dense;
         match_result match;
+        pairs_result pairs;
         stereo_result stereo;
         camera_result camera;
     } result;
@@ -145,6 +176,9 @@ const char *call_usage(call_kind kind);
 
 /* Whether the call can do with no input at all. */
 bool call_may_lack_inputs(call_kind kind);
+
+/* The limit on a call's images, if it takes many; otherwise 0. One that is bad fails no other. */
+size_t call_image_limit(const struct engine *engine, call_kind kind);
 
 /* Makes `job` run a call, once it is submitted to the engine's scheduler. NULL on failure. */
 struct call *call_create(struct engine *engine, struct job *job, call_kind kind,

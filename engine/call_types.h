@@ -23,14 +23,14 @@ typedef struct call_type {
     const char *path;
     const input_rules *inputs;
     bool plans_slowly; /* whatever its inputs are */
-    /* Makes the tasks. After call_needs_worker() it starts again, on a worker. */
+    /* Makes a round of tasks. After call_needs_worker() it starts again, on a worker. */
     status (*plan)(struct call *call, problem *why);
     /* Completes the result once the tasks have ended; NULL if the plan has. */
     status (*collect)(struct call *call, problem *why);
 } call_type;
 
 extern const call_type FEATURES_CALL, BATCH_CALL, IMAGE_CALL, DENSE_CALL, MATCH_CALL, STEREO_CALL,
-    CAMERA_CALL;
+    CAMERA_CALL, PAIRS_CALL;
 
 extern const input_rules SINGLE_IMAGE_INPUTS;
 
@@ -49,7 +49,16 @@ status call_check_json(const struct call *call, span content, json_shape shape, 
                        problem *why);
 status call_read_points(const struct call *call, const call_input *input, features *out,
                         problem *why);
-status call_read_features(const struct call *call, json_text text, feature_set *out, problem *why);
+
+/* Whether an input is stored features rather than an image. It reads only a file's first bytes. */
+bool input_is_stored(const call_input *input);
+
+/* For stored features of any form. `text` tells what reading them allocates, which is nothing
+ * unless they are JSON. */
+status call_check_stored(const struct call *call, const call_input *input, json_text *text,
+                         problem *why);
+status call_read_stored(const struct call *call, const call_input *input, json_text text,
+                        allocator memory, feature_set *out, problem *why);
 
 /* For an input whose kind makes no sense under its name. `wanted` completes "it must be". */
 status refuse_input_kind(const char *wanted, problem *why);

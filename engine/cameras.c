@@ -40,7 +40,8 @@ static const char *option_needing_camera(const options *settings)
     return settings->undistort_points ? "undistort=points" : NULL;
 }
 
-status choose_camera(const struct call *call, const char *name, camera_choice *out, problem *why)
+static status choose_among(const struct call *call, const call_input *inputs, int count,
+                           const char *name, camera_choice *out, problem *why)
 {
     const options *settings = &call->settings;
     out->wanted = (camera_query){
@@ -50,9 +51,8 @@ status choose_camera(const struct call *call, const char *name, camera_choice *o
         .side = settings->view,
         .points_only = settings->undistort_points,
     };
-    for (int i = 0; i < call->input_count; i++)
-        if (text_is(call->inputs[i].name, name) && add_file(out, &call->inputs[i], name, why))
-            return why->code;
+    for (int i = 0; i < count; i++)
+        if (text_is(inputs[i].name, name) && add_file(out, &inputs[i], name, why)) return why->code;
 
     if (out->wanted.name && out->wanted.file_count)
         return problem_set(why, STATUS_BAD_REQUEST,
@@ -66,6 +66,17 @@ status choose_camera(const struct call *call, const char *name, camera_choice *o
     const named_limit most = {call->engine->settings.max_calibration_bytes,
                               "--max-calibration-bytes"};
     return camera_files_check(&out->wanted, most, why);
+}
+
+status choose_camera(const struct call *call, const char *name, camera_choice *out, problem *why)
+{
+    return choose_among(call, call->inputs, call->input_count, name, out, why);
+}
+
+status choose_own_camera(const struct call *call, const call_input *input, camera_choice *out,
+                         problem *why)
+{
+    return choose_among(call, input, 1, "camera", out, why);
 }
 
 /* What `more` bytes of views would take from the jobs' budget, past the cache's own share. */

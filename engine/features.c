@@ -50,21 +50,6 @@ static status check_corner_limit(const struct call *call, int images, problem *w
                        images, each, most);
 }
 
-/* What is wrong with one image is its own result. What is wrong with the calibration, or with the
- * engine, fails the batch. */
-static status plan_batch_image(frame *one, const call_input *input, const camera_query *wanted,
-                               problem *why)
-{
-    problem *failure = &one->entry->failure;
-    const bool is_image = frame_load(one, input, false, failure) == STATUS_OK;
-    if (is_image && frame_prepare(one, wanted, failure) == STATUS_OK)
-        return frame_find_features(one, why);
-    if (is_image ? failure->code == STATUS_SIZE_MISMATCH : !is_transient(failure->code))
-        return STATUS_OK;
-    *why = *failure;
-    return why->code;
-}
-
 static status plan_batch(struct call *call, problem *why)
 {
     const int images = call_count_inputs(call, "image");
@@ -75,7 +60,7 @@ static status plan_batch(struct call *call, problem *why)
     frame *next = call->frames;
     for (const call_input *input = call->inputs; input < call->inputs + call->input_count; input++)
         if (text_is(input->name, "image") &&
-            (check_cancelled(why) || plan_batch_image(next++, input, &choice.wanted, why)))
+            (check_cancelled(why) || frame_plan_among_many(next++, input, &choice.wanted, why)))
             return why->code;
     call->job->finish_on_worker = true;
     return STATUS_OK;
@@ -93,7 +78,7 @@ static status collect_batch(struct call *call, problem *why)
             *why = *failure;
             return why->code;
         }
-        out->images[i].failure = failure->code ? failure : NULL;
+        out->images[i] = (struct image_result){.failure = failure->code ? failure : NULL};
         if (!failure->code && frame_collect_features(&call->frames[i], &out->images[i].found, why))
             return why->code;
     }

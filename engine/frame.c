@@ -229,6 +229,19 @@ status frame_find_features(frame *self, problem *why)
     return STATUS_OK;
 }
 
+status frame_plan_among_many(frame *self, const call_input *input, const camera_query *wanted,
+                             problem *why)
+{
+    problem *failure = &self->entry->failure;
+    const bool is_image = frame_load(self, input, false, failure) == STATUS_OK;
+    if (is_image && frame_prepare(self, wanted, failure) == STATUS_OK)
+        return frame_find_features(self, why);
+    if (is_image ? failure->code == STATUS_SIZE_MISMATCH : !is_transient(failure->code))
+        return STATUS_OK;
+    *why = *failure;
+    return why->code;
+}
+
 void frame_recall(frame *self, const feature_set *stored)
 {
     self->stored = stored;

@@ -41,6 +41,11 @@ status frame_find_features(frame *self, problem *why);
 
 feature_arguments frame_feature_arguments(const frame *self);
 
+/* Loads, prepares and finds features. What is wrong with the image becomes its task's failure. What
+ * is wrong with the calibration, or with the engine, fails the call. */
+status frame_plan_among_many(frame *self, const call_input *input, const camera_query *wanted,
+                             problem *why);
+
 /* In place of all of the above. */
 void frame_recall(frame *self, const feature_set *stored);
 

@@ -1,5 +1,6 @@
 /* Points and stored features that come as inputs, read within the engine's limits and budget. */
 #include "engine/call_types.h"
+#include "formats/features_npz.h"
 
 static void *take_from_job(void *job, size_t bytes, problem *why)
 {
@@ -51,11 +52,26 @@ status call_read_points(const struct call *call, const call_input *input, featur
     return result;
 }
 
-status call_read_features(const struct call *call, json_text text, feature_set *out, problem *why)
+bool input_is_stored(const call_input *input)
 {
-    reservation tree;
-    if (job_reserve(call->job, text.tree_bytes, &tree, why)) return why->code;
-    const status result = features_read(text, call_allocator(call), out, why);
-    job_unreserve(call->job, tree);
-    return result;
+    if (input->kind != INPUT_FILE) return input->kind == INPUT_FEATURES;
+    return looks_like_json(input->file) || looks_like_npz(input->file);
+}
+
+status call_check_stored(const struct call *call, const call_input *input, json_text *text,
+                         problem *why)
+{
+    *text = (json_text){0};
+    if (input->kind == INPUT_FEATURES || looks_like_npz(input->file)) return STATUS_OK;
+    return call_check_json(call, input->file, JSON_OBJECT_OF_LISTS, text, why);
+}
+
+status call_read_stored(const struct call *call, const call_input *input, json_text text,
+                        allocator memory, feature_set *out, problem *why)
+{
+    if (text.tree_bytes) return features_read(text, memory, out, why);
+    if (input->kind == INPUT_FILE)
+        return features_read_npz(input->file, limits_of(call).points, memory, out, why);
+    *out = *input->stored;
+    return STATUS_OK;
 }

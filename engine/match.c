@@ -1,9 +1,6 @@
 /* The call that matches two images or sets of stored features, and fits a model. */
-#include "camera/camera_files.h"
-#include "core/cancel.h"
 #include "core/option_table.h"
 #include "engine/pair.h"
-#include "fitting/point_pairs.h"
 
 static const call_input *input_of(const frame *side)
 {
@@ -12,30 +9,27 @@ static const call_input *input_of(const frame *side)
 
 static bool is_stored(const frame *side)
 {
-    const call_input *input = input_of(side);
-    return input->kind == INPUT_FEATURES ||
-           (input->kind == INPUT_FILE && looks_like_json(input->file));
+    return input_is_stored(input_of(side));
 }
 
 static status check_side(frame *side, json_text *text, problem *why)
 {
     if (!is_stored(side)) return pair_load(side, why);
-    const call_input *input = input_of(side);
-    if (input->kind == INPUT_FILE &&
-        call_check_json(side->call, input->file, JSON_OBJECT_OF_LISTS, text, why))
-        return blame_part(why, side->name);
-    return STATUS_OK;
+    return call_check_stored(side->call, input_of(side), text, why) ? blame_part(why, side->name)
+                                                                    : STATUS_OK;
 }
 
 static status recall_side(frame *side, json_text text, problem *why)
 {
-    if (input_of(side)->kind == INPUT_FEATURES) {
-        frame_recall(side, input_of(side)->stored);
-        return STATUS_OK;
-    }
-    feature_set *set = job_alloc(side->call->job, sizeof *set, why);
+    const struct call *call = side->call;
+    feature_set *set = job_alloc(call->job, sizeof *set, why);
     if (!set) return why->code;
-    if (call_read_features(side->call, text, set, why)) return blame_part(why, side->name);
+    reservation tree;
+    if (job_reserve(call->job, text.tree_bytes, &tree, why)) return blame_part(why, side->name);
+    const status result =
+        call_read_stored(call, input_of(side), text, call_allocator(call), set, why);
+    job_unreserve(call->job, tree);
+    if (result) return blame_part(why, side->name);
     frame_recall(side, set);
     return STATUS_OK;
 }
@@ -70,56 +64,24 @@ static status check_descriptors_agree(const struct call *call, problem *why)
                        sizes[0], descriptor_name(kinds[0]), sizes[1], descriptor_name(kinds[1]));
 }
 
-/* With an essential matrix, two calibrations are a's and b's, unless the options pick from them. */
 static camera_query camera_of_side(const struct call *call, camera_query wanted, int side)
 {
-    if (call->settings.model == MODEL_ESSENTIAL && wanted.file_count == 2 && !wanted.camera_id &&
-        wanted.side == RIG_NEITHER) {
+    if (wanted.file_count == 2 && cameras_go_by_position(&call->settings)) {
         wanted.files += side;
         wanted.file_count = 1;
     }
     return wanted;
 }
 
-static status refuse_lookup_maps(problem *why)
-{
-    return problem_set(why, STATUS_BAD_REQUEST,
-                       "model=essential needs a focal length and a principal point, which lookup "
-                       "maps do not give; send a calibration file, or use model=fundamental");
-}
-
-static status check_calibrated(const camera_query *wanted, problem *why)
-{
-    if (has_camera(wanted))
-        return camera_files_are_maps(wanted) ? refuse_lookup_maps(why) : STATUS_OK;
-    return problem_set(why, STATUS_BAD_REQUEST,
-                       "model=essential needs a calibration; send one 'camera' part for both "
-                       "sides or one for each, or name one with camera=NAME");
-}
-
-/* Stored features have no picture to undistort, so they need only the lens and no map. */
-static status hold_lens(frame *side, camera_query wanted, problem *why)
-{
-    wanted.points_only = true;
-    if (side->stored->width && side->stored->height) {
-        wanted.width = side->stored->width;
-        wanted.height = side->stored->height;
-    }
-    if (call_hold_view(side->call, &wanted, &side->view, why))
-        return why->code == STATUS_SIZE_MISMATCH ? blame_part(why, side->name) : why->code;
-    return STATUS_OK;
-}
-
 static status plan_side(frame *side, camera_query wanted, bool aligns, problem *why)
 {
     if (!side->stored && pair_find_features(side, &wanted, aligns, why)) return why->code;
     if (side->call->settings.model != MODEL_ESSENTIAL) return STATUS_OK;
-    if (side->stored && hold_lens(side, wanted, why)) return why->code;
-    mat3 matrix;
-    return camera_view_matrix(side->view, &matrix) ? STATUS_OK : refuse_lookup_maps(why);
+    if (frame_calibrate(side, wanted, why) == STATUS_OK) return STATUS_OK;
+    return why->code == STATUS_SIZE_MISMATCH ? blame_part(why, side->name) : why->code;
 }
 
-static status plan_match(struct call *call, problem *why)
+static status plan_first_search(struct call *call, problem *why)
 {
     camera_choice choice;
     if (choose_camera(call, "camera", &choice, why) || pair_begin(call, "a", "b", why))
@@ -137,63 +99,62 @@ static status plan_match(struct call *call, problem *why)
         if (plan_side(&sides[i], camera_of_side(call, choice.wanted, i), aligns, why))
             return why->code;
     if (call->settings.model != MODEL_NONE) call->job->finish_on_worker = true;
+    call->job->plans_again = call->settings.guided;
     return check_descriptors_agree(call, why) ? why->code : pair_add_matching(call, 0, -1, 0, why);
 }
 
-/* Copies a side's corners with those that match undistorted. The others, and any that the lens
- * cannot invert, are NaN. It starts from the printed positions, so that stored ones give the same.
- */
-static status undistort_matched(struct call *call, int side, features *out, problem *why)
+typedef struct fitting {
+    verification state;
+    model_view views[2];
+} fitting;
+
+/* It leaves its state as the call's progress. */
+static status fit_model(struct call *call, problem *why)
 {
-    const pair_result *pair = &call->result.match.pair;
-    const features *raw = &pair->sides[side].found;
-    *out = (features){.count = raw->count};
-    out->corners = job_alloc(call->job, (size_t)raw->count * sizeof(keypoint), why);
-    if (!out->corners) return why->code;
-    for (int i = 0; i < raw->count; i++)
-        out->corners[i] = (keypoint){.x = NAN, .y = NAN};
-    for (int i = 0; i < pair->count && !cancelled(); i++) {
-        const int index = pair->indices[i][side];
-        vec2 point;
-        if (camera_view_undistort_point(call->frames[side].view,
-                                        printed_position(&raw->corners[index]), &point))
-            out->corners[index] = (keypoint){.x = (float)point.x, .y = (float)point.y};
-    }
-    return check_cancelled(why);
+    pair_result *pair = &call->result.match.pair;
+    if (pair_collect_sides(call, pair, why)) return why->code;
+    const size_t corners = (size_t)pair->sides[0].found.count;
+    const size_t guided = call->settings.guided ? corners : 0;
+    fitting *self = job_alloc(call->job, sizeof *self + guided * sizeof(match) + corners, why);
+    if (!self) return why->code;
+    match *room = (match *)(self + 1);
+    self->state = (verification){call,
+                                 {&self->views[0], &self->views[1]},
+                                 call->matchings[0]->result.matches,
+                                 call->settings.guided ? room : NULL,
+                                 .inliers = (bool *)(room + guided)};
+    call->progress = &self->state;
+    for (int i = 0; i < 2; i++)
+        if (model_view_of(&call->frames[i], &pair->sides[i], &self->views[i], why))
+            return why->code;
+    return verification_fit(&self->state, why);
 }
 
-/* `views` may then point into `undistorted`. */
-static status calibrate_views(struct call *call, matched_views *views, features undistorted[2],
-                              problem *why)
+static status plan_match(struct call *call, problem *why)
 {
-    camera_view_matrix(call->frames[0].view, &views->camera_a);
-    camera_view_matrix(call->frames[1].view, &views->camera_b);
-    if (!call->settings.undistort_points) return STATUS_OK;
-    views->a = &undistorted[0];
-    views->b = &undistorted[1];
-    if (undistort_matched(call, 0, &undistorted[0], why)) return why->code;
-    return undistort_matched(call, 1, &undistorted[1], why);
+    if (call->round == 0) return plan_first_search(call, why);
+    if (fit_model(call, why) || job_add_tasks(call->job, 1, why)) return why->code;
+    if (verification_wants_guided(call->progress))
+        verification_plan_guided(call->progress, &call->job->tasks->task);
+    return STATUS_OK;
 }
 
 static status collect_match(struct call *call, problem *why)
 {
     match_result *out = &call->result.match;
-    if (pair_collect(call, &out->pair, why)) return why->code;
     out->model.kind = MODEL_NONE;
-    if (call->settings.model == MODEL_NONE) return STATUS_OK;
-
-    matched_views views = pair_views(call, 0);
-    features undistorted[2];
-    if (call->settings.model == MODEL_ESSENTIAL && calibrate_views(call, &views, undistorted, why))
+    if (call->settings.model == MODEL_NONE) {
+        if (pair_collect_sides(call, &out->pair, why)) return why->code;
+        return pair_list_matches(call, call->matchings[0]->result.matches, &out->pair, why);
+    }
+    if (call->settings.guided ? call_check_outcome(call, why) : fit_model(call, why))
         return why->code;
-    out->inliers = job_alloc(call->job, (size_t)out->pair.count, why);
-    reservation fitter;
-    if (!out->inliers || job_reserve(call->job, model_fit_memory(out->pair.count), &fitter, why))
-        return why->code;
-    const status result = model_fit(&views, call->settings.model, call->settings.inlier_px,
-                                    &out->model, out->inliers, why);
-    job_unreserve(call->job, fitter);
-    return result;
+    verification *state = call->progress;
+    const bool is_guided = verification_wants_guided(state);
+    if (is_guided) verification_settle_guided(state);
+    out->model = state->model;
+    out->inliers = state->inliers;
+    return pair_list_matches(call, is_guided ? state->guided : state->matches, &out->pair, why);
 }
 
 static const input_rules taken = {

@@ -32,10 +32,10 @@ status pair_add_matching(struct call *call, int index, float band, float min_dis
     match *room = job_alloc(call->job, capacity * sizeof(match), why);
     if (!room) return why->code;
     const feature_set *stored = call->frames[0].stored;
-    const options *settings = &call->settings;
-    const matching rule = {
-        band, min_disparity, settings->ratio, settings->cross_check,
-        .metric = DESCRIPTORS[stored ? stored->descriptor : settings->descriptor].metric};
+    matching rule =
+        matching_rule(&call->settings, stored ? stored->descriptor : call->settings.descriptor);
+    rule.band = band;
+    rule.min_disparity = min_disparity;
     call->matchings[index] = task_match(&call->job->tasks[0].task, a, b, rule, room);
     call_expect_corners(call, capacity + (size_t)b->result.features.capacity);
     return STATUS_OK;
@@ -58,23 +58,16 @@ matched_views pair_views(const struct call *call, int index)
     };
 }
 
-status pair_collect(struct call *call, pair_result *out, problem *why)
+status pair_collect_sides(struct call *call, pair_result *out, problem *why)
 {
     if (call_check_outcome(call, why) ||
-        frame_collect_features(&call->frames[0], &out->sides[0], why) ||
-        frame_collect_features(&call->frames[1], &out->sides[1], why))
+        frame_collect_features(&call->frames[0], &out->sides[0], why))
         return why->code;
-    const matched_views views = pair_views(call, 0);
-    out->count = matched_count(&views);
-    out->indices =
-        job_alloc(call->job, (size_t)out->count * (sizeof *out->indices + sizeof(int32_t)), why);
-    if (!out->indices) return why->code;
-    out->distances = (int32_t *)(out->indices + out->count);
-    for (int i = 0, next = 0; next < out->count; i++) {
-        if (views.matches[i].partner < 0) continue;
-        out->indices[next][0] = i;
-        out->indices[next][1] = views.matches[i].partner;
-        out->distances[next++] = views.matches[i].distance;
-    }
-    return STATUS_OK;
+    return frame_collect_features(&call->frames[1], &out->sides[1], why);
+}
+
+status pair_list_matches(const struct call *call, const match *matches, pair_result *out,
+                         problem *why)
+{
+    return list_matches(call, matches, out->sides[0].found.count, &out->matched, why);
 }

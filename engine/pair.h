@@ -1,7 +1,7 @@
 /* What matching and stereo share: one task with two frames, and their matches. */
 #pragma once
 
-#include "engine/frame.h"
+#include "engine/verification.h"
 
 /* Gives the call two frames, which are its inputs of these names. */
 status pair_begin(struct call *call, const char *first, const char *second, problem *why);
@@ -16,7 +16,10 @@ status pair_find_features(frame *side, const camera_query *wanted, bool keep_pic
 status pair_add_matching(struct call *call, int index, float band, float min_disparity,
                          problem *why);
 
-/* The results of the task and of its first matching. */
-status pair_collect(struct call *call, pair_result *out, problem *why);
+status pair_collect_sides(struct call *call, pair_result *out, problem *why);
+
+/* After that. */
+status pair_list_matches(const struct call *call, const match *matches, pair_result *out,
+                         problem *why);
 
 matched_views pair_views(const struct call *call, int index);

@@ -22,6 +22,8 @@ const flag ENGINE_LIMITS[] = {
     FLAG(max_jpeg_scans, FLAG_INTEGER, "500", 1, 1e6, "scans in a JPEG"),
     FLAG(max_batch_images, FLAG_COUNT, "256", 1, 65536, "images in a batch request"),
     FLAG(max_batch_corners, FLAG_COUNT, "2000000", 1, 1e9, "its images times max_corners"),
+    FLAG(max_pair_images, FLAG_COUNT, "4096", 1, 65536, "images in a request for pairs"),
+    FLAG(max_pairs, FLAG_COUNT, "20000", 1, 1e7, "pairs that it matches"),
     FLAG(max_points, FLAG_COUNT, "100000", 1, MAX_CORNERS, "points or stored features"),
     FLAG(max_json_bytes, FLAG_SIZE, "32MiB", 1, 2047 * MIB, "size of a JSON part"),
     FLAG(max_calibration_bytes, FLAG_SIZE, "1MiB", 1, 2047 * MIB, "size of a text calibration"),

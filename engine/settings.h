@@ -21,7 +21,8 @@ typedef struct engine_settings {
     size_t max_pixels; /* of an image or mask, after upsampling */
     size_t max_batch_images;
     size_t max_batch_corners; /* images times max_corners */
-    size_t max_points;        /* also of stored features */
+    size_t max_pair_images, max_pairs;
+    size_t max_points; /* also of stored features */
     size_t max_json_bytes;
     size_t max_calibration_bytes; /* of a text calibration */
     size_t max_dense_bytes;

@@ -69,8 +69,8 @@ static status plan_stereo(struct call *call, problem *why)
 static void triangulate(stereo_result *out)
 {
     const pair_result *pair = &out->pair;
-    for (int i = 0; i < pair->count; i++) {
-        const keypoint *left = &pair->sides[0].found.corners[pair->indices[i][0]];
+    for (int i = 0; i < pair->matched.count; i++) {
+        const keypoint *left = &pair->sides[0].found.corners[pair->matched.indices[i][0]];
         double point[3];
         const bool exists = stereo_point((const double *)out->rig->reprojection, left,
                                          out->disparities[i], point) &&
@@ -84,8 +84,10 @@ static status collect_stereo(struct call *call, problem *why)
 {
     stereo_result *out = &call->result.stereo;
     out->rig = camera_view_rectification(call->frames[0].view);
-    if (pair_collect(call, &out->pair, why)) return why->code;
-    const size_t count = (size_t)out->pair.count;
+    if (pair_collect_sides(call, &out->pair, why) ||
+        pair_list_matches(call, call->matchings[BAND_MATCHING]->result.matches, &out->pair, why))
+        return why->code;
+    const size_t count = (size_t)out->pair.matched.count;
     out->points = job_alloc(call->job, count * (sizeof *out->points + sizeof(float)), why);
     if (!out->points) return why->code;
     out->disparities = (float *)(out->points + count);

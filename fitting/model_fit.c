@@ -106,14 +106,15 @@ static bool finish_essential(const fit *self, mat3 *model, motion *moved)
 }
 
 /* `moved` is NULL but for an essential matrix. */
-static int flag_inliers(const fit *self, const mat3 *model, const motion *moved, bool *inliers)
+static int flag_inliers(const matched_views *views, const model_family *family, const mat3 *model,
+                        const motion *moved, double threshold, bool *inliers)
 {
     int count = 0;
-    for (int i = 0; i < self->views->a->count; i++) {
-        if (self->views->matches[i].partner < 0) continue;
-        const point_pair pair = matched_pair(self->views, i);
-        *inliers = is_inlier(&self->family, model, &pair, self->threshold) &&
-                   !(moved && lies_behind(&self->family, moved, &pair));
+    for (int i = 0; i < views->a->count; i++) {
+        if (views->matches[i].partner < 0) continue;
+        const point_pair pair = matched_pair(views, i);
+        *inliers = is_inlier(family, model, &pair, threshold) &&
+                   !(moved && lies_behind(family, moved, &pair));
         count += *inliers++;
     }
     return count;
@@ -130,7 +131,8 @@ static void fit_pairs(fit *self, model_kind kind, fitted_model *out, bool *inlie
     else if (!(is_essential ? finish_essential(self, &model, &moved)
                             : finish_homography(self, &model)))
         return;
-    if (flag_inliers(self, &model, is_essential ? &moved : NULL, inliers) < MIN_MODEL_INLIERS)
+    if (flag_inliers(self->views, &self->family, &model, is_essential ? &moved : NULL,
+                     self->threshold, inliers) < MIN_MODEL_INLIERS)
         return;
     if (is_essential) model = essential_matrix(&moved);
     out->kind = kind;
@@ -162,4 +164,32 @@ status model_fit(const matched_views *views, model_kind kind, double inlier_px, 
     fit_pairs(self, kind, out, inliers);
     free(self);
     return check_cancelled(why);
+}
+
+static motion motion_in(const fitted_model *model)
+{
+    motion moved;
+    memcpy(&moved.rotation, model->rotation, sizeof moved.rotation);
+    memcpy(&moved.translation, model->translation, sizeof moved.translation);
+    return moved;
+}
+
+mat3 model_in_pixels(const matched_views *views, const fitted_model *model, double inlier_px)
+{
+    mat3 matrix;
+    memcpy(&matrix, model->matrix, sizeof matrix);
+    if (model->kind != MODEL_ESSENTIAL) return matrix;
+    const model_family family = family_of(views, model->kind, inlier_px);
+    const motion moved = motion_in(model);
+    return motion_model(&family, &moved);
+}
+
+void model_flag_inliers(const matched_views *views, const fitted_model *model, double inlier_px,
+                        bool *inliers)
+{
+    const model_family family = family_of(views, model->kind, inlier_px);
+    const mat3 matrix = model_in_pixels(views, model, inlier_px);
+    const motion moved = motion_in(model);
+    flag_inliers(views, &family, &matrix, model->kind == MODEL_ESSENTIAL ? &moved : NULL, inlier_px,
+                 inliers);
 }

@@ -30,5 +30,12 @@ typedef struct fitted_model {
 status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
                  bool *inliers, problem *why);
 
+/* Flags other matches of the same views, by the rule of model_fit(), and leaves the model alone. */
+void model_flag_inliers(const matched_views *views, const fitted_model *model, double inlier_px,
+                        bool *inliers);
+
+/* The homography, or the fundamental matrix that an essential one stands for. */
+mat3 model_in_pixels(const matched_views *views, const fitted_model *model, double inlier_px);
+
 /* The most that model_fit allocates for `match_count` matches; it frees it before returning. */
 size_t model_fit_memory(int match_count);

@@ -52,7 +52,8 @@ typedef enum cornerd_input_kind {
     CORNERD_INPUT_PIXELS = 3,
     CORNERD_INPUT_DEVICE_PIXELS = 4,
     CORNERD_INPUT_POINTS = 5,
-    CORNERD_INPUT_FEATURES = 6
+    CORNERD_INPUT_FEATURES = 6,
+    CORNERD_INPUT_PAIRS = 7
 } cornerd_input_kind;
 
 /* A byte for each sample, or where the name says 16 a uint16_t, which the option `range` maps to 8
@@ -82,7 +83,7 @@ typedef struct cornerd_input {
 
 typedef struct cornerd_features cornerd_features;
 
-/* A file's content: a JPEG, PNG, PGM or PPM, a calibration, a lookup map, or JSON. */
+/* A file's content: a JPEG, PNG, PGM or PPM, a calibration, a lookup map, JSON or npz. */
 cornerd_input cornerd_from_bytes(const void *content, size_t size);
 
 /* A regular file, which one of the engine's threads reads. */
@@ -101,6 +102,9 @@ cornerd_input cornerd_from_device_pixels(const void *pixels, cornerd_pixel_forma
 /* `count` rows of x and y, or with 3 `columns` of x, y and an angle in degrees. SIFT needs 4: x, y,
  * an angle or NaN to measure it, and a size. */
 cornerd_input cornerd_from_points(const float *rows, size_t count, int32_t columns);
+
+/* `count` rows of two images' positions. */
+cornerd_input cornerd_from_pairs(const int32_t *rows, size_t count);
 
 /* An earlier result, or a zeroed struct of your own with at least `descriptor`,
  * `descriptor_bytes`, `count`, `corners` and `descriptors`. */
@@ -124,8 +128,9 @@ void cornerd_options_destroy(cornerd_options *settings);
 cornerd_status cornerd_options_set(cornerd_options *settings, const char *name, const char *value,
                                    cornerd_error *error);
 
-/* Adds a further input, by the name of its part over HTTP: "mask", "points", "camera", "left_map"
- * or "right_map". The last three may come several times. What `input` points to is not copied. */
+/* Adds a further input, by the name of its part over HTTP: "mask", "points", "pairs", "camera",
+ * "left_map" or "right_map". The last three may come several times. What `input` points to is not
+ * copied. */
 cornerd_status cornerd_options_attach(cornerd_options *settings, const char *name,
                                       cornerd_input input, cornerd_error *error);
 
@@ -218,6 +223,28 @@ typedef struct cornerd_matches {
     const cornerd_warning *warnings;
 } cornerd_matches;
 
+/* The members after `a` and `b` are as in cornerd_matches. */
+typedef struct cornerd_pair {
+    int32_t a, b; /* the images' positions */
+    int32_t count;
+    const int32_t *matches, *distances;
+    const char *model;
+    const double *matrix;
+    const bool *inliers;
+    const double *rotation, *translation;
+} cornerd_pair;
+
+typedef struct cornerd_pairs {
+    int32_t image_count;
+    const cornerd_features *const *features; /* NULL for stored features, and after a failure */
+    const cornerd_error *const *errors;      /* NULL for an image that did not fail */
+    int32_t count;
+    const cornerd_pair *const *pairs;
+    int32_t neighbor_count;           /* the option `neighbors`, or 0 */
+    const int32_t *neighbors, *votes; /* a row of neighbor_count for each image */
+    const cornerd_warning *warnings;
+} cornerd_pairs;
+
 /* As OpenCV's stereoRectify gives them. */
 typedef struct cornerd_rectification {
     double R1[3][3], R2[3][3], P1[3][4], P2[3][4], Q[4][4];
@@ -268,10 +295,15 @@ cornerd_status cornerd_describe_densely(cornerd_engine *engine, cornerd_input ph
                                         const cornerd_options *settings, cornerd_dense **out,
                                         cornerd_error *error);
 
-/* /v1/match. Each side is an image, features, or the JSON of features. */
+/* /v1/match. Each side is an image, features, or their JSON or npz. */
 cornerd_status cornerd_match(cornerd_engine *engine, cornerd_input a, cornerd_input b,
                              const cornerd_options *settings, cornerd_matches **out,
                              cornerd_error *error);
+
+/* /v1/pairs. Each image may be what a side may be above. The options may attach "pairs". */
+cornerd_status cornerd_match_pairs(cornerd_engine *engine, const cornerd_input *images,
+                                   size_t count, const cornerd_options *settings,
+                                   cornerd_pairs **out, cornerd_error *error);
 
 /* /v1/stereo */
 cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
@@ -302,6 +334,9 @@ cornerd_call *cornerd_submit_dense(cornerd_engine *engine, cornerd_input photo,
                                    const cornerd_options *settings, cornerd_dense **out);
 cornerd_call *cornerd_submit_match(cornerd_engine *engine, cornerd_input a, cornerd_input b,
                                    const cornerd_options *settings, cornerd_matches **out);
+cornerd_call *cornerd_submit_pairs(cornerd_engine *engine, const cornerd_input *images,
+                                   size_t count, const cornerd_options *settings,
+                                   cornerd_pairs **out);
 cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
                                     const cornerd_options *settings, cornerd_stereo **out);
 cornerd_call *cornerd_submit_camera(cornerd_engine *engine, const cornerd_options *settings,

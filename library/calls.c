@@ -49,8 +49,9 @@ static cornerd_call *submit(cornerd_engine *engine, call_arguments asked,
 {
     if (!given) given = &NO_OPTIONS;
     if (asked.out) memcpy(asked.out, &(void *){NULL}, sizeof(void *));
-    /* One image past the limit is enough for the engine to refuse the batch. */
-    asked.count = min_size(asked.count, engine ? engine->core.settings.max_batch_images + 1 : 0);
+    /* One image past the limit is enough for the engine to refuse the call. */
+    const size_t limit = engine ? call_image_limit(&engine->core, asked.kind) : 0;
+    if (limit || !engine) asked.count = min_size(asked.count, limit + 1);
     const size_t count = asked.count + (size_t)given->attached_count;
     cornerd_call *call = malloc(sizeof *call + count * sizeof(named_input));
     if (!call) return NULL;
@@ -192,6 +193,20 @@ cornerd_call *cornerd_submit_match(cornerd_engine *engine, cornerd_input a, corn
                                    const cornerd_options *settings, cornerd_matches **out)
 {
     return submit(engine, match_of((cornerd_input[]){a, b}, out), settings, START_HERE);
+}
+
+cornerd_status cornerd_match_pairs(cornerd_engine *engine, const cornerd_input *images,
+                                   size_t count, const cornerd_options *settings,
+                                   cornerd_pairs **out, cornerd_error *error)
+{
+    return run(engine, images_for(CALL_PAIRS, images, count, out), settings, error);
+}
+
+cornerd_call *cornerd_submit_pairs(cornerd_engine *engine, const cornerd_input *images,
+                                   size_t count, const cornerd_options *settings,
+                                   cornerd_pairs **out)
+{
+    return submit(engine, images_for(CALL_PAIRS, images, count, out), settings, START_HERE);
 }
 
 cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,

@@ -44,6 +44,11 @@ cornerd_input cornerd_from_points(const float *rows, size_t count, int32_t colum
     return (cornerd_input){CORNERD_INPUT_POINTS, .data = rows, .size = count, .width = columns};
 }
 
+cornerd_input cornerd_from_pairs(const int32_t *rows, size_t count)
+{
+    return (cornerd_input){CORNERD_INPUT_PAIRS, .data = rows, .size = count};
+}
+
 cornerd_input cornerd_from_sized_features(const cornerd_features *stored, size_t struct_size)
 {
     return (cornerd_input){CORNERD_INPUT_FEATURES, .data = stored, .size = struct_size};
@@ -108,6 +113,8 @@ static status admit(struct engine *engine, const cornerd_input *given, problem *
                 given->width);
         return given->data || !given->size ? STATUS_OK
                                            : refuse_argument("the points' address", why);
+    case CORNERD_INPUT_PAIRS:
+        return given->data || !given->size ? STATUS_OK : refuse_argument("the pairs' address", why);
     case CORNERD_INPUT_FEATURES:
         if (given->data && given->size < offsetof(cornerd_features, angles))
             return problem_set(why, STATUS_BAD_REQUEST, "%zu is not the size of a cornerd_features",
@@ -167,6 +174,22 @@ static status read_file(struct call *call, const char *path, span *out, read_fai
     return result;
 }
 
+static bool is_one_of_many(const struct call *call, const named_input *input)
+{
+    return call_image_limit(call->engine, call->kind) && strcmp(input->name, "image") == 0;
+}
+
+static status keep_failure(struct call *call, const read_failure *failure, call_input *out,
+                           problem *why)
+{
+    read_failure *kept = job_alloc(call->job, sizeof *kept, why);
+    if (!kept) return why->code;
+    *kept = *failure;
+    out->kind = INPUT_FAILED;
+    out->failure = &kept->why;
+    return STATUS_OK;
+}
+
 static status take_path(struct call *call, const named_input *input, call_input *out, problem *why)
 {
     const char *path = input->given.data;
@@ -174,18 +197,11 @@ static status take_path(struct call *call, const named_input *input, call_input 
     out->filename = span_of(slash ? slash + 1 : path);
     read_failure failure = {0};
     if (read_file(call, path, &out->file, &failure) == STATUS_OK) return STATUS_OK;
-    if (failure.why.code != STATUS_UNREADABLE || call->kind != CALL_BATCH ||
-        strcmp(input->name, "image") != 0) {
-        ((cornerd_call *)call->client_state)->system_error = failure.system_error;
-        *why = failure.why;
-        return why->code;
-    }
-    read_failure *kept = job_alloc(call->job, sizeof *kept, why);
-    if (!kept) return why->code;
-    *kept = failure;
-    out->kind = INPUT_FAILED;
-    out->failure = &kept->why;
-    return STATUS_OK;
+    if (failure.why.code == STATUS_UNREADABLE && is_one_of_many(call, input))
+        return keep_failure(call, &failure, out, why);
+    ((cornerd_call *)call->client_state)->system_error = failure.system_error;
+    *why = failure.why;
+    return why->code;
 }
 
 static void interleave_corners(const cornerd_features *given, keypoint *out)
@@ -255,12 +271,19 @@ static status take_input(struct call *call, const named_input *input, call_input
         out->kind = INPUT_POINTS;
         out->points = (point_input){given->data, given->size, given->width};
         break;
+    case CORNERD_INPUT_PAIRS:
+        out->kind = INPUT_PAIRS;
+        out->pairs = (pair_input){given->data, given->size};
+        break;
     case CORNERD_INPUT_FEATURES: {
         feature_set *set = job_alloc(call->job, sizeof *set, why);
         out->kind = INPUT_FEATURES;
         out->stored = set;
         if (!set) return why->code;
-        return take_features(call, given, set, why) ? blame_input(input, why) : STATUS_OK;
+        if (take_features(call, given, set, why) == STATUS_OK) return STATUS_OK;
+        if (why->code == STATUS_BAD_REQUEST && is_one_of_many(call, input))
+            return keep_failure(call, &(read_failure){.why = *why}, out, why);
+        return blame_input(input, why);
     }
     }
     return STATUS_OK;

@@ -76,7 +76,7 @@ status check_engine(const cornerd_engine *engine, problem *why);
 /* Checks what can be checked on the user's thread, and waits for pixels on the device. */
 status admit_input(struct engine *engine, const named_input *input, problem *why);
 
-/* A path that could not be read, as an image of a batch. */
+/* Why one image among many could not be had. */
 typedef struct read_failure {
     problem why; /* first, so that it leads to the rest */
     int system_error;

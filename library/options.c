@@ -72,17 +72,19 @@ cornerd_status cornerd_options_set(cornerd_options *settings, const char *name, 
 
 static status attach(cornerd_options *settings, const char *name, cornerd_input input, problem *why)
 {
-    static const char *const names[] = {"mask", "points", "camera", "left_map", "right_map"};
+    static const char *const names[] = {"mask",   "points",   "pairs",
+                                        "camera", "left_map", "right_map"};
     if (!settings || !name)
         return refuse_argument(settings ? "the input's name" : "`settings`", why);
     size_t known = 0;
     while (known < ARRAY_LEN(names) && strcmp(name, names[known]) != 0)
         known++;
     if (known == ARRAY_LEN(names))
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "there is no part '%.*s' to attach; there are mask, points, camera, "
-                           "left_map and right_map",
-                           QUOTED(span_of(name)));
+        return problem_set(
+            why, STATUS_BAD_REQUEST,
+            "there is no part '%.*s' to attach; there are mask, points, pairs, camera, "
+            "left_map and right_map",
+            QUOTED(span_of(name)));
     named_input *attached =
         realloc(settings->attached, (size_t)(settings->attached_count + 1) * sizeof *attached);
     if (!attached) return refuse_for_memory(why);

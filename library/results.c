@@ -134,22 +134,28 @@ static const cornerd_error *pack_error(arena *block, const problem *why, const c
     return place;
 }
 
-static void pack_batch(arena *block, const struct call *call)
+static cornerd_batch pack_images(arena *block, const struct call *call, const batch_result *batch)
 {
-    const batch_result *batch = &call->result.batch;
-    cornerd_batch *place = arena_take(block, 1, sizeof *place);
     const cornerd_features **sets = arena_take(block, (size_t)batch->count, sizeof(void *));
     const cornerd_error **errors = arena_take(block, (size_t)batch->count, sizeof(void *));
     for (int i = 0; i < batch->count && !cancelled(); i++) {
-        const problem *failure = batch->images[i].failure;
-        const cornerd_features *set = failure ? NULL : pack_set(block, &batch->images[i].found);
-        /* A batch's images are its first inputs. */
+        const struct image_result *one = &batch->images[i];
+        const problem *failure = one->failure;
+        const cornerd_features *set =
+            failure || one->was_stored ? NULL : pack_set(block, &one->found);
+        /* A call's images are its first inputs. */
         const cornerd_error *error = failure ? pack_error(block, failure, &call->inputs[i]) : NULL;
-        if (!place) continue;
+        if (!sets) continue;
         sets[i] = set;
         errors[i] = error;
     }
-    const cornerd_batch out = {batch->count, sets, errors, pack_warnings(block, call->warnings)};
+    return (cornerd_batch){batch->count, sets, errors, pack_warnings(block, call->warnings)};
+}
+
+static void pack_batch(arena *block, const struct call *call)
+{
+    cornerd_batch *place = arena_take(block, 1, sizeof *place);
+    const cornerd_batch out = pack_images(block, call, &call->result.batch);
     fill(place, &out, sizeof out);
 }
 
@@ -177,27 +183,66 @@ static void pack_dense(arena *block, const struct call *call)
     fill(place, &out, sizeof out);
 }
 
+static cornerd_pair pack_pair(arena *block, const listed_pair *pair)
+{
+    const match_list *list = &pair->matched;
+    const fitted_model *model = pair->model;
+    cornerd_pair out = {pair->a, pair->b, .count = list->count};
+    out.matches = pack_array(block, list->indices, list->count, sizeof *list->indices);
+    out.distances = pack_array(block, list->distances, list->count, sizeof(int32_t));
+    if (!model || model->kind == MODEL_NONE) return out;
+    out.model = MODEL_NAMES[model->kind];
+    out.matrix = pack_array(block, model->matrix, 1, sizeof model->matrix);
+    out.inliers = pack_array(block, pair->inliers, list->count, sizeof(bool));
+    if (model->kind != MODEL_ESSENTIAL) return out;
+    out.rotation = pack_array(block, model->rotation, 1, sizeof model->rotation);
+    out.translation = pack_array(block, model->translation, 1, sizeof model->translation);
+    return out;
+}
+
 static void pack_matches(arena *block, const struct call *call)
 {
     const match_result *result = &call->result.match;
-    const pair_result *pair = &result->pair;
     cornerd_matches *place = arena_take(block, 1, sizeof *place);
-    cornerd_matches out = {.count = pair->count};
-    out.a = pack_set(block, &pair->sides[0]);
-    out.b = pack_set(block, &pair->sides[1]);
-    out.matches = pack_array(block, pair->indices, pair->count, sizeof *pair->indices);
-    out.distances = pack_array(block, pair->distances, pair->count, sizeof(int32_t));
-    if (result->model.kind != MODEL_NONE) {
-        out.model = MODEL_NAMES[result->model.kind];
-        out.matrix = pack_array(block, result->model.matrix, 1, sizeof result->model.matrix);
-        out.inliers = pack_array(block, result->inliers, pair->count, sizeof(bool));
-    }
-    if (result->model.kind == MODEL_ESSENTIAL) {
-        out.rotation = pack_array(block, result->model.rotation, 1, sizeof result->model.rotation);
-        out.translation =
-            pack_array(block, result->model.translation, 1, sizeof result->model.translation);
-    }
+    const cornerd_pair pair = pack_pair(
+        block, &(listed_pair){0, 1, result->pair.matched, &result->model, result->inliers});
+    cornerd_matches out = {.count = pair.count,
+                           .matches = pair.matches,
+                           .distances = pair.distances,
+                           .model = pair.model,
+                           .matrix = pair.matrix,
+                           .inliers = pair.inliers,
+                           .rotation = pair.rotation,
+                           .translation = pair.translation};
+    out.a = pack_set(block, &result->pair.sides[0]);
+    out.b = pack_set(block, &result->pair.sides[1]);
     out.warnings = pack_warnings(block, call->warnings);
+    fill(place, &out, sizeof out);
+}
+
+static void pack_pairs(arena *block, const struct call *call)
+{
+    const pairs_result *result = &call->result.pairs;
+    cornerd_pairs *place = arena_take(block, 1, sizeof *place);
+    const cornerd_batch images = pack_images(block, call, &result->images);
+    const cornerd_pair **pairs = arena_take(block, (size_t)result->count, sizeof(void *));
+    for (int i = 0; i < result->count && !cancelled(); i++) {
+        const cornerd_pair pair = pack_pair(block, &result->pairs[i]);
+        const cornerd_pair *packed = pack_array(block, &pair, 1, sizeof pair);
+        if (pairs) pairs[i] = packed;
+    }
+    cornerd_pairs out = {images.count,
+                         images.features,
+                         images.errors,
+                         result->count,
+                         pairs,
+                         result->neighbor_count,
+                         .warnings = images.warnings};
+    if (result->neighbor_count) {
+        const size_t row_bytes = (size_t)result->neighbor_count * sizeof(int32_t);
+        out.neighbors = pack_array(block, result->neighbors, images.count, row_bytes);
+        out.votes = pack_array(block, result->votes, images.count, row_bytes);
+    }
     fill(place, &out, sizeof out);
 }
 
@@ -217,14 +262,16 @@ static void pack_stereo(arena *block, const struct call *call)
     const stereo_result *result = &call->result.stereo;
     const pair_result *pair = &result->pair;
     cornerd_stereo *place = arena_take(block, 1, sizeof *place);
-    cornerd_stereo out = {.count = pair->count, .row_error_px = result->row_error};
+    cornerd_stereo out = {.count = pair->matched.count, .row_error_px = result->row_error};
     out.left = pack_set(block, &pair->sides[0]);
     out.right = pack_set(block, &pair->sides[1]);
-    out.matches = pack_array(block, pair->indices, pair->count, sizeof *pair->indices);
-    out.distances = pack_array(block, pair->distances, pair->count, sizeof(int32_t));
-    out.disparities = pack_array(block, result->disparities, pair->count, sizeof(float));
+    out.matches = pack_array(block, pair->matched.indices, pair->matched.count,
+                             sizeof *pair->matched.indices);
+    out.distances =
+        pack_array(block, pair->matched.distances, pair->matched.count, sizeof(int32_t));
+    out.disparities = pack_array(block, result->disparities, pair->matched.count, sizeof(float));
     if (result->rig) {
-        out.points = pack_array(block, result->points, pair->count, sizeof *result->points);
+        out.points = pack_array(block, result->points, pair->matched.count, sizeof *result->points);
         out.rectification = pack_rectification(block, result->rig);
     }
     out.warnings = pack_warnings(block, call->warnings);
@@ -251,7 +298,7 @@ status export_result(struct call *call, problem *why)
     static result_packer *const packers[CALL_KIND_COUNT] = {
         [CALL_FEATURES] = pack_features, [CALL_BATCH] = pack_batch,   [CALL_IMAGE] = pack_picture,
         [CALL_DENSE] = pack_dense,       [CALL_MATCH] = pack_matches, [CALL_STEREO] = pack_stereo,
-        [CALL_CAMERA] = pack_camera};
+        [CALL_CAMERA] = pack_camera,     [CALL_PAIRS] = pack_pairs};
     cornerd_call *asked = call->client_state;
     if (asked->encodes_picture && call_encode_picture(call, why)) return why->code;
     arena measured = {0};

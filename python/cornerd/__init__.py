@@ -3,7 +3,7 @@
 from cornerd.client import Client
 from cornerd.engine import Engine
 from cornerd.errors import CornerdError, CornerdWarning, ServerError, UnreachableError
-from cornerd.results import Camera, Features, Matches, Model, Stereo
+from cornerd.results import Camera, Features, Matches, Model, Pair, Pairs, Stereo
 
 __all__ = [
     "Camera",
@@ -14,6 +14,8 @@ __all__ = [
     "Features",
     "Matches",
     "Model",
+    "Pair",
+    "Pairs",
     "ServerError",
     "Stereo",
     "UnreachableError",

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from cornerd.folders import concurrently, photos_in
 from cornerd.keywords import FolderKeywords
 from cornerd.methods import PHOTO_PROBLEMS as PHOTO_PROBLEMS
 from cornerd.methods import Methods, Outcome
-from cornerd.results import Camera, Features, Matches, Reply, Stereo
+from cornerd.results import Camera, Features, Matches, Pairs, Reply, Stereo
 from cornerd.sources import Image, decoded_picture
 from cornerd.transport import Transport
 from cornerd.uploads import Part, calibration_parts, image_part, mask_part, points_part
@@ -75,13 +75,25 @@ class Client(Methods):
         parameters: Mapping[str, object],
     ) -> Any:
         parts = [image_part(name, source) for name, source in images.items()]
-        for name, source in attached.items():
-            if source is not None:
-                parts += _attached_parts(name, source)
+        parts += _all_attached_parts(attached)
         if route in _BODY_READERS:
             return _BODY_READERS[route](self._transport.post(route, parts, parameters))
         body = self._transport.post(route, parts, {**parameters, "format": "npz"})
         return _NPZ_READERS[route](Reply.parse(body))
+
+    def _pairs(
+        self,
+        images: Sequence[Image | Features],
+        attached: Mapping[str, Any],
+        parameters: Mapping[str, object],
+    ) -> Pairs:
+        parts = [
+            image_part("image", each.to_npz() if isinstance(each, Features) else each)
+            for each in images
+        ]
+        parts += _all_attached_parts(attached)
+        body = self._transport.post("pairs", parts, {**parameters, "format": "npz"})
+        return Pairs.from_reply(Reply.parse(body), len(images))
 
     def _folder(self, folder: Path, parameters: FolderKeywords) -> Iterator[tuple[Path, Outcome]]:
         return concurrently(
@@ -89,6 +101,11 @@ class Client(Methods):
             photos_in(folder),
             self.connections,
         )
+
+
+def _all_attached_parts(attached: Mapping[str, Any]) -> list[Part]:
+    given = ((name, source) for name, source in attached.items() if source is not None)
+    return [part for name, source in given for part in _attached_parts(name, source)]
 
 
 def _attached_parts(name: str, source: Any) -> list[Part]:

@@ -6,7 +6,7 @@ import functools
 import json
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,10 +16,10 @@ from cornerd.errors import ServerError
 from cornerd.folders import photo_names
 from cornerd.methods import Methods, Outcome, lies_with_photo
 from cornerd.native.handle import Call, Handle
-from cornerd.native.inputs import Options, image_input, path_input
+from cornerd.native.inputs import Options, image_input, image_list, path_input
 from cornerd.native.library import Error, Input
 from cornerd.native.outputs import READERS, Result
-from cornerd.results import Features
+from cornerd.results import Features, Pairs
 from cornerd.sources import Image
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ GPU_WINDOW = 384
 BRIEF_ON_GPU = 4_000_000
 BRIEF_ON_CPU = 500_000
 
-_ROUTES_WITH_ONE_FORMAT = ("features", "match", "stereo")
+_ROUTES_WITH_ONE_FORMAT = ("features", "match", "pairs", "stereo")
 
 
 @functools.lru_cache(64)
@@ -84,6 +84,18 @@ class Engine(Methods):
         run = handle.run if all(map(self._is_brief, inputs)) else handle.run_interruptibly
         result = handle.use(run, route, inputs, options)
         return READERS[route](result, result.value)
+
+    def _pairs(
+        self,
+        images: Sequence[Image | Features],
+        attached: Mapping[str, Any],
+        parameters: Mapping[str, object],
+    ) -> Pairs:
+        options = _options("pairs", attached, parameters)
+        inputs = [image_list(images), len(images)]
+        result = self._handle.use(self._handle.run_interruptibly, "pairs", inputs, options)
+        found: Pairs = READERS["pairs"](result, result.value)
+        return found
 
     def _is_brief(self, image: Input) -> bool:
         pixels: int = image.width * image.height

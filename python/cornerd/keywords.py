@@ -86,6 +86,12 @@ class FolderKeywords(FeaturesKeywords, total=False):
 class MatchKeywords(_Pairing, _OneView, total=False):
     model: Literal["none", "homography", "fundamental", "essential"] | None
     inlier_px: float | None
+    guided: bool | None
+
+
+class PairsKeywords(MatchKeywords, total=False):
+    neighbors: int | None
+    match_neighbors: bool | None
 
 
 class StereoKeywords(_Pairing, total=False):
@@ -120,6 +126,8 @@ class EngineKeywords(TypedDict, total=False):
     max_jpeg_scans: int | None
     max_batch_images: int | None
     max_batch_corners: int | None
+    max_pair_images: int | None
+    max_pairs: int | None
     max_points: int | None
     max_json_bytes: Size | None
     max_calibration_bytes: Size | None

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from cornerd import keywords
 from cornerd.errors import ServerError
-from cornerd.results import Camera, Features, Matches, Stereo
-from cornerd.sources import Image, Sources
+from cornerd.results import Camera, Features, Matches, Pairs, Stereo
+from cornerd.sources import BYTES_TYPES, PATH_TYPES, Image, Sources
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -102,8 +103,36 @@ class Methods(ABC):
         calibration: Sources | None = None,
         **parameters: Unpack[keywords.MatchKeywords],
     ) -> Matches:
-        """Matches two sides, each an image, earlier features, or their JSON as a path or bytes."""
+        """Matches two sides, each an image, earlier features, or those as a JSON or npz file."""
         found: Matches = self._run("match", {"a": a, "b": b}, {"camera": calibration}, parameters)
+        return found
+
+    def pairs(
+        self,
+        images: Iterable[Image | Features],
+        *,
+        pairs: ArrayLike | None = None,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.PairsKeywords],
+    ) -> Pairs:
+        """Matches every two images, or the `pairs` of positions, or each image's `neighbors`.
+
+        An image may be whatever a side of `match` may. A bad one costs only its own pairs.
+        """
+        if isinstance(images, (*PATH_TYPES, *BYTES_TYPES)):
+            raise TypeError("images must be a list of images, not one path or file.")
+        given = list(images)
+        unread: dict[int, OSError] = {}
+        for position, image in enumerate(given):
+            if isinstance(image, PATH_TYPES):
+                try:
+                    given[position] = Path(image).read_bytes()
+                except OSError as error:
+                    given[position], unread[position] = b"", error
+        listed = None if pairs is None else json.dumps(np.asarray(pairs).tolist()).encode()
+        found = self._pairs(given, {"camera": calibration, "pairs": listed}, parameters)
+        for position, cause in unread.items():
+            found.features[position] = cause
         return found
 
     def stereo(
@@ -160,6 +189,15 @@ class Methods(ABC):
         parameters: Mapping[str, object],
     ) -> Any:
         """A route's result. Inputs go by the names of their parts; an attached one may be None."""
+
+    @abstractmethod
+    def _pairs(
+        self,
+        images: Sequence[Image | Features],
+        attached: Mapping[str, Any],
+        parameters: Mapping[str, object],
+    ) -> Pairs:
+        """The same for the route that takes any number of images."""
 
     @abstractmethod
     def _folder(

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cornerd import npz
+from cornerd.errors import ServerError, warn
+
 if TYPE_CHECKING:
     import cv2
 
@@ -24,8 +27,7 @@ class Reply:
 
     @classmethod
     def parse(cls, body: bytes) -> "Reply":
-        with np.load(io.BytesIO(body)) as archive:
-            return cls(dict(archive))
+        return cls(npz.read_reply(body))
 
     def __getitem__(self, name: str) -> Any:
         value = self.members.get(name)
@@ -35,6 +37,14 @@ class Reply:
         prefix = f"{name}/"
         inside = (item for item in self.members.items() if item[0].startswith(prefix))
         return Reply({key.removeprefix(prefix): value for key, value in inside})
+
+    def entries(self, name: str) -> dict[int, "Reply"]:
+        """The objects of a list, by their places. Those that are null are absent."""
+        found: dict[str, dict[str, Any]] = {}
+        for key, value in self.within(name).members.items():
+            place, _, member = key.partition("/")
+            found.setdefault(place, {})[member] = value
+        return {int(place): Reply(members) for place, members in found.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +122,13 @@ class Features:
             ]
         return json.dumps(stored, separators=(",", ":"))
 
+    def to_npz(self) -> bytes:
+        """The same in half the bytes, and many times as fast to write and to read."""
+        members = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        file = io.BytesIO()
+        np.savez(file, **{name: value for name, value in members.items() if value is not None})
+        return file.getvalue()
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -169,6 +186,53 @@ class Matches(_Pairing):
     def positions(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each match's (x, y) in a, and in b."""
         return self.a.corners[self.matches[:, 0]], self.b.corners[self.matches[:, 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(_Pairing):
+    """What matched between the images at positions `a` and `b`."""
+
+    a: int
+    b: int
+    model: Model | None
+
+    @classmethod
+    def from_reply(cls, reply: Reply) -> "Pair":
+        model = reply.within("model")
+        fitted = Model.from_reply(model) if model.members else None
+        return cls(reply["matches"], reply["distances"], reply["a"], reply["b"], fitted)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """What matched among many images. With a model, only pairs that have one are listed."""
+
+    features: list[Features | ServerError | OSError | None]
+    """For each image: its features, or what is wrong with it, or None if it was stored features."""
+    pairs: list[Pair]
+    neighbors: NDArray[np.int32] | None
+    """With `neighbors`: each image's likeliest partners, best first, and then -1."""
+    votes: NDArray[np.int32] | None
+    """For each of those, how many of the two images' 512 largest features match."""
+
+    @classmethod
+    def from_reply(cls, reply: Reply, image_count: int) -> "Pairs":
+        images = reply.entries("features")
+        return cls(
+            [_image_outcome(images[i]) if i in images else None for i in range(image_count)],
+            [Pair.from_reply(pair) for pair in reply.entries("pairs").values()],
+            reply["neighbors"],
+            reply["votes"],
+        )
+
+
+def _image_outcome(reply: Reply) -> Features | ServerError:
+    if (error := reply.within("error")).members:
+        kind = error["type"].removeprefix("urn:cornerd:")
+        return ServerError(error["detail"], error["status"], kind)
+    for warning in reply.entries("warnings").values():
+        warn(warning["type"], warning["detail"])
+    return Features.from_reply(reply)
 
 
 @dataclass(frozen=True, eq=False)

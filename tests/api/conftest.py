@@ -73,6 +73,7 @@ def bodies(wall):
         "image": left,
         "dense": left,
         "match": [("a", left), ("b", right)],
+        "pairs": [("image", left), ("image", b"GIF89a"), ("image", right)],
         "stereo": [("left", left), ("right", right), ("camera", RIG.encode())],
         "camera": f"cam0:\n{LENS}".encode(),
     }

@@ -9,7 +9,7 @@ import urllib3
 
 from processes import ROOT
 
-ROUTES = ["features", "batch", "image", "dense", "match", "stereo", "camera"]
+ROUTES = ["features", "batch", "image", "dense", "match", "stereo", "camera", "pairs"]
 NEED_A_CAMERA = {"camera", "camera_id", "view", "undistort"}
 
 
@@ -79,6 +79,7 @@ def test_ranges_and_choices_end_where_described(spec, post, bodies, route):
             assert name in post(route, bodies[route], 400, **{name: value}).json()["detail"]
         for value in [] if name in NEED_A_CAMERA else allowed:
             also = {"detector": "fast"} if value == "brief" else {}
+            also |= {"model": "homography"} if name == "guided" else {}
             camera = [("camera", bodies["camera"])] if value == "essential" else None
             body = bodies[route] + camera if camera else bodies[route]
             reply = post(route, body, None, **{name: value}, **also)

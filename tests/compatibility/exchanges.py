@@ -121,6 +121,14 @@ GET /v1/features
 /v1/info plain
 /v1/dense?timeout_ms=1 large"""
 
+# No release has recorded these yet. Back ends and the library must still agree on them.
+UNRELEASED = """\
+/v1/match?model=homography&guided=true&max_corners=300 a=plain b=tilted
+/v1/pairs?max_corners=200 image=plain image=cut image=tilted image=blank
+/v1/pairs?max_corners=300&model=fundamental&guided=true image=plain image=right image=tilted
+/v1/pairs?detector=sift&first_octave=1&neighbors=1&model=homography image=plain image=tilted
+/v1/pairs?neighbors=0 image=plain""".splitlines()
+
 GUARDED = """\
 /v1/features plain
 /v1/features plain Authorization:Bearer_wrong

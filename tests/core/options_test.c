@@ -78,8 +78,8 @@ static const struct {
     {CALL_DENSE, "upsample=2",
      "/v1/dense has no parameter 'upsample'; it takes descriptor_bytes, "},
     {CALL_MATCH, "descriptor=none", "nothing to match"},
-    {CALL_MATCH, "a_name_so_long_that_only_its_start_is_quoted_and_the_whole_list_still_fits=1",
-     "inlier_px, timeout_ms"},
+    {CALL_PAIRS, "a_name_so_long_that_only_its_start_is_quoted_and_the_whole_list_still_fits=1",
+     "match_neighbors, timeout_ms"},
     {CALL_STEREO, "undistort=points", "unrectified"},
 };
 

@@ -9,13 +9,13 @@ import pytest
 import urllib3
 import yaml
 
-from exchanges import open_flags, open_requests, send
+from exchanges import UNRELEASED, open_flags, open_requests, send
 from processes import ROOT, Server, require_gpu
 
 PATHS = yaml.safe_load((ROOT / "openapi.yaml").read_text())["paths"]
 ROUTES = [path for path, methods in PATHS.items() if "post" in methods]
 # Whether a deadline of a millisecond passes depends on the back end's speed.
-REQUESTS = [line for line in open_requests() if "timeout_ms=1 " not in line]
+REQUESTS = [line for line in open_requests() if "timeout_ms=1 " not in line] + UNRELEASED
 # The emulator is slow, and the default limits are for a real GPU.
 PATIENCE = ("--lane-timeout", "10m", "--max-queue-wait", "10m")
 CLIENTS = 6

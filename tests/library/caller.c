@@ -65,14 +65,19 @@ static void put_side(const char *name, const cornerd_features *side)
     prefix[0] = '\0';
 }
 
-static void put_batch(const cornerd_batch *result)
+static void put_images(const char *name, const cornerd_batch *result)
 {
     for (int i = 0; i < result->count; i++) {
-        (void)snprintf(prefix, sizeof prefix, "results/%d/", i);
+        (void)snprintf(prefix, sizeof prefix, "%s/%d/", name, i);
         if (result->features[i]) put_features(result->features[i]);
         if (result->errors[i]) put_error(result->errors[i]);
     }
     prefix[0] = '\0';
+}
+
+static void put_batch(const cornerd_batch *result)
+{
+    put_images("results", result);
 }
 
 static void put_picture(const cornerd_picture *result)
@@ -91,17 +96,40 @@ static void put_dense(const cornerd_dense *result)
         (size_t)result->rows * result->columns * result->descriptor_bytes);
 }
 
+/* A cornerd_matches and a cornerd_pair both have these. */
+#define PUT_MATCHES_AND_MODEL()                                                                    \
+    do {                                                                                           \
+        PUT_ROWS(matches, "i4", 2);                                                                \
+        PUT_ROWS(distances, "i4", 1);                                                              \
+        put_text("model/type", result->model);                                                     \
+        put("model/matrix", "f8", result->matrix, sizeof(double[3][3]));                           \
+        put("model/inliers", "?", result->inliers, (size_t)result->count);                         \
+        put("model/rotation", "f8", result->rotation, sizeof(double[3][3]));                       \
+        put("model/translation", "f8", result->translation, sizeof(double[3]));                    \
+    } while (0)
+
 static void put_matches(const cornerd_matches *result)
 {
     put_side("a", result->a);
     put_side("b", result->b);
-    PUT_ROWS(matches, "i4", 2);
-    PUT_ROWS(distances, "i4", 1);
-    put_text("model/type", result->model);
-    put("model/matrix", "f8", result->matrix, sizeof(double[3][3]));
-    put("model/inliers", "?", result->inliers, (size_t)result->count);
-    put("model/rotation", "f8", result->rotation, sizeof(double[3][3]));
-    put("model/translation", "f8", result->translation, sizeof(double[3]));
+    PUT_MATCHES_AND_MODEL();
+}
+
+static void put_pairs(const cornerd_pairs *all)
+{
+    put_images("features",
+               &(cornerd_batch){all->image_count, all->features, .errors = all->errors});
+    const size_t ranks = (size_t)all->image_count * (size_t)all->neighbor_count;
+    put("neighbors", "i4", all->neighbors, ranks * sizeof(int32_t));
+    put("votes", "i4", all->votes, ranks * sizeof(int32_t));
+    for (int i = 0; i < all->count; i++) {
+        const cornerd_pair *result = all->pairs[i];
+        (void)snprintf(prefix, sizeof prefix, "pairs/%d/", i);
+        PUT_NUMBER(a);
+        PUT_NUMBER(b);
+        PUT_MATCHES_AND_MODEL();
+    }
+    prefix[0] = '\0';
 }
 
 static void put_stereo(const cornerd_stereo *result)
@@ -175,6 +203,7 @@ static cornerd_status call(cornerd_engine *engine, const char *route, const requ
     ROUTE("image", picture, put_picture, cornerd_prepare_image, *images, options)
     ROUTE("dense", dense, put_dense, cornerd_describe_densely, *images, options)
     ROUTE("match", matches, put_matches, cornerd_match, images[0], images[1], options)
+    ROUTE("pairs", pairs, put_pairs, cornerd_match_pairs, images, given->count, options)
     ROUTE("stereo", stereo, put_stereo, cornerd_match_stereo, images[0], images[1], options)
     ROUTE("camera", camera, put_camera, cornerd_read_camera, options)
     return CORNERD_OK;

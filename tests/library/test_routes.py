@@ -110,7 +110,7 @@ def calling(flags, environment, folder):
 def reply_members(url, line):
     """A reply's members, named as the caller names a result's."""
     route = re.match(r"/v1/(\w+)", line)[1]
-    if route in ("features", "batch", "match", "stereo"):
+    if route in ("features", "batch", "match", "pairs", "stereo"):
         line = re.sub(r"^(/v1/\w+)\??", r"\1?format=npz&", line)
     reply = exchanges.send(url, line, **FILES)
     if reply.status != 200:
@@ -166,7 +166,7 @@ def limited(environment, folder):
         yield pair
 
 
-@pytest.mark.parametrize("line", OPEN + MORE.splitlines())
+@pytest.mark.parametrize("line", OPEN + exchanges.UNRELEASED + MORE.splitlines())
 def test_a_call_equals_its_route(unlimited, line):
     assert_call_equals_route(*unlimited, line)
 

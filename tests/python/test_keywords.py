@@ -13,6 +13,7 @@ from processes import ROOT
 ROUTES = {
     "features": keywords.FeaturesKeywords,
     "match": keywords.MatchKeywords,
+    "pairs": keywords.PairsKeywords,
     "stereo": keywords.StereoKeywords,
     "image": keywords.ImageKeywords,
     "dense": keywords.DenseKeywords,

@@ -28,6 +28,12 @@ def npy(array):
     return file.getvalue()
 
 
+def npz(**arrays):
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
 def texture(seed=0, width=WIDTH, height=HEIGHT):
     """Overlapping grey rectangles."""
     random = np.random.default_rng(seed)

@@ -1,7 +1,7 @@
 """Turns a method's arguments into the library's inputs and options, copying only what it must."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from ctypes import sizeof
 from pathlib import Path
 from typing import Any
@@ -147,6 +147,14 @@ def image_input(name: str, source: sources.Image | Features) -> Input:
     if sources.is_cuda_array(source):
         return _device_input(name, source)
     return _bytes_input(name, source)
+
+
+def image_list(images: Sequence[sources.Image | Features]) -> Any:
+    """An array of inputs, each of which may be what a side of a match may."""
+    inputs = [image_input("a" if isinstance(each, Features) else "image", each) for each in images]
+    array: Any = (Input * len(inputs))(*inputs)
+    array.owner = inputs
+    return array
 
 
 def _points_input(points: ArrayLike) -> Input:

@@ -116,6 +116,27 @@ class MatchesStruct(Structure):
     )
 
 
+class PairStruct(Structure):
+    _fields_ = (
+        *_fields(c_int32, "a b count"),
+        *_fields(c_void_p, "matches distances"),
+        ("model", c_char_p),
+        *_fields(c_void_p, "matrix inliers rotation translation"),
+    )
+
+
+class PairsStruct(Structure):
+    _fields_ = (
+        ("image_count", c_int32),
+        ("features", POINTER(c_void_p)),
+        ("errors", POINTER(POINTER(Error))),
+        ("count", c_int32),
+        ("pairs", POINTER(POINTER(PairStruct))),
+        ("neighbor_count", c_int32),
+        *_fields(c_void_p, "neighbors votes warnings"),
+    )
+
+
 class RectificationStruct(Structure):
     _fields_ = (
         *_fields(c_double * 3 * 3, "R1 R2"),
@@ -194,6 +215,9 @@ def _declare(path: str) -> SimpleNamespace:
         arguments = (c_void_p, *[Input] * inputs, c_void_p, _OUT)
         declared.run[route] = function(waiting, name, c_int, *arguments, _ERROR)
         declared.submit[route] = function(waiting, f"submit_{route}", c_void_p, *arguments)
+    declared.submit["pairs"] = function(
+        waiting, "submit_pairs", c_void_p, c_void_p, POINTER(Input), c_size_t, c_void_p, _OUT
+    )
     declared.submit_path = function(
         immediate, "submit_features", c_void_p, c_void_p, Input, c_void_p, _OUT
     )

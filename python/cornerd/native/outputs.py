@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cornerd.errors import warn
 from cornerd.native import library
-from cornerd.results import Camera, Features, Matches, Model, Stereo
+from cornerd.results import Camera, Features, Matches, Model, Pair, Pairs, Stereo
 from cornerd.sources import decoded_picture, in_opencv_order
 
 # Each array of the features, with its type and the shape of a row. Descriptors differ in length.
@@ -89,24 +89,54 @@ def read_features(result: Result, address: int) -> Features:
     )
 
 
+def _read_model(result: Result, found: library.MatchesStruct | library.PairStruct) -> Model | None:
+    if not found.model:
+        return None
+    return Model(
+        found.model.decode(),
+        result.view(found.matrix, "f8", 3, 3),
+        result.view(found.inliers, "b1", found.count),
+        result.view(found.rotation, "f8", 3, 3),
+        result.view(found.translation, "f8", 3),
+    )
+
+
 def _read_matches(result: Result, address: int) -> Matches:
     found = library.MatchesStruct.from_address(address)
     pass_on_warnings(found.warnings)
-    model = None
-    if found.model:
-        model = Model(
-            found.model.decode(),
-            result.view(found.matrix, "f8", 3, 3),
-            result.view(found.inliers, "b1", found.count),
-            result.view(found.rotation, "f8", 3, 3) if found.rotation else None,
-            result.view(found.translation, "f8", 3) if found.translation else None,
-        )
     return Matches(
         result.view(found.matches, "i4", found.count, 2),
         result.view(found.distances, "i4", found.count),
         read_features(result, found.a),
         read_features(result, found.b),
-        model,
+        _read_model(result, found),
+    )
+
+
+def _read_pair(result: Result, found: library.PairStruct) -> Pair:
+    return Pair(
+        result.view(found.matches, "i4", found.count, 2),
+        result.view(found.distances, "i4", found.count),
+        found.a,
+        found.b,
+        _read_model(result, found),
+    )
+
+
+def _read_pairs(result: Result, address: int) -> Pairs:
+    found = library.PairsStruct.from_address(address)
+    pass_on_warnings(found.warnings)
+
+    def outcome(position: int) -> Any:
+        if error := found.errors[position]:
+            return error.contents.exception()
+        return read_features(result, found.features[position]) if found.features[position] else None
+
+    return Pairs(
+        [outcome(position) for position in range(found.image_count)],
+        [_read_pair(result, pair.contents) for pair in found.pairs[: found.count]],
+        result.view(found.neighbors, "i4", found.image_count, found.neighbor_count),
+        result.view(found.votes, "i4", found.image_count, found.neighbor_count),
     )
 
 
@@ -161,6 +191,7 @@ def _read_camera(result: Result, address: int) -> Camera:
 READERS: dict[str, Callable[[Result, Any], Any]] = {
     "features": read_features,
     "match": _read_matches,
+    "pairs": _read_pairs,
     "stereo": _read_stereo,
     "image": _read_picture,
     "dense": _read_dense,
