@@ -1,6 +1,8 @@
 // Calls to the server, and the curl command that repeats them.
 import { $ } from "./dom.js";
 
+const SHOWN_SETTINGS = ["range", "filter", "equalize", "clip_limit", "tiles"];
+
 const apiKey = () => $("#key input").value.trim();
 const address = (route, query) => new URL(query?.size ? `${route}?${query}` : route, location);
 
@@ -16,11 +18,12 @@ async function call(url, body) {
 }
 
 // The server's own picture is in the frame of the corners, also for files that browsers cannot show.
-async function pictureOf(photo, filter) {
-  if (!photo.picture || photo.filter !== filter) {
-    const query = new URLSearchParams({ format: "jpeg", color: true, ...(filter && { filter }) });
+async function pictureOf(photo, settings) {
+  const shown = [...settings].filter(([name]) => SHOWN_SETTINGS.includes(name));
+  const query = new URLSearchParams([["format", "jpeg"], ["color", true], ...shown]);
+  if (photo.query !== String(query)) {
     const reply = await call(address("v1/image", query), photo.file);
-    Object.assign(photo, { filter, picture: await createImageBitmap(await reply.blob()) });
+    Object.assign(photo, { query: String(query), picture: await createImageBitmap(await reply.blob()) });
   }
   return photo.picture;
 }
@@ -35,7 +38,7 @@ function pairForm(a, b) {
 export async function analyse(inputs, query) {
   const [a, b] = inputs;
   const url = address(b ? "v1/match" : "v1/features", query);
-  const pictures = await Promise.all(inputs.map((photo) => pictureOf(photo, query.get("filter"))));
+  const pictures = await Promise.all(inputs.map((photo) => pictureOf(photo, query)));
   const reply = await call(url, b ? pairForm(a, b) : a.file);
   const body = await reply.json();
   return {

@@ -4,7 +4,7 @@ import { $, make } from "./dom.js";
 // Which options the page shows, and where. It adds those that a detector has of its own.
 const GROUPS = {
   detecting: ["detector", "max_corners", "min_distance", "descriptor", "grid", "subpixel"],
-  preparing: ["filter", "upsample"],
+  preparing: ["range", "filter", "equalize", "clip_limit", "tiles", "upsample"],
   matching: ["model", "inlier_px", "ratio", "cross_check"],
 };
 // A slider's ends and step, where the whole range would be too coarse. Any value can be typed.
@@ -15,8 +15,13 @@ const SPANS = {
   fast_threshold: [0, 120, 1],
   inlier_px: [0.5, 10, 0.5],
   ratio: [0.5, 1, 0.01],
+  clip_limit: [0.5, 20, 0.5],
 };
-const SUGGESTED_TEXTS = { grid: ["none", "4x3", "8x6", "16x12"] };
+const SUGGESTED_TEXTS = {
+  grid: ["none", "4x3", "8x6", "16x12"],
+  range: ["none", "auto", "0,1023", "0,4095", "0,16383"],
+  tiles: ["2x2", "4x4", "8x8", "16x16"],
+};
 
 let table = null;
 let paired = false;
@@ -35,6 +40,7 @@ function defaultOf(name) {
 
 function applies(name) {
   if (name === "inlier_px") return valueOf("model") !== "none";
+  if (name === "clip_limit" || name === "tiles") return valueOf("equalize") === "clahe";
   // A detector that brings a descriptor of its own works with no other.
   if (name === "descriptor") return defaultOf(name) === optionOf(name).default;
   if (detector().ignores?.includes(name)) return false;

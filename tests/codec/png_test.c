@@ -142,6 +142,36 @@ START_TEST(every_kind_gives_its_stored_samples)
 }
 END_TEST
 
+/* Orientation 6 turns the picture a quarter clockwise. */
+START_TEST(kept_samples_have_both_bytes_and_are_measured)
+{
+    const png_kind kind = {PNG_COLOR_TYPE_RGB_ALPHA, 16, _i, 6};
+    const image raw = noise_picture(11, 70, 8, 3);
+    const made_file file = make_png(&kind, &raw);
+    sample_extent measured;
+    decode_settings settings = test_decode_settings(1, true);
+    settings.keeps_samples = true;
+    settings.measured = &measured;
+    const decoded got = decode_with(file_span(file), &settings);
+    ck_assert(got.picture.channels == 6 && got.header.white == UINT16_MAX);
+    sample_extent wanted = {UINT16_MAX, 0};
+    for (int y = 0; y < raw.height; y++) {
+        for (int i = 0; i < 3 * raw.width; i++) {
+            const uint8_t *stored = image_row(&raw, y) + i / 3 * 8 + i % 3 * 2;
+            const uint16_t *row = (const uint16_t *)image_row(&got.picture, i / 3);
+            const int sample = row[3 * (raw.height - 1 - y) + i % 3];
+            ck_assert_int_eq(sample, stored[0] << 8 | stored[1]);
+            wanted =
+                (sample_extent){min_int(wanted.least, sample), max_int(wanted.greatest, sample)};
+        }
+    }
+    ck_assert_mem_eq(&measured, &wanted, sizeof wanted);
+    free(got.picture.pixels);
+    free(file.data);
+    free(raw.pixels);
+}
+END_TEST
+
 START_TEST(the_exif_chunk_turns_the_picture)
 {
     const png_kind kind = {PNG_COLOR_TYPE_GRAY, 8, _i, 8};
@@ -203,6 +233,7 @@ SUITE(codec_png)
 {
     TCase *tests = suite_case(suite, "decoding");
     tcase_add_loop_test(tests, every_kind_gives_its_stored_samples, 0, ARRAY_LEN(kinds));
+    tcase_add_loop_test(tests, kept_samples_have_both_bytes_and_are_measured, 0, 2);
     tcase_add_loop_test(tests, the_exif_chunk_turns_the_picture, 0, 2);
     tcase_add_loop_test(tests, only_the_end_marker_may_be_missing, 0, 2);
     tcase_add_test(tests, a_flipped_bit_in_the_pixels_is_damage);

@@ -70,6 +70,19 @@ def test_a_route_sends_the_same_bytes(on_gpu, on_cpu, route):
     assert info(on_gpu)["cpu_fallbacks"] == 0
 
 
+@pytest.mark.parametrize(
+    "query", ["range=auto&equalize=clahe", "range=40,90&equalize=global", "equalize=clahe&color=1"]
+)
+def test_contrast_settings_send_the_same_bytes(on_gpu, on_cpu, sample_photo, query):
+    deep = b"P6 40 30 65535\n" + sample_photo.read_bytes()[: 40 * 30 * 6]
+    for body in sample_photo.read_bytes(), deep:
+        got, wanted = (
+            urllib3.request("POST", f"{server.url}/v1/image?format=pnm&{query}", body=body)
+            for server in (on_gpu, on_cpu)
+        )
+        assert (got.status, got.data) == (200, wanted.data)
+
+
 def test_the_kernels_decode_a_jpeg(on_gpu, on_cpu):
     before = info(on_gpu)["images_decoded"]
     assert send(on_gpu.url, "/v1/features rocket").status == 200

@@ -164,6 +164,20 @@ def test_awkward_names_stay_text_in_the_page_and_the_command(page, sample_photo,
     assert page.locator("img").count() == 0
 
 
+def test_a_narrow_range_is_warned_of_until_a_range_is_chosen(page, sample_photo, tmp_path):
+    samples = cv2.imread(str(sample_photo), cv2.IMREAD_GRAYSCALE)[::4, ::4].astype(np.uint16) * 4
+    cv2.imwrite(str(tmp_path / "thermal.png"), samples)
+    drop(page, tmp_path / "thermal.png")
+    expect(page.locator("#warnings")).to_contain_text("range=auto")
+    expect(page.locator("#tiles")).to_be_hidden()
+    with page.expect_request(lambda sent: "v1/image" in sent.url and "range=auto" in sent.url):
+        page.get_by_label("range").select_option("auto")
+    page.get_by_label("equalize").select_option("clahe")
+    settle(page)
+    expect(page.locator("#warnings")).to_be_hidden()
+    expect(page.locator("#tiles")).to_have_value("8x8")
+
+
 def test_errors_are_shown_as_text_and_clear_again(page, sample_photo, tmp_path):
     (tmp_path / "moving.gif").write_bytes(b"GIF89a" + bytes(64))
     drop(page, tmp_path / "moving.gif")

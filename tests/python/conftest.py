@@ -20,3 +20,8 @@ def relay(server):
 def engine():
     with Engine(host_memory="512MiB", gpu_memory="512MiB") as opened:
         yield opened
+
+
+@pytest.fixture(params=["client", "engine"])
+def either(request):
+    return request.getfixturevalue(request.param)

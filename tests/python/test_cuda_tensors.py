@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from cornerd import Client, Engine, ServerError
+from cornerd import Client, CornerdWarning, Engine, ServerError
 
 PHOTO = PIL.Image.open(Path(__file__).resolve().parents[2] / "docs/samples/rocket.jpg")
 GREY = np.array(PHOTO.convert("L"))
@@ -94,6 +94,15 @@ def test_the_cpu_agrees(gpu_engine, upload):
 def test_a_tensors_picture(gpu_engine, upload, array, keywords):
     found = gpu_engine.image(upload(array)[3:, 5:], **keywords)
     np.testing.assert_array_equal(found, gpu_engine.image(array[3:, 5:], **keywords))
+
+
+@pytest.mark.parametrize("array", [GREY, BGR, BGRA], ids=["grey", "BGR", "BGRA"])
+def test_a_uint16_tensor_goes_through_its_range(gpu_engine, upload, array):
+    deep = upload(array.astype(np.uint16) * 16)[3:, 5:]
+    found = gpu_engine.features(deep, range=(0, 4080), equalize="clahe")
+    assert_same_features(found, gpu_engine.features(array[3:, 5:], equalize="clahe"))
+    with pytest.warns(CornerdWarning, match="narrow-range"):
+        gpu_engine.features(deep)
 
 
 def test_a_filter_sees_the_channels_in_order(gpu_engine, upload):

@@ -90,6 +90,8 @@ def test_results_outlive_their_engine(engine):
         (FakeCudaArray((48, 64, 3), stream=2**40), (4096, library.BGR, 0, 2**40)),
         (FakeCudaArray((48, 64, 3), strides=(256, 3, -1)), (4094, library.RGB, 256, None)),
         (FakeCudaArray((48, 64, 4), strides=(512, 4, 1)), (4096, library.BGRA, 512, None)),
+        (FakeCudaArray(typestr="<u2", strides=(130, 2)), (4096, 17, 130, None)),
+        (FakeCudaArray((48, 64, 3), typestr="<u2", strides=(384, 6, -2)), (4092, 18, 384, None)),
     ],
 )
 def test_a_cuda_array_is_passed_as_it_lies(array, wanted):

@@ -71,7 +71,7 @@ static const char *broken_repeat_promise(const decoded *first)
     image picture = {0};
     if (image_probe(first->header.file, &first->header.settings, &header, NULL, &why) ==
         STATUS_OK) {
-        const int channels = header.settings.channels;
+        const int channels = header.pixel_bytes;
         picture = (image){NULL, header.width * channels, header.width, header.height, channels};
         picture.pixels = malloc(image_area(&picture) * channels);
         if (!picture.pixels) abort();

@@ -14,8 +14,8 @@ decoded decode_with(span file, const decode_settings *settings)
 {
     decoded out = {0};
     if (image_probe(file, settings, &out.header, &out.layout, &out.why) != STATUS_OK) return out;
-    image picture = {NULL, out.header.width * settings->channels, out.header.width,
-                     out.header.height, settings->channels};
+    image picture = {NULL, out.header.width * out.header.pixel_bytes, out.header.width,
+                     out.header.height, out.header.pixel_bytes};
     picture.pixels = malloc(image_area(&picture) * picture.channels);
     if (!picture.pixels) abort();
     if (image_decode(&out.header, &picture, &out.why) == STATUS_OK)
