@@ -30,8 +30,7 @@ static bool is_within(const npz_archive *archive, const char *name, size_t eleme
 static status read_member(const reader *from, const char *name, size_t element_bytes,
                           npy_array *out, problem *why)
 {
-    out->kind = 0;
-    out->dimensions = 0;
+    *out = (npy_array){0};
     if (!has_member(from, name) || !is_within(from->archive, name, element_bytes)) return STATUS_OK;
     return npz_read_member(from->archive, name, from->memory, out, why);
 }

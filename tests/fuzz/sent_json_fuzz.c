@@ -27,5 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check(CALL_FEATURES, "descriptor=sift&first_octave=1",
           (sent_part[]){{"image", image_file}, {"points", json}, {0}});
     check(CALL_MATCH, "model=homography", (sent_part[]){{"a", json}, {"b", json}, {0}});
+    check(CALL_PAIRS, "neighbors=1&model=fundamental&guided=true",
+          (sent_part[]){{"image", json}, {"image", json}, {0}});
+    check(CALL_PAIRS, "", (sent_part[]){{"image", json}, {"image", json}, {"pairs", json}, {0}});
     return 0;
 }
