@@ -42,13 +42,13 @@ typedef enum guide_kind {
 typedef struct match_guide {
     guide_kind kind;
     float matrix[9]; /* in rows, on the corners' coordinates, at any scale */
-    float max_px;    /* in the second view */
+    float max_px;    /* positive; in the second view */
 } match_guide;
 
 /* Which pairs of corners may match (see match_gate.h), and which of the nearest count as matches.
  */
 typedef struct matching {
-    float band;          /* negative: any pair may match. Otherwise see pair_is_allowed(). */
+    float band;          /* negative: any pair may match. Otherwise, the most rows apart. */
     float min_disparity; /* with a band, a's x minus b's x must be above this */
     double ratio;        /* 1 turns the test off */
     bool cross_check;
@@ -56,12 +56,9 @@ typedef struct matching {
     match_guide guide; /* if there is one, the band does not apply */
 } matching;
 
-/* Pairs outside the band, like undescribed corners, count for nothing: not as nearest, not as
- * second nearest, and not in the cross-check. */
-SHARED_INLINE bool pair_is_allowed(float band, float min_disparity, float a_x, float a_y, float b_x,
-                                   float b_y)
+SHARED_INLINE bool hamming_is_clear(int nearest, int second, double ratio)
 {
-    return band < 0 || (fabsf(a_y - b_y) <= band && a_x - b_x > min_disparity);
+    return ratio >= 1 || nearest < ratio * second;
 }
 
 /* Judges corner `index` of the first set. `nearest_back` holds each second-set corner's nearest
@@ -72,57 +69,63 @@ SHARED_INLINE match judge_match(int index, uint32_t nearest, uint32_t second,
     const match none = {-1, 0};
     if (nearest == NO_NEIGHBOUR) return none;
     const match found = {neighbour_index(nearest), neighbour_distance(nearest)};
-    if (ratio < 1 && second != NO_NEIGHBOUR &&
-        !(found.distance < ratio * neighbour_distance(second)))
+    if (second != NO_NEIGHBOUR &&
+        !hamming_is_clear(found.distance, neighbour_distance(second), ratio))
         return none;
     if (cross_check && neighbour_index(nearest_back[found.partner]) != index) return none;
     return found;
 }
 
-/* The two least squared distances from one corner, and the lowest index at the first of them. */
-typedef struct l2_neighbours {
+/* The two least distances from one corner, and the lowest index at the first of them. */
+typedef struct best_two {
     int32_t index, nearest, second;
-} l2_neighbours;
+} best_two;
 
 enum {
-    NO_L2_NEIGHBOUR = INT32_MAX /* in each of the three */
+    NO_DISTANCE = INT32_MAX /* in each of the three */
 };
 
-SHARED_INLINE l2_neighbours l2_one_neighbour(int index, int distance)
+SHARED_INLINE best_two best_two_of(int index, int distance)
 {
-    const l2_neighbours one = {index, distance, NO_L2_NEIGHBOUR};
+    const best_two one = {index, distance, NO_DISTANCE};
     return one;
 }
 
-SHARED_INLINE l2_neighbours l2_no_neighbours(void)
+SHARED_INLINE best_two best_two_empty(void)
 {
-    return l2_one_neighbour(NO_L2_NEIGHBOUR, NO_L2_NEIGHBOUR);
+    return best_two_of(NO_DISTANCE, NO_DISTANCE);
 }
 
 /* Joins the searches of two separate parts of a set, in either order. */
-SHARED_INLINE l2_neighbours l2_merge(l2_neighbours a, l2_neighbours b)
+SHARED_INLINE best_two best_two_merge(best_two a, best_two b)
 {
     const bool a_wins = a.nearest < b.nearest || (a.nearest == b.nearest && a.index < b.index);
-    const l2_neighbours both = {
-        a_wins ? a.index : b.index, min_int(a.nearest, b.nearest),
-        min_int(min_int(a.second, b.second), max_int(a.nearest, b.nearest))};
+    const best_two both = {a_wins ? a.index : b.index, min_int(a.nearest, b.nearest),
+                           min_int(min_int(a.second, b.second), max_int(a.nearest, b.nearest))};
     return both;
 }
 
 /* COLMAP's rule for one direction. The margin outweighs the rounding of a decimal ratio, so that
  * distances exactly in that ratio fail: in doubles, 0.8 squared is above 0.64. */
-SHARED_INLINE match l2_judge(l2_neighbours found, double ratio)
+SHARED_INLINE match l2_judge(best_two found, double ratio)
 {
     const double margin = 1 - 0x1p-48;
-    const bool is_clear = ratio >= 1 || found.second == NO_L2_NEIGHBOUR ||
+    const bool is_clear = ratio >= 1 || found.second == NO_DISTANCE ||
                           found.nearest < ratio * ratio * margin * found.second;
     const match none = {-1, 0};
     const match nearest = {found.index, found.nearest};
     return found.nearest <= MAX_L2_DISTANCE && is_clear ? nearest : none;
 }
 
+/* A second neighbour at this distance or more cannot spoil a match at `nearest`. */
+SHARED_INLINE int l2_harmless_distance(int nearest, double ratio)
+{
+    const float least = 1.001F * (float)nearest / (ratio < 1 ? (float)(ratio * ratio) : 1) + 1;
+    return least < 0x1p24F ? (int)least : NO_DISTANCE;
+}
+
 /* The cross-check: the partner's own search, `back`, must pass the same rule and find `index`. */
-SHARED_INLINE match l2_cross_check(int index, match forward, l2_neighbours back, double ratio)
+SHARED_INLINE match l2_cross_check(int index, match forward, best_two back, double ratio)
 {
     const match none = {-1, 0};
     return l2_judge(back, ratio).partner == index ? forward : none;

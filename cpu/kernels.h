@@ -40,6 +40,7 @@
     KERNEL(orb_tensor)                                                                             \
     KERNEL(orb_moments)                                                                            \
     KERNEL(orb_describe)                                                                           \
+    KERNEL(l2_allowed)                                                                             \
     KERNEL(l2_rows)                                                                                \
     KERNEL(sift_blur)                                                                              \
     KERNEL(sift_peaks)                                                                             \

@@ -1,21 +1,18 @@
 /* Brute-force Hamming matching. */
 #include "core/cancel.h"
-#include "core/match_gate.h"
 #include "cpu/match_order.h"
 #include "cpu/operations.h"
 
 enum {
-    BANDED_BLOCK = 64 /* a smaller block spans fewer rows */
+    GATED_BLOCK = 64 /* a smaller block has a shorter span */
 };
 
-void match_row_c(match_block *block, const match_query *query, const matching *rule,
+void match_row_c(match_block *block, const match_query *query, const match_gate *gate,
                  neighbours *best)
 {
-    const match_gate gate = gate_of(rule);
-    const locus expected = locus_of(rule, query->x, query->y);
     for (int i = 0; i < block->count; i++) {
         if (block->index[i] == NO_NEIGHBOUR ||
-            !gate_allows(gate, expected, block->x[i], block->y[i]))
+            !gate_allows(*gate, query->expected, block->x[i], block->y[i]))
             continue;
         int distance = 0;
         for (int word = 0; word < block->word_count; word++)
@@ -26,27 +23,28 @@ void match_row_c(match_block *block, const match_query *query, const matching *r
     }
 }
 
-static match_query query_for(const features *set, int index, int bytes)
+static match_query query_for(const corner_list *list, int place, const matching *rule, int bytes)
 {
-    match_query query = {.x = set->corners[index].x, .y = set->corners[index].y, .index = index};
-    memcpy(query.words, set->descriptors + (ptrdiff_t)index * bytes, (size_t)bytes);
+    const keypoint *corner = listed_corner(list, place);
+    match_query query = {.expected = locus_of(rule, corner->x, corner->y),
+                         .index = listed_index(list, place)};
+    memcpy(query.words, list->set->descriptors + (ptrdiff_t)query.index * bytes, (size_t)bytes);
     return query;
 }
 
-static void fill_block(match_block *block, const corner_list *list, list_span part, int bytes)
+/* The last corner is repeated as padding. */
+static void fill_block(match_block *block, const corner_list *list, int first, int count, int bytes)
 {
-    const int count = part.end - part.first;
     block->count = (int)round_up((size_t)count, ROW_PADDING);
     block->word_count = bytes / (int)sizeof(uint32_t);
     for (int i = 0; i < block->count; i++) {
-        const match_query corner =
-            i < count ? query_for(list->set, listed_index(list, part.first + i), bytes)
-                      : (match_query){0};
+        const int index = listed_index(list, first + min_int(i, count - 1));
+        const uint8_t *descriptor = list->set->descriptors + (ptrdiff_t)index * bytes;
         for (int word = 0; word < block->word_count; word++)
-            block->words[word][i] = corner.words[word];
-        block->x[i] = corner.x;
-        block->y[i] = corner.y;
-        block->index[i] = i < count ? (uint32_t)corner.index : NO_NEIGHBOUR;
+            memcpy(&block->words[word][i], descriptor + word * sizeof(uint32_t), sizeof(uint32_t));
+        block->x[i] = list->set->corners[index].x;
+        block->y[i] = list->set->corners[index].y;
+        block->index[i] = i < count ? (uint32_t)index : NO_NEIGHBOUR;
         block->nearest_back[i] = NO_NEIGHBOUR;
     }
 }
@@ -58,31 +56,28 @@ static void match_hamming(const cpu_operands *on, arena *scratch)
     match_block *block = arena_take(scratch, 1, sizeof *block);
     neighbours *best = arena_take(scratch, (size_t)first_set->capacity, sizeof *best);
     uint32_t *nearest_back = arena_take(scratch, (size_t)second_set->capacity, sizeof(uint32_t));
-    const matching *rule = &on->self->rule;
-    const float band = rule->guide.kind ? -1 : rule->band;
-    const corner_list a = list_corners(first_set, band, scratch);
-    const corner_list b = list_corners(second_set, band, scratch);
+    const match_order order = order_corners(on->self, scratch);
     if (!scratch->memory) return;
 
+    const matching *rule = &on->self->rule;
+    const match_gate *gate = &order.sweep.gate;
     const int bytes = first_set->descriptor_bytes;
-    const int block_size = band < 0 ? MATCH_BLOCK : BANDED_BLOCK;
-    for (int i = 0; i < a.set->count; i++)
+    const int block_size = gate->kind == GATE_OPEN ? MATCH_BLOCK : GATED_BLOCK;
+    for (int i = 0; i < first_set->found.count; i++)
         best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
-    list_span reach = {0};
-    for (int first = 0; first < b.count; first += block_size) {
-        const list_span part = {first, min_int(first + block_size, b.count)};
-        advance_reach(&reach, &a, &b, part, band);
-        fill_block(block, &b, part, bytes);
-        for (int place = reach.first; place < reach.end; place++) {
-            if ((place - reach.first) % MATCH_BLOCK == 0 && cancelled()) return;
-            const match_query query = query_for(a.set, listed_index(&a, place), bytes);
-            (rule->guide.kind ? match_row_c : on->kernels->match_row)(block, &query, rule,
-                                                                      &best[query.index]);
+    for (int first = 0; first < order.b.count; first += block_size) {
+        const int count = min_int(block_size, order.b.count - first);
+        const sweep_span reach = span_for_block(&order, first, first + count);
+        fill_block(block, &order.b, first, count, bytes);
+        for (int step = 0; step < reach.steps; step++) {
+            if (step % MATCH_BLOCK == 0 && cancelled()) return;
+            const match_query query = query_for(&order.a, span_place(reach, step), rule, bytes);
+            on->kernels->match_row(block, &query, gate, &best[query.index]);
         }
-        for (int i = 0; i < part.end - first; i++)
+        for (int i = 0; i < count; i++)
             nearest_back[block->index[i]] = block->nearest_back[i];
     }
-    for (int i = 0; i < a.set->count; i++)
+    for (int i = 0; i < first_set->found.count; i++)
         on->self->result.matches[i] = judge_match(i, best[i].nearest, best[i].second, nearest_back,
                                                   rule->ratio, rule->cross_check);
 }

@@ -1,7 +1,7 @@
 /* The kernels that compare descriptors with a block of others. */
 #pragma once
 
-#include "core/match_math.h"
+#include "core/match_gate.h"
 #include "core/task.h"
 
 enum {
@@ -25,7 +25,7 @@ typedef struct match_block {
 /* A corner of the first set. */
 typedef struct match_query {
     uint32_t words[MAX_HAMMING_WORDS];
-    float x, y;
+    locus expected;
     int index;
 } match_query;
 
@@ -41,7 +41,7 @@ static inline void neighbours_add(neighbours *best, uint32_t key)
 }
 
 /* Updates `best` and the block's nearest_back. */
-typedef void match_row_fn(match_block *block, const match_query *query, const matching *rule,
+typedef void match_row_fn(match_block *block, const match_query *query, const match_gate *gate,
                           neighbours *best);
 match_row_fn match_row_c;
 
@@ -49,12 +49,13 @@ match_row_fn match_row_c;
 typedef struct l2_block {
     int8_t words[L2_WORDS][L2_BLOCK][4];
     int32_t squared_lengths[L2_BLOCK];
+    float x[L2_BLOCK], y[L2_BLOCK];
 } l2_block;
 
 typedef struct l2_query {
     const uint8_t *descriptor;
     int32_t bias; /* the sum of byte * (byte - 256): its squared length, and the block's 128s */
-    l2_neighbours found;
+    best_two found;
 } l2_query;
 
 typedef struct l2_row {
@@ -65,3 +66,7 @@ typedef struct l2_row {
 /* Compares L2_QUERIES queries with a whole block, and fills a row for each. */
 typedef void l2_rows_fn(const l2_block *block, const l2_query *queries, l2_row *rows);
 l2_rows_fn l2_rows_c;
+
+/* A bit for each corner of the block that the gate allows. The gate is not open. */
+typedef uint64_t l2_allowed_fn(const l2_block *block, const match_gate *gate, locus expected);
+l2_allowed_fn l2_allowed_c;

@@ -1,8 +1,9 @@
-/* The order in which matching visits corners. With a band it is from top to bottom, so that a block
- * of one set need only meet a short span of the other. */
+/* The order in which matching visits corners. With a band or a guide it is that of a sweep, so that
+ * a block of the second set need only meet a short span of the first. */
 #pragma once
 
 #include "core/arena.h"
+#include "core/match_sweep.h"
 #include "core/task.h"
 
 /* The corners of a set that can match at all. */
@@ -11,10 +12,6 @@ typedef struct corner_list {
     uint64_t *keys; /* each has a corner's index in its low half */
     int count;
 } corner_list;
-
-typedef struct list_span {
-    int first, end;
-} list_span;
 
 static inline int listed_index(const corner_list *list, int place)
 {
@@ -26,10 +23,14 @@ static inline const keypoint *listed_corner(const corner_list *list, int place)
     return &list->set->corners[listed_index(list, place)];
 }
 
-/* The list is empty if `scratch` only counts. */
-corner_list list_corners(const feature_buffer *from, float band, arena *scratch);
+typedef struct match_order {
+    match_sweep sweep;
+    corner_list a, b;
+    int ordered; /* how many of `a` come before its strays */
+} match_order;
 
-/* Moves `reach` on to the span of `list` that the band may allow with `part` of `others`. It starts
- * as zeros, and the parts come in order. */
-void advance_reach(list_span *reach, const corner_list *list, const corner_list *others,
-                   list_span part, float band);
+/* The lists are empty if `scratch` only counts. */
+match_order order_corners(const operation *matcher, arena *scratch);
+
+/* The span of `a` that holds every candidate of the corners of `b` from `first` up to `end`. */
+sweep_span span_for_block(const match_order *order, int first, int end);

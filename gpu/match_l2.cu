@@ -1,296 +1,209 @@
-/* Matching by squared distance, from exact dot products on the integer tensor cores. For a seeker s
- * and a candidate c, |s|^2 - distance = 2 s.c - |c|^2, which fits 25 bits. A key holds that above
- * the candidate's place in its tile, so the greatest key is the nearest, lowest index first.
- * The reverse search is made only for the corners that the forward search chose. */
-#include "gpu/collective.cuh"
-#include "gpu/match.h"
-#include "gpu/match_instructions.cuh"
+/* Matching of every pair by squared distance.
+ *
+ * The forward search settles much of the cross-check. A match at distance d is spoiled only by a
+ * rival, another corner of a, that is nearer to the partner than about d / ratio^2. If the partner
+ * is the rival's nearest, their distance is known, and is noted as a claim. If not, it is at least
+ * the rival's second least. So rivals are ordered by that, partners by d, and the reverse search
+ * takes each partner only through the rivals that could matter. */
+#include "gpu/l2_search.cuh"
 
 namespace
 {
 
-constexpr int THREADS = 128;
-constexpr int QUAD = 4;            /* lanes that share a descriptor, with a quarter each */
-constexpr int QUADS = WARP / QUAD; /* also the side of a matrix product */
-constexpr int WARP_SEEKERS = MATCH_TILE_SIDE / (THREADS / WARP);
-constexpr int EACH = WARP_SEEKERS / QUADS; /* seekers, for each quad */
-constexpr int VECTORS = L2_BYTES / sizeof(uint4);
-constexpr int CANDIDATES = 64; /* in a tile */
+constexpr int LEVEL_BITS = 12;
 
-/* On sm_90 the search just fits the registers of three blocks. For other devices, the compiler
- * spills unless it has more registers and less of the loop to reorder. */
-#if __CUDA_ARCH__ == 900
-#define BLOCKS_PER_PROCESSOR 3
-#define UNROLL_SEARCH UNROLL
-#elif defined(__CUDA_ARCH__)
-#define BLOCKS_PER_PROCESSOR 2
-#define UNROLL_SEARCH _Pragma("unroll 2")
-#else
-#define BLOCKS_PER_PROCESSOR 1
-#define UNROLL_SEARCH
-#endif
-
-constexpr int PLACE_BITS = 7;
-constexpr int EARLIER_TILE = (1 << PLACE_BITS) - 1; /* a place that wins every tie */
-constexpr int NO_KEY = INT32_MIN;
-static_assert(CANDIDATES <= EARLIER_TILE && MATCH_TILE_SIDE % CANDIDATES == 0);
-
-DEVICE_INLINE const uint4 *descriptor_of(const device_features &set, int index)
-{
-    return reinterpret_cast<const uint4 *>(set.descriptors) + index * VECTORS;
-}
-
-/* It also reverses itself. */
-DEVICE_INLINE int place_in_key(int column)
-{
-    return CANDIDATES - 1 - column;
-}
-
-/* A tile's row is the side. */
 __global__ void l2_terms_kernel(tile_list list)
 {
-    const auto [record, column, side] = my_tile<l2_record>(list);
-    const device_features &set = record.sides[side].set;
+    const auto [set, column, row] = my_tile<l2_set>(list);
     const int index = column * MATCH_TILE_SIDE + thread_index();
-    const int count = *set.count;
-    if (side == 1 && index == 0) *record.partner_count = 0;
-    if (side == 1 && index < count) record.is_partner[index] = 0;
-    if (column * MATCH_TILE_SIDE >= count) return;
+    const int count = *set.found.count;
+    if (set.claims && index < count) set.claims[index] = {NO_DISTANCE, NO_DISTANCE, 0};
 
-    l2_terms terms = {0, NO_KEY, 0, 0};
-    if (index < count && !set.corners[index].undescribed) {
+    l2_terms terms = terms_of_nothing();
+    if (index < count && !set.found.corners[index].undescribed) {
         uint32_t squared_length = 0;
         UNROLL
-        for (int i = 0; i < VECTORS; i++) {
-            const uint4 bytes = __ldg(descriptor_of(set, index) + i);
+        for (int i = 0; i < L2_VECTORS; i++) {
+            const uint4 bytes = __ldg(rows_of(set, index).descriptors + i);
             squared_length = __dp4a(bytes.x, bytes.x, __dp4a(bytes.y, bytes.y, squared_length));
             squared_length = __dp4a(bytes.z, bytes.z, __dp4a(bytes.w, bytes.w, squared_length));
         }
-        const keypoint &corner = set.corners[index];
-        terms = {2 << PLACE_BITS,
-                 place_in_key(index % CANDIDATES) - static_cast<int>(squared_length << PLACE_BITS),
-                 side == 0 ? -corner.x : corner.x, corner.y};
+        terms = terms_at(index, static_cast<int>(squared_length));
     }
-    record.sides[side].terms[index] = terms;
+    set.terms[index] = terms;
 }
 
-struct candidate_tile {
-    uint4 descriptors[CANDIDATES][VECTORS + 1]; /* the padding avoids bank conflicts */
-    l2_terms terms[CANDIDATES];
-};
-
-/* Past the end of the set it repeats the last descriptor, which the terms there cancel. */
-DEVICE_INLINE void start_loading(candidate_tile &tile, const uint4 *descriptors,
-                                 const l2_terms *terms, int first, int count)
+DEVICE_INLINE void search_part(const seeker_list &listed, int column, l2_rows among, int count,
+                               const l2_results &results, int part)
 {
-    const int vector = thread_index() % VECTORS;
-    UNROLL
-    for (int step = 0; step < CANDIDATES; step += THREADS / VECTORS) {
-        const int row = step + thread_index() / VECTORS;
-        start_copy(&tile.descriptors[row][vector],
-                   descriptors + (min(first + row, count - 1) * VECTORS + vector));
-    }
-    if (thread_index() < CANDIDATES)
-        start_copy(&tile.terms[thread_index()], terms + first + thread_index());
-}
-
-/* A lane's quarter of a descriptor. Any split gives the same products if both sides use it. */
-struct quarter {
-    uint2 pieces[4];
-};
-
-DEVICE_INLINE quarter load_quarter(const uint4 *descriptor)
-{
-    const uint4 *mine = descriptor + 2 * (warp_lane() % QUAD);
-    const uint4 low = mine[0];
-    const uint4 high = mine[1];
-    return {{{low.x, low.y}, {low.z, low.w}, {high.x, high.y}, {high.z, high.w}}};
-}
-
-/* A lane sees two of every eight candidates, and keeps the two greatest of their keys. */
-struct seeker {
-    quarter descriptor;
-    float x, y;
-    int nearest, second;
-    int *index; /* in shared memory, since it is seldom used and registers are scarce */
-
-    DEVICE_INLINE void offer(int key, int other_key)
-    {
-        const int greater = max(key, other_key);
-        second = __vimax3_s32(second, min(key, other_key), min(nearest, greater));
-        nearest = max(nearest, greater);
-    }
-
-    DEVICE_INLINE void finish_tile(int first)
-    {
-        const int place = nearest & EARLIER_TILE;
-        if (place != EARLIER_TILE) *index = first + place_in_key(place);
-        nearest |= EARLIER_TILE;
-    }
-};
-
-struct band_limits {
-    float band, min_disparity;
-};
-
-template <bool BANDED>
-DEVICE_INLINE int key_of(int product, const seeker &from, const l2_terms &to, band_limits limits)
-{
-    const bool allowed = !BANDED || pair_is_allowed(fabsf(limits.band), limits.min_disparity,
-                                                    from.x, from.y, to.x, to.y);
-    return allowed ? to.scale * product + to.bias : NO_KEY;
-}
-
-template <bool BANDED>
-DEVICE_INLINE void search_columns(seeker (&seekers)[EACH], const candidate_tile &tile, int first,
-                                  band_limits limits)
-{
-    const quarter candidate = load_quarter(tile.descriptors[first + warp_lane() / QUAD]);
-    const l2_terms left = tile.terms[first + 2 * (warp_lane() % QUAD)];
-    const l2_terms right = tile.terms[first + 2 * (warp_lane() % QUAD) + 1];
-    int2 products[EACH / 2][2] = {};
-    UNROLL
-    for (int piece = 0; piece < 4; piece++) {
-        UNROLL
-        for (int k = 0; k < EACH; k += 2)
-            mma_m16n8k32(products[k / 2], seekers[k].descriptor.pieces[piece],
-                         seekers[k + 1].descriptor.pieces[piece], candidate.pieces[piece]);
-    }
-    UNROLL
-    for (int k = 0; k < EACH; k++)
-        seekers[k].offer(key_of<BANDED>(products[k / 2][k % 2].x, seekers[k], left, limits),
-                         key_of<BANDED>(products[k / 2][k % 2].y, seekers[k], right, limits));
-}
-
-DEVICE_INLINE int distance_of(int key, const l2_terms &from)
-{
-    const bool exists = from.scale && key > (NO_KEY | EARLIER_TILE);
-    return exists ? -(from.bias >> PLACE_BITS) - (key >> PLACE_BITS) : NO_L2_NEIGHBOUR;
-}
-
-/* Joins what the lanes of a quad have found. */
-DEVICE_INLINE l2_neighbours neighbours_of(const seeker &from, const l2_terms &terms)
-{
-    l2_neighbours found = {*from.index, distance_of(from.nearest, terms),
-                           distance_of(from.second, terms)};
-    UNROLL
-    for (int apart = 1; apart < QUAD; apart *= 2)
-        found = l2_merge(found, {__shfl_xor_sync(ALL_LANES, found.index, apart),
-                                 __shfl_xor_sync(ALL_LANES, found.nearest, apart),
-                                 __shfl_xor_sync(ALL_LANES, found.second, apart)});
-    return found;
-}
-
-/* Which corners seek: the first `count` of `indices`, or without those of the whole set. */
-struct seeker_list {
-    const int *indices;
-    int count;
-
-    /* Past the end, the last is repeated. */
-    DEVICE_INLINE int index_at(int place) const
-    {
-        const int within = min(place, count - 1);
-        return indices ? indices[within] : within;
-    }
-};
-
-/* A warp keeps its seekers in registers, while tiles of candidates pass by in shared memory. */
-template <bool BANDED>
-DEVICE_INLINE void search_part(seeker (&seekers)[EACH], bool is_idle, const l2_side &among,
-                               int first, int end, band_limits limits, candidate_tile (&tiles)[2])
-{
-    const uint4 *descriptors = descriptor_of(among.set, 0);
-    const l2_terms *terms = among.terms;
-    if (first < end) start_loading(tiles[0], descriptors, terms, first, end);
-    for (int turn = 0; first < end; first += CANDIDATES, turn ^= 1) {
-        finish_copies(); /* Every warp has now also left the other tile. */
-        if (first + CANDIDATES < end)
-            start_loading(tiles[turn ^ 1], descriptors, terms, first + CANDIDATES, end);
-        if (is_idle) continue;
-        UNROLL_SEARCH
-        for (int column = 0; column < CANDIDATES; column += QUADS)
-            search_columns<BANDED>(seekers, tiles[turn], column, limits);
-        UNROLL
-        for (int k = 0; k < EACH; k++)
-            seekers[k].finish_tile(first);
-    }
-}
-
-template <int SIDE, bool BANDED>
-__global__ void __launch_bounds__(THREADS, BANDED ? 2 : BLOCKS_PER_PROCESSOR)
-    l2_search_kernel(tile_list list)
-{
-    __shared__ candidate_tile tiles[2];
-    __shared__ int nearest_indices[EACH][THREADS];
-    const auto [record, column, part] = my_tile<l2_record>(list);
-    const l2_side &from = record.sides[SIDE];
-    const l2_side &among = record.sides[1 - SIDE];
-    const seeker_list listed = SIDE == 0 ? seeker_list{nullptr, *from.set.count}
-                                         : seeker_list{record.partners, *record.partner_count};
-    if (column * MATCH_TILE_SIDE >= listed.count) return;
-
-    const int warp_place = column * MATCH_TILE_SIDE + warp_index() * WARP_SEEKERS;
-    const int quad_place = warp_place + warp_lane() / QUAD;
-    seeker seekers[EACH];
-    UNROLL
-    for (int k = 0; k < EACH; k++) {
-        const int index = listed.index_at(quad_place + k * QUADS);
-        seekers[k] = {load_quarter(descriptor_of(from.set, index)),
-                      -from.terms[index].x,
-                      from.terms[index].y,
-                      NO_KEY | EARLIER_TILE,
-                      NO_KEY,
-                      &nearest_indices[k][thread_index()]};
-        *seekers[k].index = NO_L2_NEIGHBOUR;
-    }
-
-    const int count = *among.set.count;
-    const int length = divide_up(count, from.parts * CANDIDATES) * CANDIDATES;
+    const int length = divide_up(count, results.parts * CANDIDATES) * CANDIDATES;
     const int first = part * length;
-    const int end = min(first + length, count);
-    const bool is_idle = warp_place >= listed.count;
-    const band_limits limits = {record.rule.band, record.rule.min_disparity};
-    search_part<BANDED>(seekers, is_idle, among, first, end, limits, tiles);
-
-    l2_neighbours *results = from.found + part * from.capacity;
-    UNROLL
-    for (int k = 0; k < EACH; k++) {
-        const int place = quad_place + k * QUADS;
-        const int index = listed.index_at(place);
-        const l2_neighbours found = neighbours_of(seekers[k], from.terms[index]);
-        if (place < listed.count && warp_lane() % QUAD == 0) results[index] = found;
-    }
+    l2_search({listed, column * MATCH_TILE_SIDE, results.found + part * results.capacity}, among,
+              first, min(first + length, count));
 }
 
-DEVICE_INLINE l2_neighbours merge_parts(const l2_side &side, int index)
+DEVICE_INLINE best_two merge_parts(const l2_results &results, int index)
 {
-    l2_neighbours found = l2_no_neighbours();
-    for (int part = 0; part < side.parts; part++)
-        found = l2_merge(found, side.found[part * side.capacity + index]);
+    best_two found = best_two_empty();
+    for (int part = 0; part < results.parts; part++)
+        found = best_two_merge(found, results.found[part * results.capacity + index]);
     return found;
 }
 
-/* Partners are listed in any order, since each is then searched for alone. */
+__global__ void __launch_bounds__(SEARCH_THREADS, SEARCHES_PER_PROCESSOR)
+    l2_forward_kernel(tile_list list)
+{
+    const auto [record, column, part] = my_tile<l2_record>(list);
+    const seeker_list all = {rows_of(record.a), nullptr, *record.a.found.count};
+    if (column * MATCH_TILE_SIDE >= all.count) return;
+    search_part(all, column, rows_of(record.b), *record.b.found.count, record.forward, part);
+}
+
+DEVICE_INLINE int level_of(int distance)
+{
+    return min(distance >> LEVEL_BITS, L2_LEVELS - 1);
+}
+
+/* Counts a thread at its level, unless that is -1. The whole block makes the call. */
+DEVICE_INLINE l2_slot take_slot(int level, int *counts)
+{
+    __shared__ int in_block[L2_LEVELS], before_block[L2_LEVELS];
+    const int mine = thread_index();
+    if (mine < L2_LEVELS) in_block[mine] = 0;
+    __syncthreads();
+    const int rank = level < 0 ? 0 : atomicAdd(&in_block[level], 1);
+    __syncthreads();
+    if (mine < L2_LEVELS && in_block[mine])
+        before_block[mine] = atomicAdd(&counts[mine], in_block[mine]);
+    __syncthreads();
+    return {level, level < 0 ? 0 : before_block[level] + rank};
+}
+
+/* A partner is listed by whichever corner comes first. A nearer one would need no more rivals. */
 __global__ void l2_judge_kernel(tile_list list)
 {
     const auto [record, column, row] = my_tile<l2_record>(list);
     const int index = column * MATCH_TILE_SIDE + thread_index();
-    if (index >= *record.sides[0].set.count) return;
-    const match forward = l2_judge(merge_parts(record.sides[0], index), record.rule.ratio);
-    record.matches[index] = forward;
-    if (forward.partner >= 0 && !atomicExch(&record.is_partner[forward.partner], 1))
-        record.partners[atomicAdd(record.partner_count, 1)] = forward.partner;
+    const bool exists = index < *record.a.found.count;
+    const best_two found = exists ? merge_parts(record.forward, index) : best_two_empty();
+    const match forward = l2_judge(found, record.ratio);
+    if (exists) record.matches[index] = forward;
+    if (!record.cross_check) return;
+
+    int partner_level = -1;
+    if (found.nearest != NO_DISTANCE) {
+        l2_claims &claims = record.b.claims[found.index];
+        atomicMin(&claims.second, max(atomicMin(&claims.nearest, found.nearest), found.nearest));
+        if (forward.partner >= 0 && !atomicExch(&claims.is_listed, 1))
+            partner_level = level_of(l2_harmless_distance(found.nearest, record.ratio));
+    }
+    /* Without a ratio test, ties go to the lowest index, so the rivals must keep their order. */
+    const bool keeps_order = record.ratio >= 1;
+    const int rival_level = keeps_order ? 0 : level_of(found.second);
+    const l2_reverse &reverse = record.reverse;
+    const l2_slot rival = take_slot(exists ? rival_level : -1, reverse.rival_counts);
+    const l2_slot partner = take_slot(partner_level, reverse.partner_counts);
+    if (!exists) return;
+    reverse.rival_slots[index] = keeps_order ? l2_slot{0, index} : rival;
+    reverse.partner_slots[index] = partner;
+}
+
+/* Where each level begins in the two lists, and how many rivals are needed at all. */
+struct list_layout {
+    int rival_starts[L2_LEVELS + 1], partner_starts[L2_LEVELS + 1];
+    int rivals_needed;
+};
+
+/* The whole block makes the call. */
+DEVICE_INLINE void lay_out(list_layout &layout, const l2_reverse &reverse)
+{
+    const int level = thread_index();
+    const int rivals = level < L2_LEVELS ? reverse.rival_counts[level] : 0;
+    const int partners = level < L2_LEVELS ? reverse.partner_counts[level] : 0;
+    const prefix_sum<int> rival_sums = block_prefix_sum(rivals);
+    const prefix_sum<int> partner_sums = block_prefix_sum(partners);
+    if (level <= L2_LEVELS) {
+        layout.rival_starts[level] = rival_sums.before;
+        layout.partner_starts[level] = partner_sums.before;
+    }
+    /* Searches take whole tiles. */
+    const int most = block_max(partners ? rival_sums.before + rivals : 0);
+    if (level == 0)
+        layout.rivals_needed = min(divide_up(most, CANDIDATES) * CANDIDATES, rival_sums.total);
+    __syncthreads();
+}
+
+/* Writes the list of partners, and copies the rivals into their order. */
+__global__ void l2_gather_kernel(tile_list list)
+{
+    __shared__ list_layout layout;
+    __shared__ int places[MATCH_TILE_SIDE];
+    const auto [record, column, row] = my_tile<l2_record>(list);
+    const l2_reverse &reverse = record.reverse;
+    lay_out(layout, reverse);
+    const int first = column * MATCH_TILE_SIDE;
+    const int index = first + thread_index();
+    const int count = *record.a.found.count;
+    if (index == 0) *reverse.partner_total = layout.partner_starts[L2_LEVELS];
+
+    int place = index;
+    l2_terms terms = terms_of_nothing();
+    if (index < count) {
+        const l2_slot rival = reverse.rival_slots[index];
+        reverse.rival_places[index] = place = layout.rival_starts[rival.level] + rival.rank;
+        const l2_terms own = record.a.terms[index];
+        if (own.scale) terms = terms_at(place, squared_length_of(own));
+        const l2_slot partner = reverse.partner_slots[index];
+        if (partner.level >= 0) {
+            const int listed = layout.partner_starts[partner.level] + partner.rank;
+            const int needed = layout.rival_starts[partner.level + 1];
+            reverse.partners[listed] = record.matches[index].partner;
+            reverse.rivals_needed[listed] = min(divide_up(needed, CANDIDATES) * CANDIDATES, count);
+        }
+    }
+    reverse.rival_terms[place] = terms;
+    places[thread_index()] = place;
+    __syncthreads();
+
+    auto *copies = reinterpret_cast<uint4 *>(reverse.rival_descriptors);
+    const uint4 *originals = rows_of(record.a, first).descriptors;
+    for (int i = thread_index(); i < MATCH_TILE_SIDE * L2_VECTORS; i += MATCH_TILE_SIDE) {
+        const int to = places[i / L2_VECTORS];
+        if (to < layout.rivals_needed)
+            copies[to * L2_VECTORS + i % L2_VECTORS] = __ldg(originals + i);
+    }
+}
+
+__global__ void __launch_bounds__(SEARCH_THREADS, SEARCHES_PER_PROCESSOR)
+    l2_reverse_kernel(tile_list list)
+{
+    const auto [record, column, part] = my_tile<l2_record>(list);
+    const l2_reverse &reverse = record.reverse;
+    const seeker_list partners = {rows_of(record.b), reverse.partners, *reverse.partner_total};
+    if (column * MATCH_TILE_SIDE >= partners.count) return;
+    const int last = min((column + 1) * MATCH_TILE_SIDE, partners.count) - 1;
+    const l2_rows rivals = {reinterpret_cast<const uint4 *>(reverse.rival_descriptors),
+                            reverse.rival_terms};
+    search_part(partners, column, rivals, reverse.rivals_needed[last], reverse.results, part);
 }
 
 __global__ void l2_cross_check_kernel(tile_list list)
 {
     const auto [record, column, row] = my_tile<l2_record>(list);
     const int index = column * MATCH_TILE_SIDE + thread_index();
-    if (index >= *record.sides[0].set.count) return;
+    if (index >= *record.a.found.count) return;
     const match forward = record.matches[index];
-    if (forward.partner >= 0)
-        record.matches[index] = l2_cross_check(
-            index, forward, merge_parts(record.sides[1], forward.partner), record.rule.ratio);
+    if (forward.partner < 0) return;
+
+    /* The search may have left this corner out. If it only lost there, it now loses again. */
+    const int place = record.reverse.rival_places[index];
+    best_two back = merge_parts(record.reverse.results, forward.partner);
+    if (back.index != place) back = best_two_merge(back, best_two_of(place, forward.distance));
+    const l2_claims claims = record.b.claims[forward.partner];
+    back.second = min(back.second, claims.second);
+    record.matches[index] = claims.nearest < forward.distance
+                                ? match{-1, 0}
+                                : l2_cross_check(place, forward, back, record.ratio);
 }
 
 } // namespace
@@ -302,12 +215,7 @@ LAUNCHER launch_l2_terms(tile_list list)
 
 LAUNCHER launch_l2_forward(tile_list list)
 {
-    launch(l2_search_kernel<0, false>, list, THREADS);
-}
-
-LAUNCHER launch_l2_forward_banded(tile_list list)
-{
-    launch(l2_search_kernel<0, true>, list, THREADS);
+    launch(l2_forward_kernel, list, SEARCH_THREADS);
 }
 
 LAUNCHER launch_l2_judge(tile_list list)
@@ -315,14 +223,14 @@ LAUNCHER launch_l2_judge(tile_list list)
     launch(l2_judge_kernel, list, MATCH_TILE_SIDE);
 }
 
-LAUNCHER launch_l2_reverse(tile_list list)
+LAUNCHER launch_l2_gather(tile_list list)
 {
-    launch(l2_search_kernel<1, false>, list, THREADS);
+    launch(l2_gather_kernel, list, MATCH_TILE_SIDE);
 }
 
-LAUNCHER launch_l2_reverse_banded(tile_list list)
+LAUNCHER launch_l2_reverse(tile_list list)
 {
-    launch(l2_search_kernel<1, true>, list, THREADS);
+    launch(l2_reverse_kernel, list, SEARCH_THREADS);
 }
 
 LAUNCHER launch_l2_cross_check(tile_list list)

@@ -68,11 +68,16 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_MATCH_JUDGE] = {"match judge", launch_match_judge},
     [STAGE_L2_TERMS] = {"l2 terms", launch_l2_terms},
     [STAGE_L2_FORWARD] = {"l2 forward", launch_l2_forward},
-    [STAGE_L2_FORWARD_BANDED] = {"l2 forward banded", launch_l2_forward_banded},
     [STAGE_L2_JUDGE] = {"l2 judge", launch_l2_judge},
+    [STAGE_L2_GATHER] = {"l2 gather", launch_l2_gather},
     [STAGE_L2_REVERSE] = {"l2 reverse", launch_l2_reverse},
-    [STAGE_L2_REVERSE_BANDED] = {"l2 reverse banded", launch_l2_reverse_banded},
     [STAGE_L2_CROSS_CHECK] = {"l2 cross-check", launch_l2_cross_check},
+    [STAGE_GATED_ORDER] = {"gated order", launch_gated_order},
+    [STAGE_GATED_HAMMING] = {"gated hamming", launch_gated_hamming},
+    [STAGE_GATED_L2] = {"gated l2", launch_gated_l2},
+    [STAGE_GATED_JUDGE] = {"gated judge", launch_gated_judge},
+    [STAGE_PREVIEWS_HAMMING] = {"previews hamming", launch_previews_hamming},
+    [STAGE_PREVIEWS_L2] = {"previews l2", launch_previews_l2},
 };
 
 static const stage_entry *entry_of(stage which)

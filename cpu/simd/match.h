@@ -2,28 +2,36 @@
 
 #include "cpu/simd/vector.h"
 
-/* All ones in the lanes that pair_is_allowed() refuses, for a band that is not negative. */
-SIMD_INLINE u32v outside_band(const match_block *block, int i, const match_query *query,
-                              const matching *rule)
+SIMD_INLINE f32v abs_f32(f32v value)
 {
-    const f32v rows_apart = (f32v)((u32v)(query->y - load_f32v(block->y + i)) & 0x7FFFFFFF);
-    const f32v disparity = query->x - load_f32v(block->x + i);
-    return ~(u32v)((rows_apart <= rule->band) & (disparity > rule->min_disparity));
+    return (f32v)((u32v)value & 0x7FFFFFFF);
+}
+
+/* All ones in the lanes that gate_allows(), for a gate that is not open. */
+SIMD_INLINE i32v inside_gate(match_gate gate, locus a, f32v b_x, f32v b_y)
+{
+    if (gate.kind == GATE_LINE) return abs_f32(a.x * b_x + a.y * b_y + a.offset) < gate.radius;
+    const f32v across = a.x - b_x;
+    const f32v down = a.y - b_y;
+    if (gate.kind == GATE_POINT) return across * across + down * down < gate.radius * gate.radius;
+    return (abs_f32(down) <= gate.radius) & (across > gate.min_disparity);
 }
 
 /* Each lane keeps its own two nearest; a key of all ones is no neighbour. */
-SIMD_INLINE void match_words(match_block *block, const match_query *query, const matching *rule,
+SIMD_INLINE void match_words(match_block *block, const match_query *query, const match_gate *gate,
                              int word_count, neighbours *best)
 {
     const match_query corner = *query; /* which no store can alias */
-    const matching limits = *rule;
+    const match_gate limits = *gate;
     const int count = block->count;
     u32v nearest = ~(u32v){0};
     u32v second = nearest;
     for (int i = 0; i < count; i += LANES_32) {
         const u32v index = load_u32v(block->index + i);
         u32v refused = (u32v)((i32v)index >> 31);
-        if (limits.band >= 0) refused |= outside_band(block, i, &corner, &limits);
+        if (limits.kind != GATE_OPEN)
+            refused |= ~(u32v)inside_gate(limits, corner.expected, load_f32v(block->x + i),
+                                          load_f32v(block->y + i));
         u32v counts = {0};
         UNROLLED
         for (int word = 0; word < word_count; word++)
@@ -43,15 +51,15 @@ SIMD_INLINE void match_words(match_block *block, const match_query *query, const
     *best = found;
 }
 
-SIMD_KERNEL void match_row_simd(match_block *block, const match_query *query, const matching *rule,
-                                neighbours *best)
+SIMD_KERNEL void match_row_simd(match_block *block, const match_query *query,
+                                const match_gate *gate, neighbours *best)
 {
     if (block->word_count == 4)
-        match_words(block, query, rule, 4, best);
+        match_words(block, query, gate, 4, best);
     else if (block->word_count == 8)
-        match_words(block, query, rule, 8, best);
+        match_words(block, query, gate, 8, best);
     else
-        match_words(block, query, rule, MAX_HAMMING_WORDS, best);
+        match_words(block, query, gate, MAX_HAMMING_WORDS, best);
 }
 
 enum {
@@ -93,4 +101,15 @@ SIMD_KERNEL void l2_rows_simd(const l2_block *block, const l2_query *queries, l2
         rows[q].near = UINT64_MAX;
     for (int first = 0; first < L2_BLOCK; first += L2_VECTORS * LANES_32)
         l2_columns(block, first, queries, rows);
+}
+
+SIMD_KERNEL uint64_t l2_allowed_simd(const l2_block *block, const match_gate *gate, locus expected)
+{
+    uint64_t allowed = 0;
+    for (int i = 0; i < L2_BLOCK; i += LANES_32) {
+        const i32v inside =
+            inside_gate(*gate, expected, load_f32v(block->x + i), load_f32v(block->y + i));
+        allowed |= less_i32(inside, (i32v){0}) << i;
+    }
+    return allowed;
 }

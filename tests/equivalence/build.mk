@@ -1,3 +1,5 @@
+TEST_SOURCES += tests/equivalence/match_trial.c
+
 AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_RUN ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
 STANDALONE_SOURCES := tests/equivalence/standalone.c $(wildcard core/*.c cpu/*.c cpu/simd/*.c) \

@@ -1,16 +1,5 @@
 /* Matching by squared distance, on every back end, against the naive matcher. */
-#include "cpu/cpu.h"
-#include "tests/cpu/naive.h"
-#include "tests/support/gpu_device.h"
-#include "tests/support/random.h"
-#include "tests/support/suite.h"
-
-#include <stdlib.h>
-
-enum {
-    ON_GPU = SIMD_LEVEL_COUNT, /* a back end is this or a SIMD level */
-    SPARE_CAPACITY = 300
-};
+#include "tests/equivalence/match_trial.h"
 
 typedef enum content_kind {
     CONTENT_ALIKE,    /* near and exact copies among unrelated rows */
@@ -19,93 +8,11 @@ typedef enum content_kind {
     CONTENT_COUNT
 } content_kind;
 
-typedef struct trial {
-    features sets[2];
-    matching rule;
-    match *got;
-    struct task task;
-} trial;
-
 static const matching USUAL_RULE = {-1, 0, 0.8, true, .metric = METRIC_L2};
 
 static uint8_t *row_of(const features *set, int index)
 {
     return set->descriptors + (ptrdiff_t)index * L2_BYTES;
-}
-
-/* All its corners are at the origin, with rows of zeros. */
-static trial *trial_create(int count_a, int count_b, matching rule)
-{
-    trial *self = naive_allocate(1, sizeof *self);
-    for (int side = 0; side < 2; side++) {
-        const int count = side ? count_b : count_a;
-        self->sets[side] = (features){count, naive_allocate((size_t)count, sizeof(keypoint)),
-                                      naive_allocate((size_t)count, L2_BYTES)};
-    }
-    self->rule = rule;
-    self->got = naive_allocate((size_t)count_a + SPARE_CAPACITY, sizeof(match));
-    return self;
-}
-
-static void trial_destroy(trial *self)
-{
-    for (int side = 0; side < 2; side++) {
-        free(self->sets[side].corners);
-        free(self->sets[side].descriptors);
-    }
-    free(self->got);
-    free(self);
-}
-
-/* Like a detector's, the sets may hold fewer corners than they have room for. */
-static struct task *trial_task(trial *self)
-{
-    operation *sides[2];
-    task_clear(&self->task);
-    for (int side = 0; side < 2; side++) {
-        sides[side] = task_recall(&self->task, self->sets[side], L2_BYTES, 0);
-        if (self->sets[side].count % 3 == 0)
-            sides[side]->result.features.capacity += SPARE_CAPACITY;
-    }
-    task_match(&self->task, sides[0], sides[1], self->rule, self->got);
-    return &self->task;
-}
-
-static void run_trials(int back_end, trial *const *trials, int count)
-{
-    struct task *tasks[MAX_BATCH_TASKS];
-    for (int i = 0; i < count; i++)
-        tasks[i] = trial_task(trials[i]);
-    if (back_end == ON_GPU) test_gpu_run(0, tasks, count);
-    for (int i = 0; i < count; i++) {
-        ck_assert_int_eq(tasks[i]->outcome, TASK_DONE);
-        if (back_end == ON_GPU) continue;
-        const size_t bytes = cpu_scratch_bytes(tasks[i]);
-        void *scratch = aligned_alloc(64, bytes);
-        ck_assert_ptr_nonnull(scratch);
-        cpu_run_at((simd_level)back_end, tasks[i], memset(scratch, 0xA5, bytes));
-        free(scratch);
-    }
-}
-
-/* Returns the number of matches, and destroys the trial. */
-static int check_against_naive(trial *self, int number)
-{
-    const features *a = &self->sets[0];
-    match *want = naive_allocate((size_t)a->count, sizeof *want);
-    naive_match(a, &self->sets[1], L2_BYTES, self->rule, want);
-    int matched = 0;
-    for (int i = 0; i < a->count; i++) {
-        const match got = self->got[i];
-        if (got.partner != want[i].partner || got.distance != want[i].distance)
-            ck_abort_msg("trial %d, %d by %d: corner %d matched %d at %d, not %d at %d", number,
-                         a->count, self->sets[1].count, i, got.partner, got.distance,
-                         want[i].partner, want[i].distance);
-        matched += got.partner >= 0;
-    }
-    free(want);
-    trial_destroy(self);
-    return matched;
 }
 
 /* Rows of one theme differ only by noise. */
@@ -133,7 +40,7 @@ static trial *draw_trial(int count_a, int count_b, int seed)
     rule.ratio = ratios[seed % 4];
     rule.min_disparity = rng_between(&random, 0, 1) ? 0 : -INFINITY;
     rule.cross_check = rng_between(&random, 0, 3);
-    trial *self = trial_create(count_a, count_b, rule);
+    trial *self = trial_create(count_a, count_b, L2_BYTES, rule);
     const bool has_gaps = rng_between(&random, 0, 1);
     for (features *set = self->sets; set < self->sets + 2; set++)
         for (int i = 0; i < set->count; i++) {
@@ -166,6 +73,27 @@ START_TEST(awkward_sets_match_as_the_naive_matcher_does)
     for (int i = 0; i < TRIALS; i++)
         matched += check_against_naive(trials[i], i);
     ck_assert_int_gt(matched, 500);
+}
+END_TEST
+
+/* Rows are points of a cube, some crowded and some alone, so that nearest and second distances of
+ * every size meet. The reverse search must then miss none of the rivals that spoil a match. */
+START_TEST(rivals_at_every_distance_spoil_matches)
+{
+    static const double ratios[] = {0.8, 0.5, 0.97, 1};
+    for (int number = 0; number < (int)ARRAY_LEN(ratios); number++) {
+        matching rule = USUAL_RULE;
+        rule.ratio = ratios[number];
+        trial *self = trial_create(1300, 1100, L2_BYTES, rule);
+        rng random = {(uint64_t)number};
+        for (features *set = self->sets; set < self->sets + 2; set++)
+            for (int i = 0; i < set->count; i++)
+                for (int k = 0; k < L2_BYTES; k += L2_BYTES / 4)
+                    memset(row_of(set, i) + k, (int)(255 * pow(rng_unit(&random), 2)),
+                           L2_BYTES / 4);
+        run_trials(_i, &self, 1);
+        ck_assert_int_gt(check_against_naive(self, number), 20);
+    }
 }
 END_TEST
 
@@ -206,7 +134,7 @@ START_TEST(the_limits_are_colmaps)
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         const bool is_reverse = cases[i].is_reverse;
         trial *self = trial_create(
-            1 + is_reverse, 2 - is_reverse,
+            1 + is_reverse, 2 - is_reverse, L2_BYTES,
             (matching){-1, 0, cases[i].ratio, cases[i].cross_check, .metric = METRIC_L2});
         set_squared_length(row_of(&self->sets[!is_reverse], 0), cases[i].nearest);
         set_squared_length(row_of(&self->sets[!is_reverse], 1), cases[i].second);
@@ -223,7 +151,7 @@ START_TEST(the_last_of_the_most_corners_can_match)
     enum {
         MOST = 100000
     };
-    trial *self = trial_create(1, MOST, USUAL_RULE);
+    trial *self = trial_create(1, MOST, L2_BYTES, USUAL_RULE);
     row_of(&self->sets[0], 0)[5] = 200;
     row_of(&self->sets[1], MOST - 1)[5] = 197;
     run_trials(_i, &self, 1);
@@ -233,22 +161,20 @@ START_TEST(the_last_of_the_most_corners_can_match)
 }
 END_TEST
 
-static void add_cases(Suite *suite, const char *name, int back_end)
+static void add_tests(TCase *tests, int back_end)
 {
-    TCase *tests = suite_case(suite, name);
-    tcase_add_loop_test(tests, awkward_sets_match_as_the_naive_matcher_does, back_end,
-                        back_end + 1);
-    tcase_add_loop_test(tests, the_limits_are_colmaps, back_end, back_end + 1);
-    tcase_add_loop_test(tests, the_last_of_the_most_corners_can_match, back_end, back_end + 1);
+    add_on_back_end(tests, awkward_sets_match_as_the_naive_matcher_does, back_end);
+    add_on_back_end(tests, rivals_at_every_distance_spoil_matches, back_end);
+    add_on_back_end(tests, the_limits_are_colmaps, back_end);
+    add_on_back_end(tests, the_last_of_the_most_corners_can_match, back_end);
 }
 
 SUITE(match_l2)
 {
-    for (simd_level level = SIMD_NONE; level < SIMD_LEVEL_COUNT; level++)
-        if (simd_level_available(level)) add_cases(suite, simd_level_name(level), (int)level);
+    add_at_simd_levels(suite, add_tests);
 }
 
 SUITE(match_l2_gpu)
 {
-    if (test_gpu_available("match_l2_gpu")) add_cases(suite, "gpu", ON_GPU);
+    if (test_gpu_available("match_l2_gpu")) add_tests(suite_case(suite, "gpu"), ON_GPU);
 }
