@@ -63,3 +63,13 @@ def test_the_command_warns_beside_its_output(post, binary):
     reply = post("features", NARROW)
     assert result.stdout == reply.data
     assert result.stderr.decode() == f"cornerd: warning: {line_of(reply.json()['warnings'][0])}\n"
+
+
+def test_each_image_of_many_has_its_own_and_may_be_stored_with_them(post):
+    stored = post("features", NARROW, detector="orb", format="npz").data
+    reply = post("pairs", [("image", file) for file in (PLAIN, NARROW, stored)]).json()
+    assert "warnings" not in reply
+    assert "warnings" not in reply["features"][0]
+    assert reply["features"][1]["warnings"] == post("features", NARROW).json()["warnings"]
+    assert reply["features"][2] is None
+    assert len(reply["pairs"]) == 3

@@ -148,7 +148,7 @@ START_TEST(kept_samples_have_both_bytes_and_are_measured)
     const png_kind kind = {PNG_COLOR_TYPE_RGB_ALPHA, 16, _i, 6};
     const image raw = noise_picture(11, 70, 8, 3);
     const made_file file = make_png(&kind, &raw);
-    sample_extent measured;
+    sample_extent measured = {0};
     decode_settings settings = test_decode_settings(1, true);
     settings.keeps_samples = true;
     settings.measured = &measured;
@@ -165,7 +165,7 @@ START_TEST(kept_samples_have_both_bytes_and_are_measured)
                 (sample_extent){min_int(wanted.least, sample), max_int(wanted.greatest, sample)};
         }
     }
-    ck_assert_mem_eq(&measured, &wanted, sizeof wanted);
+    ck_assert(measured.least == wanted.least && measured.greatest == wanted.greatest);
     free(got.picture.pixels);
     free(file.data);
     free(raw.pixels);

@@ -180,6 +180,7 @@ def test_they_apply_on_every_route(either):
     for call in (
         lambda a, b, **given: either.dense(a, stride=8, **given),
         lambda a, b, **given: either.match(a, b, **given).distances,
+        lambda a, b, **given: either.pairs([a, b], **given).pairs[0].distances,
         lambda a, b, **given: either.stereo(a, b, calibration=rig, **given).disparities,
     ):
         wanted = call(*even)

@@ -37,6 +37,10 @@ def test_a_warning_names_its_side(either):
     assert [each.message.detail.split(":")[0] for each in both] == ["part 'left'", "part 'right'"]
 
 
+def test_each_narrow_image_of_many_warns(either):
+    assert len(warned_by(lambda: either.pairs([NARROW, GREY, NARROW]))) == 2
+
+
 def test_a_picture_that_is_read_twice_warns_once(either):
     assert len(warned_by(lambda: either.image(NARROW, color=True, draw=True))) == 1
 
