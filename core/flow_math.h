@@ -15,9 +15,9 @@ enum {
     LONGEST_STEP = 16 * FLOW_ONE,
     /* A level ends at a step this short. A coarse one need only bring the next within reach. */
     SETTLED_FINE = 3,
-    SETTLED_COARSE = 8,
-    MOST_STEPS_FINE = 30,
-    MOST_STEPS_COARSE = 30,
+    SETTLED_COARSE = 32,
+    MOST_STEPS_FINE = 20,
+    MOST_STEPS_COARSE = 12,
     /* The least mean square of the gradient in any direction, in 16ths of a grey level a pixel. */
     LEAST_TEXTURE = 8,
     WARP_BITS = 12,

@@ -220,6 +220,15 @@ operation *task_thin(struct task *task, const operation *tracks, thinning rule,
 operation *task_refill(struct task *task, const operation *prepared, const operation *mask,
                        const operation *tracks, feature_arguments how, features room);
 
+/* Of a TRACK whose source has run. */
+static inline int track_start_count(const operation *self)
+{
+    const operation *source = self->inputs[2];
+    if (!source) return self->flow.starts.count;
+    return source->kind == OPERATION_TRACK ? source->result.tracks.count
+                                           : source->result.features.found.count;
+}
+
 /* Of a TRACK. */
 static inline int track_levels(const operation *self)
 {

@@ -32,7 +32,7 @@ static loss search_level(const follower *self, int level, leg *way)
         const lattice steps = lattice_for(*way->warp, way->is_backward);
         take_warped_template(from, origin, &steps, &self->template, &sums);
     } else {
-        take_template_c(from, origin, &self->template, &sums);
+        self->kernels->take_template(from, origin, &self->template, &sums);
     }
     flow_solver solver;
     if (!solver_prepare(&solver, &sums)) return LOSS_FLAT;
@@ -43,13 +43,13 @@ static loss search_level(const follower *self, int level, leg *way)
     for (bool goes_on = true; goes_on;) {
         compared = search.origin;
         if (!window_touches(compared, window, to->width, to->height)) return LOSS_LEFT;
-        compare_window_c(to, compared, &self->template, sums.count, &moved);
+        self->kernels->compare_window(to, compared, &self->template, sums.count, &moved);
         if (moved.variance <= 0) return LOSS_FLAT;
         goes_on = search_advance(&search, solver_step(&solver, &moved), level);
         way->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
     }
     if (!level && !way->is_backward) {
-        const int64_t products = window_products_c(to, compared, &self->template);
+        const int64_t products = self->kernels->window_products(to, compared, &self->template);
         way->correlation = solver_correlation(
             &solver, covariance(sums.count, products, sums.t, moved.m), moved.variance);
     }
@@ -94,14 +94,6 @@ static tracked_point track_point(const follower *self, tracked_point start, cons
     return track_outcome(why, end, there.correlation);
 }
 
-static int start_count(const operation *self)
-{
-    const operation *source = self->inputs[2];
-    if (!source) return self->flow.starts.count;
-    return source->kind == OPERATION_TRACK ? source->result.tracks.count
-                                           : source->result.features.found.count;
-}
-
 static tracked_point start_of(const operation *self, int index)
 {
     const operation *source = self->inputs[2];
@@ -116,11 +108,10 @@ static tracked_point start_of(const operation *self, int index)
 
 static flow_template place_template(int window, arena *scratch)
 {
-    const int pitch = (int)round_up((size_t)window, FLOW_ROW_LANES);
-    flow_template placed = {.window = window, .pitch = pitch};
+    flow_template placed = {.window = window};
     int16_t **planes[] = {&placed.counts, &placed.values, &placed.along_x, &placed.along_y};
     for (size_t i = 0; i < ARRAY_LEN(planes); i++)
-        *planes[i] = arena_take(scratch, (size_t)window * (size_t)pitch, sizeof(int16_t));
+        *planes[i] = arena_take(scratch, 1, template_plane_bytes(&placed));
     return placed;
 }
 
@@ -139,7 +130,7 @@ void cpu_track(const cpu_operands *on, arena *scratch)
                 atlas_level(&on->inputs[side], &self->inputs[side]->pyramid.shape, level);
 
     track_buffer *out = &self->result.tracks;
-    const int count = start_count(self);
+    const int count = track_start_count(self);
     for (out->count = 0; out->count < count && !cancelled(); out->count++) {
         const int i = out->count;
         out->points[i] =

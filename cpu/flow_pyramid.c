@@ -51,8 +51,8 @@ void cpu_flow_pyramid(const cpu_operands *on, arena *scratch)
         for (int y = 0; y < level.height; y++) {
             if (y % 16 == 0 && cancelled()) return;
             if (index)
-                halve_row_c(image_row(&finer, 2 * y), finer.stride, level.width,
-                            image_row(&level, y));
+                on->kernels->halve_row(image_row(&finer, 2 * y), finer.stride, level.width,
+                                       image_row(&level, y));
             else
                 memcpy(image_row(&level, y), image_row(picture, y), (size_t)level.width);
         }

@@ -6,45 +6,40 @@ typedef struct ringed_window {
     int16_t at[MAX_FLOW_WINDOW + 2][MAX_FLOW_WINDOW + 2];
 } ringed_window;
 
-/* `out->counts` is filled already. */
-static void finish_template(const ringed_window *samples, const flow_template *out,
-                            template_sums *sums)
+static void clear_template(const flow_template *out)
 {
-    int64_t tt = 0, xx = 0, xy = 0, yy = 0, tx = 0, ty = 0;
-    *sums = (template_sums){0};
+    int16_t *const planes[] = {out->counts, out->values, out->along_x, out->along_y};
+    for (size_t i = 0; i < ARRAY_LEN(planes); i++)
+        memset(planes[i], 0, template_plane_bytes(out));
+}
+
+/* `out->counts` is filled already, and the other planes are clear. */
+static template_sums finish_template(const ringed_window *samples, const flow_template *out)
+{
+    int64_t totals[TEMPLATE_TERMS] = {0};
+    int count = 0;
     for (int row = 0; row < out->window; row++) {
         const int16_t *above = samples->at[row], *here = samples->at[row + 1];
         const int16_t *below = samples->at[row + 2];
-        for (int i = 0; i < out->pitch; i++) {
-            const int at = row * out->pitch + i;
-            out->values[at] = out->along_x[at] = out->along_y[at] = 0;
+        for (int i = 0; i < out->window; i++) {
+            const int at = template_index(out, i, row);
             if (!out->counts[at]) continue;
-            const int64_t t = here[i + 1];
-            const int64_t x =
+            const int t = here[i + 1];
+            const int x =
                 scharr(above[i + 2] - above[i], here[i + 2] - here[i], below[i + 2] - below[i]);
-            const int64_t y = scharr(below[i] - above[i], below[i + 1] - above[i + 1],
-                                     below[i + 2] - above[i + 2]);
+            const int y = scharr(below[i] - above[i], below[i + 1] - above[i + 1],
+                                 below[i + 2] - above[i + 2]);
             out->values[at] = (int16_t)t;
             out->along_x[at] = (int16_t)x;
             out->along_y[at] = (int16_t)y;
-            sums->count++;
-            sums->t += (int)t;
-            sums->x += (int)x;
-            sums->y += (int)y;
-            tt += t * t;
-            xx += x * x;
-            xy += x * y;
-            yy += y * y;
-            tx += t * x;
-            ty += t * y;
+            const int terms[TEMPLATE_TERMS] = {t, x, y, t * t, x * x, x * y, y * y, t * x, t * y};
+#pragma GCC unroll 9
+            for (int term = 0; term < TEMPLATE_TERMS; term++)
+                totals[term] += terms[term];
+            count++;
         }
     }
-    sums->variance = covariance(sums->count, tt, sums->t, sums->t);
-    sums->xx = (float)xx;
-    sums->xy = (float)xy;
-    sums->yy = (float)yy;
-    sums->tx = (float)tx;
-    sums->ty = (float)ty;
+    return template_sums_from(count, totals);
 }
 
 void take_template_c(const image *level, flow_vector origin, const flow_template *out,
@@ -58,10 +53,11 @@ void take_template_c(const image *level, flow_vector origin, const flow_template
             samples.at[y + 1][x + 1] =
                 (int16_t)blended_sample(first + y * level->stride + x, level->stride, weights);
     const rect part = counted_part(origin, out->window, level->width, level->height);
-    for (int y = 0; y < out->window; y++)
-        for (int x = 0; x < out->pitch; x++)
-            out->counts[y * out->pitch + x] = (int16_t)-rect_holds(&part, x, y);
-    finish_template(&samples, out, sums);
+    clear_template(out);
+    for (int y = part.top; y < part.bottom; y++)
+        for (int x = part.left; x < part.right; x++)
+            out->counts[template_index(out, x, y)] = -1;
+    *sums = finish_template(&samples, out);
 }
 
 void take_warped_template(const image *level, flow_vector origin, const lattice *steps,
@@ -69,16 +65,16 @@ void take_warped_template(const image *level, flow_vector origin, const lattice 
 {
     const rect inner = {0, 0, out->window, out->window};
     ringed_window samples;
-    memset(out->counts, 0, (size_t)out->window * (size_t)out->pitch * sizeof *out->counts);
+    clear_template(out);
     for (int y = -1; y <= out->window; y++) {
         for (int x = -1; x <= out->window; x++) {
             bool counts;
             samples.at[y + 1][x + 1] =
                 (int16_t)warped_sample(level, steps, origin, out->window, x, y, &counts);
-            if (counts && rect_holds(&inner, x, y)) out->counts[y * out->pitch + x] = -1;
+            if (counts && rect_holds(&inner, x, y)) out->counts[template_index(out, x, y)] = -1;
         }
     }
-    finish_template(&samples, out, sums);
+    *sums = finish_template(&samples, out);
 }
 
 void compare_window_c(const image *level, flow_vector origin, const flow_template *with, int count,
@@ -89,7 +85,7 @@ void compare_window_c(const image *level, flow_vector origin, const flow_templat
     int64_t total = 0, mm = 0, mx = 0, my = 0;
     for (int y = 0; y < with->window; y++) {
         for (int x = 0; x < with->window; x++) {
-            const int at = y * with->pitch + x;
+            const int at = template_index(with, x, y);
             const int64_t m =
                 blended_sample(first + y * level->stride + x, level->stride, weights) &
                 with->counts[at];
@@ -112,6 +108,6 @@ int64_t window_products_c(const image *level, flow_vector origin, const flow_tem
         for (int x = 0; x < with->window; x++)
             products +=
                 (int64_t)blended_sample(first + y * level->stride + x, level->stride, weights) *
-                with->values[y * with->pitch + x];
+                with->values[template_index(with, x, y)];
     return products;
 }

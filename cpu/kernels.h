@@ -8,6 +8,7 @@
 #include "cpu/cpu.h"
 #include "cpu/dense.h"
 #include "cpu/fast.h"
+#include "cpu/flow.h"
 #include "cpu/match.h"
 #include "cpu/orb.h"
 #include "cpu/prepare.h"
@@ -41,6 +42,10 @@
     KERNEL(orb_moments)                                                                            \
     KERNEL(orb_describe)                                                                           \
     KERNEL(l2_allowed)                                                                             \
+    KERNEL(halve_row)                                                                              \
+    KERNEL(take_template)                                                                          \
+    KERNEL(compare_window)                                                                         \
+    KERNEL(window_products)                                                                        \
     KERNEL(l2_rows)                                                                                \
     KERNEL(sift_blur)                                                                              \
     KERNEL(sift_peaks)                                                                             \

@@ -5,6 +5,7 @@
 #include "cpu/simd/contrast.h"
 #include "cpu/simd/dense.h"
 #include "cpu/simd/fast.h"
+#include "cpu/simd/flow.h"
 #include "cpu/simd/match.h"
 #include "cpu/simd/orb.h"
 #include "cpu/simd/prepare.h"
