@@ -189,10 +189,12 @@ void batch_download_plane(struct batch *batch, const image *to, const image *fro
 }
 
 /* NULL after an overflow. */
-static batch_lease *add_lease(struct batch *batch, cache_key key, size_t bytes, int maker)
+static batch_lease *add_lease(struct batch *batch, cache_key key, size_t bytes, int maker,
+                              bool is_last)
 {
     if (!fits(batch, 1, (size_t)(MAX_BATCH_LEASES - batch->used.lease_count))) return NULL;
-    const cache_lease held = device_cache_lease(batch->cache, key, bytes);
+    const cache_lease held = is_last ? device_cache_lease_last(batch->cache, key)
+                                     : device_cache_lease(batch->cache, key, bytes);
     batch->leases[batch->used.lease_count] = (batch_lease){key, held, held.address, maker};
     return &batch->leases[batch->used.lease_count++];
 }
@@ -203,7 +205,7 @@ const void *batch_upload_once(struct batch *batch, cache_key key, const void *fr
     for (int i = 0; i < batch->used.lease_count; i++)
         if (batch->leases[i].maker < 0 && cache_keys_equal(batch->leases[i].key, key))
             return batch->leases[i].address;
-    batch_lease *lease = add_lease(batch, key, bytes, -1);
+    batch_lease *lease = add_lease(batch, key, bytes, -1, false);
     if (!lease) return batch->scratch;
     if (!lease->held.block) lease->address = batch_upload(batch, from, bytes);
     if (lease->held.must_fill) upload_to(batch, lease->held.address, from, bytes);
@@ -213,8 +215,18 @@ const void *batch_upload_once(struct batch *batch, cache_key key, const void *fr
 void batch_keep(struct batch *batch, int task_index, cache_key key, const void *result,
                 size_t bytes)
 {
-    const batch_lease *lease = key.id ? add_lease(batch, key, bytes, task_index) : NULL;
+    const batch_lease *lease = key.id ? add_lease(batch, key, bytes, task_index, false) : NULL;
     if (lease && lease->held.must_fill)
         add_transfer(batch, (transfer){true, cudaMemcpyDeviceToDevice, lease->held.address, result,
                                        bytes, bytes, bytes, 1});
+}
+
+kept_buffer batch_kept_buffer(struct batch *batch, int task_index, cache_key key, size_t bytes,
+                              bool is_last_use)
+{
+    const batch_lease *lease =
+        key.id ? add_lease(batch, key, bytes, task_index, is_last_use) : NULL;
+    if (lease && lease->held.block)
+        return (kept_buffer){lease->held.address, lease->held.must_fill};
+    return (kept_buffer){batch_scratch(batch, bytes), true};
 }

@@ -39,7 +39,7 @@ typedef struct batch_lease {
     cache_key key;
     cache_lease held;
     const void *address; /* in scratch, if no block is held */
-    int maker;           /* the task whose result fills the block, or -1 for an upload */
+    int maker;           /* the task that fills or frees the block, or -1 for an upload */
 } batch_lease;
 
 typedef enum overflow_kind {
@@ -110,3 +110,13 @@ const void *batch_upload_once(struct batch *batch, cache_key key, const void *fr
 /* Leaves a result of that task in the device's cache, if there is room and the task succeeds. */
 void batch_keep(struct batch *batch, int task_index, cache_key key, const void *result,
                 size_t bytes);
+
+typedef struct kept_buffer {
+    uint8_t *address;
+    bool must_fill;
+} kept_buffer;
+
+/* A buffer that kernels fill in place, and that stays in the device's cache on the same terms.
+ * Its last use frees it instead, and pushes nothing out if it is gone already. */
+kept_buffer batch_kept_buffer(struct batch *batch, int task_index, cache_key key, size_t bytes,
+                              bool is_last_use);

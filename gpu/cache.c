@@ -118,33 +118,52 @@ static cache_block *add_block(device_cache *cache, cache_key key, size_t bytes)
     return block;
 }
 
-cache_lease device_cache_lease(device_cache *cache, cache_key key, size_t bytes)
+static cache_block *find_block(device_cache *cache, cache_key key)
 {
-    pthread_mutex_lock(&cache->lock);
     cache_block *block = LIST_FIRST(bucket_of(cache, key));
     while (block && !cache_keys_equal(block->key, key))
         block = LIST_NEXT(block, in_bucket);
-    const bool is_new = !block;
-    if (is_new)
-        block = add_block(cache, key, round_up(max_size(bytes, 1), BLOCK_ALIGNMENT));
-    else if (!block->is_filled)
-        block = NULL;
-    else if (block->leases++ == 0)
-        TAILQ_REMOVE(&cache->idle, block, in_line);
-    const cache_lease lease = {block, block ? cache->memory + block->start : NULL, is_new && block};
+    return block;
+}
+
+static cache_lease lease_if_filled(device_cache *cache, cache_block *block)
+{
+    if (!block || !block->is_filled) return (cache_lease){0};
+    if (block->leases++ == 0) TAILQ_REMOVE(&cache->idle, block, in_line);
+    return (cache_lease){.block = block, .address = cache->memory + block->start};
+}
+
+cache_lease device_cache_lease(device_cache *cache, cache_key key, size_t bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache_block *found = find_block(cache, key);
+    cache_lease lease = lease_if_filled(cache, found);
+    if (!found) lease.block = add_block(cache, key, round_up(max_size(bytes, 1), BLOCK_ALIGNMENT));
+    lease.must_fill = !found && lease.block;
+    if (lease.must_fill) lease.address = cache->memory + lease.block->start;
     pthread_mutex_unlock(&cache->lock);
     return lease;
 }
 
-void device_cache_return(device_cache *cache, cache_lease lease, bool was_filled)
+cache_lease device_cache_lease_last(device_cache *cache, cache_key key)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache_lease lease = lease_if_filled(cache, find_block(cache, key));
+    pthread_mutex_unlock(&cache->lock);
+    lease.is_last = true;
+    return lease;
+}
+
+void device_cache_return(device_cache *cache, cache_lease lease, bool succeeded)
 {
     cache_block *block = lease.block;
     if (!block) return;
     pthread_mutex_lock(&cache->lock);
-    if (lease.must_fill) block->is_filled = was_filled;
-    if (!block->is_filled)
-        forget(cache, block);
-    else if (--block->leases == 0)
+    if (succeeded && (lease.must_fill || lease.is_last)) block->is_filled = lease.must_fill;
+    block->leases--;
+    if (!block->leases && block->is_filled)
         TAILQ_INSERT_TAIL(&cache->idle, block, in_line);
+    else if (!block->leases)
+        forget(cache, block);
     pthread_mutex_unlock(&cache->lock);
 }

@@ -1,6 +1,6 @@
-/* What stays on the device from batch to batch: lens maps and features. All lanes share it.
- * Everything here has a twin on the host, so the stalest block can always make room for a new one.
- * It only keeps the books, and makes no CUDA call. Safe from any thread. */
+/* What stays on the device from batch to batch: lens maps, features and pyramids. All lanes share
+ * it. Everything here has a twin on the host, so the stalest block can always make room for a new
+ * one. It only keeps the books, and makes no CUDA call. Safe from any thread. */
 #pragma once
 
 #include "core/portable.h"
@@ -9,7 +9,8 @@ typedef enum cache_content {
     CACHED_MAP,
     CACHED_CLEARANCE,
     CACHED_CORNERS,
-    CACHED_DESCRIPTORS
+    CACHED_DESCRIPTORS,
+    CACHED_PYRAMID
 } cache_content;
 
 typedef struct cache_key {
@@ -25,6 +26,7 @@ typedef struct cache_lease {
     cache_block *block; /* NULL if there is no room, or another batch is still filling it */
     uint8_t *address;
     bool must_fill;
+    bool is_last;
 } cache_lease;
 
 /* Manages `bytes` of device memory. Returns NULL without host memory. */
@@ -38,8 +40,11 @@ size_t device_cache_host_bytes(void);
 
 cache_lease device_cache_lease(device_cache *cache, cache_key key, size_t bytes);
 
-/* A block that the lease had to fill is kept only if it `was_filled`. */
-void device_cache_return(device_cache *cache, cache_lease lease, bool was_filled);
+/* For content that nobody will want again. It takes a block only if that is filled already. */
+cache_lease device_cache_lease_last(device_cache *cache, cache_key key);
+
+/* Only if the work `succeeded` is a block that it filled kept, or one that it used last freed. */
+void device_cache_return(device_cache *cache, cache_lease lease, bool succeeded);
 
 static inline bool cache_keys_equal(cache_key a, cache_key b)
 {

@@ -39,6 +39,13 @@ static placement leave_to_the_cpu(struct batch *batch, const gpu_operands *on)
     return (placement){0};
 }
 
+static void collect_tracks(const struct batch *batch, const placement *placed, operation *self)
+{
+    track_buffer *out = &self->result.tracks;
+    out->count = track_start_count(self);
+    copy_result(batch, out->points, placed->tracks.points, out->count, sizeof(tracked_point));
+}
+
 /* Large results come straight down, and have nothing to collect. */
 static const struct {
     stage first; /* the earliest stage that may read its inputs */
@@ -52,7 +59,7 @@ static const struct {
     [OPERATION_EQUALIZE] = {STAGE_HISTOGRAM, plan_equalize, NULL},
     [OPERATION_RELIGHT] = {STAGE_RELIGHT, plan_relight, NULL},
     [OPERATION_REMAP] = {STAGE_REMAP, plan_remap, NULL},
-    [OPERATION_PYRAMID] = {STAGE_MASK, leave_to_the_cpu, NULL},
+    [OPERATION_PYRAMID] = {STAGE_FLOW_PYRAMID, plan_flow_pyramid, NULL},
     [OPERATION_UPSAMPLE] = {STAGE_UPSAMPLE, plan_upsample, NULL},
     [OPERATION_DETECT] = {STAGE_MASK, plan_detect, collect_features},
     [OPERATION_DESCRIBE] = {STAGE_SIFT_FIRST_OCTAVE, plan_describe, collect_features},
@@ -60,7 +67,7 @@ static const struct {
     [OPERATION_DENSE] = {STAGE_BOX_SUMS, plan_dense, NULL},
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
     [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
-    [OPERATION_TRACK] = {STAGE_MASK, leave_to_the_cpu, NULL},
+    [OPERATION_TRACK] = {STAGE_TRACK_SMALL, plan_track, collect_tracks},
     [OPERATION_THIN] = {STAGE_MASK, leave_to_the_cpu, NULL},
 };
 

@@ -5,6 +5,7 @@
 #include "core/plan.h"
 #include "gpu/batch.h"
 #include "gpu/detect.h"
+#include "gpu/flow.h"
 #include "gpu/match.h"
 
 /* Where an operation's result will lie on the device. */
@@ -13,6 +14,7 @@ typedef struct placement {
         image picture;
         device_features found;
         const match *matches;
+        device_tracks tracks;
         const uint16_t *match_counts;
     };
     const sample_extent *measured; /* by a RANGE, if that is wanted */
@@ -76,3 +78,6 @@ gpu_method plan_detect_sift, plan_describe_sift;
 
 /* plan_match.c */
 gpu_method plan_recall, plan_match, plan_count_matches;
+
+/* plan_flow.c */
+gpu_method plan_flow_pyramid, plan_track;

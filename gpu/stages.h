@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/sift_plan.h"
+#include "gpu/flow.h"
 #include "gpu/tile_list.h"
 
 typedef enum stage {
@@ -50,6 +51,13 @@ typedef enum stage {
     STAGE_SUBPIXEL,
     STAGE_BRIEF,
     STAGE_ORB,
+    STAGE_FLOW_PYRAMID, /* and more for deep pyramids */
+    STAGE_TRACK_SMALL = STAGE_FLOW_PYRAMID + PYRAMID_STAGES,
+    STAGE_TRACK_SMALL_ALONE,
+    STAGE_TRACK_MEDIUM,
+    STAGE_TRACK_LARGE,
+    STAGE_TRACK_HUGE,
+    STAGE_TRACK_ANY,
     STAGE_BOX_SUMS,
     STAGE_DENSE,
     STAGE_MATCH_CLEAR,
