@@ -15,7 +15,7 @@ enum {
 
 static double best_milliseconds(const workload *load, const setup *photo)
 {
-    setup self = {.grey = photo->grey, .colour = photo->colour};
+    setup self = {.grey = photo->grey, .colour = photo->colour, .later = photo->later};
     load->prepare(&self);
     void *scratch = allocate(&self, cpu_scratch_bytes(&self.task));
     double best = INFINITY;
@@ -41,6 +41,7 @@ int main(int argc, char **argv)
         setup photo = {0};
         photo.grey = decode_photo(&photo, argv[i], 1);
         photo.colour = decode_photo(&photo, argv[i], 3);
+        photo.later = decode_other_frame(&photo, argv + 1, photos, i - 1);
         megapixels += 1e-6 * (double)image_area(&photo.grey) / photos;
         for (size_t k = 0; k < ARRAY_LEN(workloads); k++)
             if (workload_is_wanted(&workloads[k]))

@@ -66,6 +66,13 @@ image decode_photo(setup *self, const char *path, int channels)
     return pixels;
 }
 
+image decode_other_frame(setup *self, char *const *paths, int count, int index)
+{
+    if (!getenv("CORNERD_BENCH_PAIRS")) return (image){0};
+    if (count % 2) errx(EXIT_FAILURE, "CORNERD_BENCH_PAIRS needs an even number of photos");
+    return decode_photo(self, paths[index ^ 1], 1);
+}
+
 image cut_image(setup *self, const image *from, int width, int height, int flips)
 {
     const int channels = from->channels;

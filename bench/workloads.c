@@ -165,6 +165,51 @@ static void banded_matches(setup *self)
     match_views(self, 18500, ORB_BYTES, (matching){2, 0, 0.8, true, .metric = METRIC_HAMMING});
 }
 
+/* Without a later frame, the photo moves by whole pixels, which is an easy case. */
+static void track_corners(setup *self, int window, int levels)
+{
+    image later = self->later;
+    if (!later.pixels)
+        later = (image){image_row(&self->grey, 5) + 9, self->grey.stride, self->grey.width - 9,
+                        self->grey.height - 5, 1};
+    later = cut_image(self, &later, 752, 480, 0);
+    self->grey = cut_image(self, &self->grey, 752, 480, 0);
+    options *settings = begin(self, DETECTOR_SHI_TOMASI, 1000);
+    drop_descriptor(settings);
+    settings->quality = 0.001;
+    settings->min_distance = 7;
+    struct task *task = &self->task;
+    const features *found = &detect(self)->result.features.found;
+    cpu_run(task, allocate(self, cpu_scratch_bytes(task)));
+    float(*points)[2] = allocate(self, (size_t)found->count * sizeof *points);
+    for (int i = 0; i < found->count; i++) {
+        points[i][0] = found->corners[i].x;
+        points[i][1] = found->corners[i].y;
+    }
+    const flow_starts starts = {.count = found->count, .points = (const float(*)[2])points};
+    const tracking rule = {.window = window, .levels = levels, .back_px = 1};
+    task_clear(task);
+    const operation *from = task_build_pyramid(task, load_pixels(self, self->grey), rule, 0);
+    const operation *to = task_build_pyramid(task, load_pixels(self, later), rule, 0);
+    task_track(task, from, to, NULL, rule, starts,
+               allocate(self, (size_t)starts.count * sizeof(tracked_point)));
+}
+
+static void track(setup *self)
+{
+    track_corners(self, 11, 5);
+}
+
+static void track_21(setup *self)
+{
+    track_corners(self, 21, 4);
+}
+
+static void track_31(setup *self)
+{
+    track_corners(self, 31, 4);
+}
+
 static void dense(setup *self)
 {
     const options *settings = begin(self, DETECTOR_SHI_TOMASI, 1000);
@@ -293,6 +338,9 @@ const workload workloads[] = {
     {"match", matches, "those 2000 ORB descriptors against themselves, cross-checked"},
     {"match-l2", l2_matches, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
     {"match-band", banded_matches, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},
+    {"track", track, "1000 corners of 752x480 there and back, with both pyramids"},
+    {"track-21", track_21, "the same with OpenCV's window of 21 on four levels"},
+    {"track-31", track_31, "the same with a window of 31"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
     {"filter", filter, "RGB through the blue filter to grey"},
     {"range", range_given, "16-bit grey through range=0,4095"},

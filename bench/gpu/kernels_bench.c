@@ -29,7 +29,8 @@ static void measure(backend *gpu, const workload *loads, int count, const setup 
     static setup setups[FRAMES];
     struct task *tasks[FRAMES];
     for (int i = 0; i < FRAMES; i++) {
-        setups[i] = (setup){.grey = frames[i].grey, .colour = frames[i].colour};
+        setups[i] =
+            (setup){.grey = frames[i].grey, .colour = frames[i].colour, .later = frames[i].later};
         loads[i % count].prepare(&setups[i]);
         tasks[i] = &setups[i].task;
     }
@@ -54,6 +55,9 @@ int main(int argc, char **argv)
         const image colour = decode_photo(&photo, argv[1 + i % photos], 3);
         frames[i].grey = cut_image(&frames[i], &grey, grey.width, grey.height, i / photos);
         frames[i].colour = cut_image(&frames[i], &colour, grey.width, grey.height, i / photos);
+        const image later = decode_other_frame(&photo, argv + 1, photos, i % photos);
+        if (later.pixels)
+            frames[i].later = cut_image(&frames[i], &later, later.width, later.height, i / photos);
         release(&photo);
     }
     backend *gpu = open_gpu(1, (size_t)4 << 30);
