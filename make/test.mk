@@ -7,6 +7,16 @@ TEST_ENVIRONMENT = CORNERD_BINARY=$(abspath $(BUILD)/cornerd) \
 $(BUILD)/cornerd-tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libinternal.a
 	$(LINK) $(TEST_LDFLAGS) $^ $(TEST_LIBS) -o $@
 
+# Some tests call CUDA or the GPU's planner, which a build for the CPU alone lacks. Only those are
+# rebuilt when the kind of build changes.
+CUDA_TEST_SOURCES := $(shell grep -l HAS_CUDA $(wildcard tests/*/*.c) /dev/null)
+CUDA_TEST_OBJECTS := $(call objects,$(CUDA_TEST_SOURCES))
+EMULATED_TEST_FLAGS := -DHAS_CUDA $(EMULATOR_INCLUDES)
+$(CUDA_TEST_OBJECTS): $(GPU_FLAGS_STAMP)
+$(CUDA_TEST_OBJECTS): ALL_CFLAGS += $(if $(HAS_CUDA),-DHAS_CUDA $(CUDA_CFLAGS)) \
+	$(if $(filter emulated,$(CUDA)),$(EMULATED_TEST_FLAGS))
+$(addprefix tidy/,$(CUDA_TEST_SOURCES)): TIDY_FLAGS += $(EMULATED_TEST_FLAGS)
+
 test-programs: all $(BUILD)/cornerd-tests
 
 test: ## install what is missing, build, and run the C and Python tests

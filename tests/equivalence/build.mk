@@ -15,10 +15,3 @@ test-aarch64: $(BUILD)/equivalence ## NEON against the plain C, and ARM against 
 	diff $(BUILD)/digests $(BUILD)/aarch64/digests
 
 .PHONY: test-aarch64
-
-# One test calls the GPU's planner, which a build for the CPU alone lacks.
-$(BUILD)/tests/equivalence/gpu_sift_test.o: $(GPU_FLAGS_STAMP)
-ifneq ($(HAS_CUDA)$(filter emulated,$(CUDA)),)
-$(BUILD)/tests/equivalence/gpu_sift_test.o: ALL_CFLAGS += -DHAS_CUDA
-endif
-tidy/tests/equivalence/gpu_sift_test.c: TIDY_FLAGS += -DHAS_CUDA

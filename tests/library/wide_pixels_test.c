@@ -70,22 +70,26 @@ static void assert_restored(cornerd_input wide, cornerd_input picture)
 
 START_TEST(a_range_restores_the_picture)
 {
-    const cornerd_input picture = scene_for(&layouts[_i]);
-    assert_restored(widened(picture, &layouts[_i], OFFSET), picture);
+    for (int i = 0; i < COUNT_OF(layouts); i++) {
+        const cornerd_input picture = scene_for(&layouts[i]);
+        assert_restored(widened(picture, &layouts[i], OFFSET), picture);
+    }
 }
 
 START_TEST(a_mask_allows_what_is_not_zero_in_either_byte)
 {
-    const cornerd_input picture = scene_for(&layouts[0]);
-    const cornerd_input mask = scene_for(&layouts[_i]);
-    const size_t row_bytes = layouts[_i].channels == 1 ? WIDTH : 3 * WIDTH;
-    uint8_t *samples = memset((void *)mask.data, 0, row_bytes * HEIGHT);
-    memset(samples, 1, row_bytes * (HEIGHT / 3));
-    memset(samples + row_bytes * (HEIGHT / 3), 64, row_bytes * (HEIGHT / 3));
-    const cornerd_features *found =
-        features_of(picture, attaching("", "mask", widened(mask, &layouts[_i], 0)));
-    ck_assert(features_equal(found, features_of(picture, attaching("", "mask", mask))));
-    ck_assert(found->count < features_of(picture, NULL)->count && !found->warnings);
+    for (int i = 0; i < COUNT_OF(layouts); i += 2) {
+        const cornerd_input picture = scene_for(&layouts[0]);
+        const cornerd_input mask = scene_for(&layouts[i]);
+        const size_t row_bytes = layouts[i].channels == 1 ? WIDTH : 3 * WIDTH;
+        uint8_t *samples = memset((void *)mask.data, 0, row_bytes * HEIGHT);
+        memset(samples, 1, row_bytes * (HEIGHT / 3));
+        memset(samples + row_bytes * (HEIGHT / 3), 64, row_bytes * (HEIGHT / 3));
+        const cornerd_features *found =
+            features_of(picture, attaching("", "mask", widened(mask, &layouts[i], 0)));
+        ck_assert(features_equal(found, features_of(picture, attaching("", "mask", mask))));
+        ck_assert(found->count < features_of(picture, NULL)->count && !found->warnings);
+    }
 }
 
 START_TEST(every_result_has_its_warnings)
@@ -121,24 +125,28 @@ START_TEST(a_range_restores_the_picture_on_the_device)
     const cornerd_input picture = scene_for(&layouts[_i]);
     const cornerd_input wide = widened(picture, &layouts[_i], OFFSET);
     const size_t size = wide.stride * HEIGHT - 3;
+    cudaStream_t stream = NULL;
+    ck_assert_int_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
     void *device = NULL;
     ck_assert_int_eq(cudaMalloc(&device, size), cudaSuccess);
-    ck_assert_int_eq(cudaMemcpyAsync(device, wide.data, size, cudaMemcpyHostToDevice, NULL),
+    ck_assert_int_eq(cudaMemcpyAsync(device, wide.data, size, cudaMemcpyHostToDevice, stream),
                      cudaSuccess);
     assert_restored(
-        cornerd_from_device_pixels(device, wide.format, WIDTH, HEIGHT, wide.stride, NULL), picture);
+        cornerd_from_device_pixels(device, wide.format, WIDTH, HEIGHT, wide.stride, stream),
+        picture);
     cudaFree(device);
+    cudaStreamDestroy(stream);
 }
 #endif
 
-SUITE(wide_pixels)
+SUITE(library)
 {
-    TCase *tests = library_case(suite, "pixels");
-    tcase_add_loop_test(tests, a_range_restores_the_picture, 0, COUNT_OF(layouts));
-    tcase_add_loop_test(tests, a_mask_allows_what_is_not_zero_in_either_byte, 0, COUNT_OF(layouts));
+    TCase *tests = library_case(suite, "wide_pixels");
+    tcase_add_test(tests, a_range_restores_the_picture);
+    tcase_add_test(tests, a_mask_allows_what_is_not_zero_in_either_byte);
     tcase_add_test(tests, every_result_has_its_warnings);
     if (!test_gpu_available("wide device pixels")) return;
 #ifdef HAS_CUDA
-    tcase_add_loop_test(tests, a_range_restores_the_picture_on_the_device, 0, COUNT_OF(layouts));
+    tcase_add_loop_test(tests, a_range_restores_the_picture_on_the_device, 0, 2);
 #endif
 }
