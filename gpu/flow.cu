@@ -136,7 +136,7 @@ LAUNCHER launch_track_small_alone(tile_list list)
 
 LAUNCHER launch_track_medium(tile_list list)
 {
-    launch_tracker<window_in_registers<MEDIUM_WINDOW_LANES, MEDIUM_WINDOW, 4, 4, 25>>(list);
+    launch_tracker<window_in_registers<MEDIUM_WINDOW_LANES, MEDIUM_WINDOW, 4, 4, 25>, 12>(list);
 }
 
 LAUNCHER launch_track_large(tile_list list)

@@ -25,14 +25,19 @@ DEVICE_INLINE bool any_lane(bool vote)
 template <int LANES>
 DEVICE_INLINE int group_sum(int value)
 {
-#if __CUDA_ARCH__ >= 800
-    if (LANES == WARP) return __reduce_add_sync(ALL_LANES, value);
-#endif
     UNROLL
     for (int distance = 1; distance < LANES; distance *= 2)
         value += __shfl_xor_sync(ALL_LANES, value, distance);
     return value;
 }
+
+#if __CUDA_ARCH__ >= 800
+template <>
+DEVICE_INLINE int group_sum<WARP>(int value)
+{
+    return __reduce_add_sync(ALL_LANES, value);
+}
+#endif
 
 /* A lane's part of a template's sums. */
 template <class Products>
