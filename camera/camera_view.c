@@ -2,7 +2,9 @@
 
 #include "camera/cache_internal.h"
 #include "camera/camera_files.h"
+#include "camera/lens_inverse.h"
 #include "camera/map_build.h"
+#include "core/cancel.h"
 
 static status read_files(camera_view *view, const camera_query *query, const camera_budget *budget,
                          problem *why)
@@ -70,16 +72,53 @@ bool camera_view_matrix(const camera_view *view, mat3 *out)
     return !last_lookup(view);
 }
 
-bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
+static vec2 output_pixel(const camera_view *view, vec2 plane)
+{
+    return pinhole_pixel(&view->output.sensor, rotate_on_plane(&view->output.rotation, plane));
+}
+
+static bool is_usable(vec2 pixel)
 {
     const double farthest = 1e9; /* a pixel beyond this is of no use, and may not fit a float */
+    return fabs(pixel.x) < farthest && fabs(pixel.y) < farthest;
+}
+
+bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
+{
     const lookup_map *last = last_lookup(view);
     if (last) {
         const vec2 middle = {(last->width - 1) / 2.0, (last->height - 1) / 2.0};
         *out = warp_invert(source_through_lookups, view, middle, raw);
     } else {
-        const vec2 plane = lens_unproject(&view->lens, view->valid_radius, raw);
-        *out = pinhole_pixel(&view->output.sensor, rotate_on_plane(&view->output.rotation, plane));
+        *out = output_pixel(view, lens_unproject(&view->lens, view->valid_radius, raw));
     }
-    return fabs(out->x) < farthest && fabs(out->y) < farthest;
+    return is_usable(*out);
+}
+
+static void undistort_group(const camera_view *view, vec2 points[LENS_GROUP])
+{
+    const bool has_lens = !last_lookup(view);
+    if (has_lens) lens_unproject_group(&view->lens, view->valid_radius, points);
+    for (int i = 0; i < LENS_GROUP; i++) {
+        if (has_lens)
+            points[i] = output_pixel(view, points[i]);
+        else if (!isnan(points[i].x))
+            (void)camera_view_undistort_point(view, points[i], &points[i]);
+    }
+}
+
+void camera_view_undistort_rows(const camera_view *view, const float (*raw)[2], int count,
+                                float (*out)[2])
+{
+    for (int first = 0; first < count && !cancelled(); first += LENS_GROUP) {
+        const int size = min_int(count - first, LENS_GROUP);
+        vec2 points[LENS_GROUP];
+        for (int i = 0; i < LENS_GROUP; i++)
+            points[i] = i < size ? (vec2){raw[first + i][0], raw[first + i][1]} : (vec2){NAN, NAN};
+        undistort_group(view, points);
+        for (int i = 0; i < size; i++) {
+            out[first + i][0] = is_usable(points[i]) ? (float)points[i].x : NAN;
+            out[first + i][1] = is_usable(points[i]) ? (float)points[i].y : NAN;
+        }
+    }
 }

@@ -1,4 +1,5 @@
 /* Properties of lenses and of rectification, on seeded inputs. */
+#include "camera/lens_inverse.h"
 #include "camera/rectify.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
@@ -34,6 +35,36 @@ START_TEST(unproject_undoes_project_within_radius)
         const vec2 back = lens_unproject(&lens, valid_radius, lens_project(&lens, point));
         ck_assert_msg(hypot(back.x - point.x, back.y - point.y) < 1e-6 * (1 + radius * radius),
                       "seed %d, point %d", _i, i);
+    }
+}
+END_TEST
+
+/* Many of these lenses fold within the pixels that are tried. */
+START_TEST(a_group_unprojects_as_single_points_do)
+{
+    rng random = {_i};
+    lens_model lens = random_lens(&random, _i % 2 ? LENS_FISHEYE : LENS_RADIAL_TANGENTIAL);
+    for (int term = 4; _i % 4 == 2 && term < 8; term++)
+        lens.terms[term] = spread(&random, 0.05);
+    const double valid_radius = lens_valid_radius(&lens);
+    for (int round = 0; round < 50; round++) {
+        vec2 raw[LENS_GROUP] = {{320, 240}, {NAN, NAN}};
+        for (int i = 2; i < LENS_GROUP; i++)
+            raw[i] = (vec2){320 + spread(&random, 500), 240 + spread(&random, 400)};
+        vec2 found[LENS_GROUP];
+        memcpy(found, raw, sizeof found);
+        lens_unproject_group(&lens, valid_radius, found);
+        for (int i = 0; i < LENS_GROUP; i++) {
+            const vec2 single = lens_unproject(&lens, valid_radius, raw[i]);
+            const vec2 landed = lens_project(&lens, found[i]);
+            if (isnan(found[i].x)) {
+                ck_assert_double_nan(single.x);
+                continue;
+            }
+            ck_assert_double_lt(hypot(landed.x - raw[i].x, landed.y - raw[i].y), 1e-6);
+            ck_assert(!(hypot(found[i].x - single.x, found[i].y - single.y) >
+                        1e-5 * hypot(single.x, single.y)));
+        }
     }
 }
 END_TEST
@@ -107,6 +138,7 @@ SUITE(lens_model)
 {
     TCase *tests = suite_case(suite, "properties");
     tcase_add_loop_test(tests, unproject_undoes_project_within_radius, 0, 40);
+    tcase_add_loop_test(tests, a_group_unprojects_as_single_points_do, 0, 40);
     tcase_add_test(tests, a_pixel_past_the_fold_has_no_inverse);
     tcase_add_test(tests, a_plain_fisheye_maps_angle_to_radius);
     tcase_add_loop_test(tests, rectified_rows_agree_and_q_gives_the_point, 0, 16);
