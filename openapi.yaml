@@ -427,6 +427,81 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
 
+  /v1/track:
+    post:
+      operationId: track
+      summary: Follow points from one frame to the next
+      description: >-
+        Pyramidal Lucas-Kanade, which a change of gain and offset does not disturb. Without `points`
+        it follows the corners of `a`. All frames must have one size.
+      parameters:
+        - $ref: "#/components/parameters/track_detector"
+        - $ref: "#/components/parameters/max_corners"
+        - $ref: "#/components/parameters/quality"
+        - $ref: "#/components/parameters/min_distance"
+        - $ref: "#/components/parameters/block_size"
+        - $ref: "#/components/parameters/harris_k"
+        - $ref: "#/components/parameters/fast_threshold"
+        - $ref: "#/components/parameters/subpixel"
+        - $ref: "#/components/parameters/grid"
+        - $ref: "#/components/parameters/roi"
+        - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
+        - $ref: "#/components/parameters/camera"
+        - $ref: "#/components/parameters/camera_id"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/undistort"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/track_levels"
+        - $ref: "#/components/parameters/back_px"
+        - $ref: "#/components/parameters/refill"
+        - $ref: "#/components/parameters/thin"
+        - $ref: "#/components/parameters/track_band_px"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/timeout_ms"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [a, b]
+              additionalProperties: false
+              properties:
+                a: {$ref: "#/components/schemas/Image"}
+                b: {$ref: "#/components/schemas/Image"}
+                points:
+                  $ref: "#/components/schemas/PointList"
+                  description: Points in `a`.
+                guesses:
+                  $ref: "#/components/schemas/PointList"
+                  description: For each of `points`, where to start looking in `b`, or null.
+                right:
+                  $ref: "#/components/schemas/Image"
+                  description: >-
+                    The partner of `b` in a stereo pair, for disparities. With no calibration the
+                    pair counts as rectified; a calibration must be a rig's.
+                mask:
+                  $ref: "#/components/schemas/Image"
+                  description: Corners are sought only where it is not zero.
+                camera: {$ref: "#/components/schemas/Calibration"}
+      responses:
+        "200":
+          description: Where each point went, and any new corners.
+          headers:
+            Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Flow"}
+            application/x-npz: {}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Failed"}
+
   /v1/camera:
     post:
       operationId: camera
@@ -546,6 +621,11 @@ components:
         `orb` and `sift` work at several scales. A parameter that the detector does not use is
         checked, then ignored.
       schema: {type: string, enum: [shi-tomasi, harris, fast, orb, sift], default: shi-tomasi}
+    track_detector:
+      name: detector
+      in: query
+      description: For the corners of `a`, and for refilling.
+      schema: {type: string, enum: [shi-tomasi, harris, fast], default: shi-tomasi}
     pair_detector:
       name: detector
       in: query
@@ -806,6 +886,41 @@ components:
       in: query
       description: How many rows apart the two corners of a match may lie.
       schema: {type: number, minimum: 0, maximum: 1000, default: 3}
+    window:
+      name: window
+      in: query
+      description: The side of the patch that is followed, in pixels.
+      schema: {type: integer, minimum: 3, maximum: 64, default: 11}
+    track_levels:
+      name: levels
+      in: query
+      description: >-
+        Of the pyramid, with the frame itself: one more than OpenCV's maxLevel. Those smaller than
+        the window are left out.
+      schema: {type: integer, minimum: 1, maximum: 10, default: 5}
+    back_px:
+      name: back_px
+      in: query
+      description: How closely tracking back must return to a point. 0 skips that check.
+      schema: {type: number, minimum: 0, maximum: 1000, default: 1}
+    refill:
+      name: refill
+      in: query
+      description: >-
+        Add corners of `b`, `min_distance` from the survivors and each other, up to `max_corners` in
+        all. With a `grid`, the cells with the fewest points go first.
+      schema: {type: boolean, default: false}
+    thin:
+      name: thin
+      in: query
+      description: >-
+        A point that ends up over a pixel short of `min_distance` from an earlier survivor is lost.
+      schema: {type: boolean, default: false}
+    track_band_px:
+      name: band_px
+      in: query
+      description: How many rectified rows from a point its place in `right` may lie.
+      schema: {type: number, minimum: 0, maximum: 1000, default: 3}
     timeout_ms:
       name: timeout_ms
       in: query
@@ -840,12 +955,10 @@ components:
                 $ref: "#/components/schemas/Image"
                 description: An image of the same size. Corners lie only where it is not zero.
               points:
-                type: string
-                contentMediaType: application/json
+                $ref: "#/components/schemas/PointList"
                 description: >-
-                  Points to describe in place of detected corners, as `[[x, y], ...]` or `[[x, y,
-                  angle], ...]`. SIFT needs `[[x, y, angle, size], ...]`, and measures a null angle.
-                examples: ["[[100, 120], [64.5, 80, 30]]"]
+                  Points to describe in place of detected corners. A row may be `[x, y, angle]`.
+                  SIFT needs `[x, y, angle, size]`, and measures a null angle.
               camera: {$ref: "#/components/schemas/Calibration"}
 
   responses:
@@ -884,6 +997,22 @@ components:
       items: {type: number}
       minItems: 2
       maxItems: 2
+    PointList:
+      type: string
+      contentMediaType: application/octet-stream
+      description: >-
+        JSON or a .npy file, in the shape (n, 2) or (n, 1, 2), in which a point may be null or NaN.
+        Or a whole JSON or npz reply: its `tracked` and then its `added`, or else its `corners`.
+      examples: ["[[100, 120], null, [64.5, 80]]"]
+    Positions:
+      type: array
+      items: {type: [array, "null"], items: {type: number}, minItems: 2, maxItems: 2}
+    Disparities:
+      type: array
+      description: >-
+        With `right`: the rectified left x minus the right x, or y in a vertical rig. Null where the
+        point was not found there, or would lie behind the cameras.
+      items: {type: [number, "null"]}
     Matrix:
       type: array
       description: A list of rows.
@@ -922,9 +1051,10 @@ components:
         descriptor_bytes: {type: integer, enum: [0, 16, 32, 64, 128]}
         count: {type: integer, minimum: 0}
         corners:
-          type: array
-          description: Each is `[x, y]`, with three decimals where it is not whole.
-          items: {$ref: "#/components/schemas/Point"}
+          $ref: "#/components/schemas/Positions"
+          description: >-
+            Each is `[x, y]`, with three decimals where it is not whole. Only a supplied point may
+            be null.
         scores:
           type: array
           description: Six significant digits. Supplied points have none.
@@ -1099,6 +1229,36 @@ components:
             The median, over the cells of an 8x8 grid, of each cell's median absolute row difference.
             Its matches are sought up to 50 rows apart; null if there are none. Over a pixel means
             a drifted or swapped rig.
+        warnings: {$ref: "#/components/schemas/Warnings"}
+
+    Flow:
+      type: object
+      description: All lists but those of `added` have a row for each point, in the order sent.
+      required: [width, height, corners, tracked, lost]
+      additionalProperties: false
+      properties:
+        width: {type: integer, minimum: 1}
+        height: {type: integer, minimum: 1}
+        corners:
+          $ref: "#/components/schemas/Positions"
+          description: The points in `a`.
+        tracked:
+          $ref: "#/components/schemas/Positions"
+          description: Where each is in `b`, or null.
+        undistorted:
+          $ref: "#/components/schemas/Positions"
+          description: With `undistort=points`, of `tracked`.
+        disparities: {$ref: "#/components/schemas/Disparities"}
+        lost:
+          type: array
+          description: Why a point was not tracked. In npz, null is an empty string.
+          items: {enum: [null, missing, outside, flat, left, inconsistent, crowded]}
+        added:
+          type: array
+          description: With `refill=true`, new corners of `b`, strongest first.
+          items: {$ref: "#/components/schemas/Point"}
+        added_undistorted: {$ref: "#/components/schemas/Positions"}
+        added_disparities: {$ref: "#/components/schemas/Disparities"}
         warnings: {$ref: "#/components/schemas/Warnings"}
 
     Camera:

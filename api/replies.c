@@ -126,6 +126,28 @@ static void write_stereo(document *doc, const struct call *call)
     document_decimal(doc, "row_error_px", result->row_error);
 }
 
+static void write_points(document *doc, const frame_points *points, const char *const names[3])
+{
+    const void *arrays[] = {points->positions, points->undistorted, points->disparities};
+    for (int i = 0; i < 3; i++)
+        if (arrays[i])
+            document_table(doc, names[i],
+                           packed_table(ELEMENT_DECIMAL, arrays[i], points->count, i < 2 ? 2 : 0));
+}
+
+static void write_track(document *doc, const struct call *call)
+{
+    const track_result *result = &call->result.track;
+    const int count = result->tracked.count;
+    document_integer(doc, "width", result->width);
+    document_integer(doc, "height", result->height);
+    document_table(doc, "corners", packed_table(ELEMENT_DECIMAL, result->corners, count, 2));
+    write_points(doc, &result->tracked, (const char *[]){"tracked", "undistorted", "disparities"});
+    document_table(doc, "lost", (table){ELEMENT_LOSS, result->losses, 1, .rows = count});
+    write_points(doc, &result->added,
+                 (const char *[]){"added", "added_undistorted", "added_disparities"});
+}
+
 static void write_side(document *doc, const char *name, int size)
 {
     if (size)
@@ -181,7 +203,8 @@ status api_write_reply(struct call *call, api_reply *out, problem *why)
     static result_writer *const writers[CALL_KIND_COUNT] = {
         [CALL_FEATURES] = write_features, [CALL_BATCH] = write_batch,
         [CALL_MATCH] = write_match,       [CALL_PAIRS] = write_pairs,
-        [CALL_STEREO] = write_stereo,     [CALL_CAMERA] = write_camera};
+        [CALL_STEREO] = write_stereo,     [CALL_CAMERA] = write_camera,
+        [CALL_TRACK] = write_track};
     if (call->kind == CALL_IMAGE) {
         if (call_encode_picture(call, why)) return why->code;
         *out =

@@ -1,5 +1,6 @@
 #include "core/option_table.h"
 
+#include "core/flow.h"
 #include "core/text.h"
 #include "core/threads.h"
 
@@ -15,10 +16,12 @@ enum {
     STEREO = 1 << CALL_STEREO,
     CAMERA = 1 << CALL_CAMERA,
     PAIRS = 1 << CALL_PAIRS,
+    TRACK = 1 << CALL_TRACK,
     SINGLES = FEATURES | BATCH | IMAGE,
     FITTING = MATCH | PAIRS,
     MATCHING = FITTING | STEREO,
-    DETECTING = SINGLES | MATCHING,
+    DESCRIBING = SINGLES | MATCHING,
+    DETECTING = DESCRIBING | TRACK,
     IMAGING = DETECTING | DENSE,
     ALL = IMAGING | CAMERA
 };
@@ -40,23 +43,26 @@ const char *const MODEL_NAMES[] = {"none", "homography", "fundamental", "essenti
 
 /* `detector` comes first, since the other defaults follow from it. */
 const option_rule OPTION_RULES[] = {
-    {"detector", SINGLES, OPTION_CHOICE, AT(detector), "shi-tomasi", .choice_at = detector_name},
+    {"detector", SINGLES | TRACK, OPTION_CHOICE, AT(detector), "shi-tomasi",
+     .choice_at = detector_name},
     {"detector", MATCHING, OPTION_CHOICE, AT(detector), "orb", .choice_at = detector_name},
-    {"descriptor", DETECTING, OPTION_CHOICE, AT(descriptor), "brief", .choice_at = descriptor_name},
-    {"descriptor_bytes", IMAGING, OPTION_LISTED_INTEGER, AT(descriptor_bytes), "32",
+    {"descriptor", DESCRIBING, OPTION_CHOICE, AT(descriptor), "brief",
+     .choice_at = descriptor_name},
+    {"descriptor_bytes", DESCRIBING | DENSE, OPTION_LISTED_INTEGER, AT(descriptor_bytes), "32",
      CHOICES("16", "32", "64")},
-    {"max_corners", SINGLES, OPTION_INTEGER, AT(max_corners), "1000", RANGE(1, MAX_CORNERS)},
+    {"max_corners", SINGLES | TRACK, OPTION_INTEGER, AT(max_corners), "1000",
+     RANGE(1, MAX_CORNERS)},
     {"max_corners", MATCHING, OPTION_INTEGER, AT(max_corners), "2000", RANGE(1, MAX_CORNERS)},
     {"quality", DETECTING, OPTION_DOUBLE, AT(quality), "0.01", UP_TO(1)},
     {"min_distance", DETECTING, OPTION_DOUBLE, AT(min_distance), "10", RANGE(0, 1000)},
     {"block_size", DETECTING, OPTION_INTEGER, AT(block_size), "3", RANGE(2, MAX_BLOCK_SIZE)},
     {"harris_k", DETECTING, OPTION_FLOAT, AT(harris_k), "0.04", RANGE(0, 0.25)},
     {"fast_threshold", DETECTING, OPTION_INTEGER, AT(fast_threshold), "20", RANGE(0, 254)},
-    {"levels", DETECTING, OPTION_INTEGER, AT(levels), "8", RANGE(1, MAX_LEVELS)},
-    {"scale_factor", DETECTING, OPTION_FLOAT, AT(scale_factor), "1.2", RANGE(1.05, 2)},
-    {"first_octave", DETECTING, OPTION_CHOICE, AT(first_octave), "auto", .low = FIRST_OCTAVE_AUTO,
+    {"levels", DESCRIBING, OPTION_INTEGER, AT(levels), "8", RANGE(1, MAX_LEVELS)},
+    {"scale_factor", DESCRIBING, OPTION_FLOAT, AT(scale_factor), "1.2", RANGE(1.05, 2)},
+    {"first_octave", DESCRIBING, OPTION_CHOICE, AT(first_octave), "auto", .low = FIRST_OCTAVE_AUTO,
      CHOICES("auto", "-1", "0", "1", "2", "3", "4")},
-    {"pooling", DETECTING, OPTION_BOOLEAN, AT(pooling), "true", BOOLEAN},
+    {"pooling", DESCRIBING, OPTION_BOOLEAN, AT(pooling), "true", BOOLEAN},
     {"subpixel", DETECTING, OPTION_BOOLEAN, AT(subpixel), "false", BOOLEAN},
     {"grid", DETECTING, OPTION_GRID, 0, "none", RANGE(1, MAX_GRID_SIDE),
      .expected = "columns and rows, such as 8x6, each from 1 to 64"},
@@ -72,8 +78,8 @@ const option_rule OPTION_RULES[] = {
     {"clip_limit", IMAGING, OPTION_DOUBLE, AT(equalize.clip_limit), "3", RANGE(0, 1000)},
     {"tiles", IMAGING, OPTION_TILES, AT(equalize), "8x8", RANGE(1, MAX_GRID_SIDE),
      .expected = "columns and rows, such as 8x8, each from 1 to 64"},
-    {"upsample", DETECTING, OPTION_LISTED_INTEGER, AT(upsample), "1", CHOICES("1", "2")},
-    {"interpolation", DETECTING, OPTION_SWITCH, AT(nearest), "linear",
+    {"upsample", DESCRIBING, OPTION_LISTED_INTEGER, AT(upsample), "1", CHOICES("1", "2")},
+    {"interpolation", DESCRIBING, OPTION_SWITCH, AT(nearest), "linear",
      CHOICES("linear", "nearest")},
     {"camera", ALL, OPTION_NAME, AT(camera), NULL, NAME},
     {"camera_id", ALL & ~STEREO, OPTION_NAME, AT(camera_id), NULL, NAME},
@@ -93,7 +99,12 @@ const option_rule OPTION_RULES[] = {
     {"guided", FITTING, OPTION_BOOLEAN, AT(guided), "false", BOOLEAN},
     {"neighbors", PAIRS, OPTION_INTEGER, AT(neighbors), NULL, RANGE(1, 1000)},
     {"match_neighbors", PAIRS, OPTION_BOOLEAN, AT(match_neighbors), "true", BOOLEAN},
-    {"band_px", STEREO, OPTION_DOUBLE, AT(band_px), "3", RANGE(0, 1000)},
+    {"window", TRACK, OPTION_INTEGER, AT(window), "11", RANGE(MIN_FLOW_WINDOW, MAX_FLOW_WINDOW)},
+    {"levels", TRACK, OPTION_INTEGER, AT(flow_levels), "5", RANGE(1, MAX_FLOW_LEVELS)},
+    {"back_px", TRACK, OPTION_DOUBLE, AT(back_px), "1", RANGE(0, 1000)},
+    {"refill", TRACK, OPTION_BOOLEAN, AT(refill), "false", BOOLEAN},
+    {"thin", TRACK, OPTION_BOOLEAN, AT(thin), "false", BOOLEAN},
+    {"band_px", STEREO | TRACK, OPTION_DOUBLE, AT(band_px), "3", RANGE(0, 1000)},
     {"timeout_ms", ALL, OPTION_INTEGER, AT(timeout_ms), "30000", RANGE(1, 600000)},
     {0},
 };
@@ -348,6 +359,11 @@ static status check_together(const options *settings, call_kind kind, problem *w
 {
     const detector_traits *detector = detector_of(settings);
     const descriptor_traits *descriptor = descriptor_of(settings);
+    if (kind == CALL_TRACK && (detector->has_pyramid || detector->measures_sizes))
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "detector=%s has many scales, and tracking follows corners of one; use "
+                           "shi-tomasi, harris or fast, or send its corners as 'points'",
+                           detector->name);
     if (detector->has_pyramid && descriptor->has_one_scale)
         return problem_set(why, STATUS_BAD_REQUEST,
                            "descriptor=%s has one scale, and detector=%s has many; use "

@@ -24,6 +24,7 @@ typedef enum call_kind {
     CALL_STEREO,
     CALL_CAMERA,
     CALL_PAIRS,
+    CALL_TRACK,
     CALL_KIND_COUNT
 } call_kind;
 
@@ -120,6 +121,10 @@ typedef struct options {
     bool guided;
     int neighbors; /* or 0 */
     bool match_neighbors;
+
+    int window, flow_levels;
+    double back_px;
+    bool refill, thin;
 
     bool color, draw;
     image_format picture_format;

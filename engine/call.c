@@ -1,3 +1,4 @@
+#include "codec/npy_array.h"
 #include "core/cancel.h"
 #include "core/text.h"
 #include "engine/frame.h"
@@ -13,7 +14,7 @@ enum {
 static const call_type *const TYPES[CALL_KIND_COUNT] = {
     [CALL_FEATURES] = &FEATURES_CALL, [CALL_BATCH] = &BATCH_CALL, [CALL_IMAGE] = &IMAGE_CALL,
     [CALL_DENSE] = &DENSE_CALL,       [CALL_MATCH] = &MATCH_CALL, [CALL_STEREO] = &STEREO_CALL,
-    [CALL_CAMERA] = &CAMERA_CALL,     [CALL_PAIRS] = &PAIRS_CALL,
+    [CALL_CAMERA] = &CAMERA_CALL,     [CALL_PAIRS] = &PAIRS_CALL, [CALL_TRACK] = &TRACK_CALL,
 };
 
 const char *call_path(call_kind kind)
@@ -117,6 +118,12 @@ static status gather(struct call *call, problem *why)
     return check_image_count(call, why);
 }
 
+static bool is_slow_list(const call_input *file)
+{
+    return (text_is(file->name, "points") || text_is(file->name, "guesses")) &&
+           (!is_npy(file->file) || file->file.size > MOST_QUICK_CORNERS * sizeof(position_row));
+}
+
 static bool has_slow_inputs(const struct call *call)
 {
     size_t calibration_bytes = 0;
@@ -126,7 +133,7 @@ static bool has_slow_inputs(const struct call *call)
         if (input->kind != INPUT_FILE) continue;
         if (text_is(input->name, "camera"))
             calibration_bytes += input->file.size;
-        else if (text_is(input->name, "points") || input_is_stored(input))
+        else if (is_slow_list(input) || input_is_stored(input))
             return true;
     }
     return calibration_bytes > MOST_QUICK_CALIBRATION_BYTES;

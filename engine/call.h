@@ -6,12 +6,14 @@
 #include "core/option_table.h"
 #include "engine/engine.h"
 #include "fitting/model_fit.h"
+#include "formats/json_input.h"
 
 typedef enum input_kind {
     INPUT_FILE, /* its content, of any kind */
     INPUT_PIXELS,
     INPUT_POINTS,
     INPUT_FEATURES,
+    INPUT_KEPT_FRAME, /* as the first frame of a CALL_TRACK, which then keeps its last one too */
     INPUT_PAIRS,
     INPUT_FAILED /* an image among many that could not be had, which fails no other */
 } input_kind;
@@ -33,6 +35,13 @@ typedef struct pair_input {
     size_t count;
 } pair_input;
 
+/* A prepared frame, whose pyramid a device may hold. */
+typedef struct kept_frame {
+    image pixels;
+    int width, height; /* before it was prepared */
+    uint64_t id;       /* or 0 before a sequence's first frame */
+} kept_frame;
+
 /* All that it points to lasts as long as the call's work. */
 typedef struct call_input {
     span name;
@@ -44,6 +53,7 @@ typedef struct call_input {
         point_input points;
         pair_input pairs;
         const feature_set *stored; /* which has passed features_check() */
+        const kept_frame *kept;
         const problem *failure;
     };
 } call_input;
@@ -111,6 +121,23 @@ typedef struct stereo_result {
     float row_error;
 } stereo_result;
 
+typedef float position_row[2]; /* NaN where there is none */
+
+/* What was not asked for is NULL. */
+typedef struct frame_points {
+    int count;
+    position_row *positions, *undistorted;
+    float *disparities;
+} frame_points;
+
+typedef struct track_result {
+    int width, height;
+    const position_row *corners; /* these two have a row for each of `tracked` */
+    uint8_t *losses;
+    frame_points tracked, added;
+    kept_frame last; /* its pixels may be the input's */
+} track_result;
+
 /* A calibrated camera in OpenCV's terms. */
 typedef struct camera_result {
     char name[CAMERA_NAME_SIZE];
@@ -151,6 +178,7 @@ struct call {
 
     struct frame *frames;
     int frame_count;
+    struct track_steps *tracking;
     struct held_view *views;
     size_t view_bytes;
     const operation *matchings[2];
@@ -164,6 +192,7 @@ struct call {
         match_result match;
         pairs_result pairs;
         stereo_result stereo;
+        track_result track;
         camera_result camera;
     } result;
 };
@@ -192,6 +221,8 @@ status call_needs_worker(struct call *call, problem *why);
 
 /* For deliver: the picture of a CALL_IMAGE as a file of the format that its options ask for. */
 status call_encode_picture(struct call *call, problem *why);
+
+allocator call_allocator(const struct call *call);
 
 status call_check_point_count(const struct call *call, size_t count, problem *why);
 

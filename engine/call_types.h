@@ -5,7 +5,7 @@
 #include "formats/features.h"
 
 enum {
-    MAX_INPUT_NAMES = 5
+    MAX_INPUT_NAMES = 7
 };
 
 typedef struct input_rule {
@@ -30,7 +30,7 @@ typedef struct call_type {
 } call_type;
 
 extern const call_type FEATURES_CALL, BATCH_CALL, IMAGE_CALL, DENSE_CALL, MATCH_CALL, STEREO_CALL,
-    CAMERA_CALL, PAIRS_CALL;
+    CAMERA_CALL, PAIRS_CALL, TRACK_CALL;
 
 extern const input_rules SINGLE_IMAGE_INPUTS;
 
@@ -42,13 +42,13 @@ bool call_takes_many_images(const struct call *call);
 
 int call_count_inputs(const struct call *call, const char *name);
 
-allocator call_allocator(const struct call *call);
-
 /* JSON is checked first, so that a refusal is quick, and then read. */
 status call_check_json(const struct call *call, span content, json_shape shape, json_text *out,
                        problem *why);
-status call_read_points(const struct call *call, const call_input *input, features *out,
-                        problem *why);
+
+/* Of any form. `describing` is NULL for points to track. */
+status call_read_points(const struct call *call, const call_input *input, const options *describing,
+                        features *out, problem *why);
 
 /* Whether an input is stored features rather than an image. It reads only a file's first bytes. */
 bool input_is_stored(const call_input *input);

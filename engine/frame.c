@@ -124,7 +124,7 @@ status frame_load(frame *self, const call_input *input, bool in_colour, problem 
     return check_pixels(self->call, size->width, size->height, self->call->settings.upsample, why);
 }
 
-status frame_take_mask_and_points(frame *self, problem *why)
+status frame_take_mask(frame *self, problem *why)
 {
     const call_input *mask = call_find_input(self->call, "mask");
     if (mask) {
@@ -137,9 +137,15 @@ status frame_take_mask_and_points(frame *self, problem *why)
             self->mask =
                 task_unpack(&self->entry->task, self->mask, (unpack_arguments){.as_mask = true}, 1);
     }
+    return STATUS_OK;
+}
+
+status frame_take_mask_and_points(frame *self, problem *why)
+{
+    if (frame_take_mask(self, why)) return why->code;
     const call_input *points = call_find_input(self->call, "points");
     self->has_points = points != NULL;
-    if (points && call_read_points(self->call, points, &self->points, why))
+    if (points && call_read_points(self->call, points, &self->call->settings, &self->points, why))
         return blame_part(why, "points");
     return STATUS_OK;
 }

@@ -26,7 +26,8 @@ status call_add_frames(struct call *call, int tasks, int each, problem *why);
 /* Reads only a file's header. */
 status frame_load(frame *self, const call_input *input, bool in_colour, problem *why);
 
-/* Takes the call's `mask` and `points`, if it has them. */
+/* These take the call's `mask`, and its `points` to describe, if it has them. */
+status frame_take_mask(frame *self, problem *why);
 status frame_take_mask_and_points(frame *self, problem *why);
 
 /* Applies the camera, if `wanted` has one, and checks the size that results against the limits and

@@ -1,6 +1,7 @@
 /* Points and stored features that come as inputs, read within the engine's limits and budget. */
 #include "engine/call_types.h"
 #include "formats/features_npz.h"
+#include "formats/points.h"
 
 static void *take_from_job(void *job, size_t bytes, problem *why)
 {
@@ -32,22 +33,22 @@ status call_check_json(const struct call *call, span content, json_shape shape, 
     return json_input_check(content, shape, &limits, call_allocator(call), out, why);
 }
 
-status call_read_points(const struct call *call, const call_input *input, features *out,
-                        problem *why)
+status call_read_points(const struct call *call, const call_input *input, const options *describing,
+                        features *out, problem *why)
 {
+    const point_reader reader = {describing, limits_of(call).points, call_allocator(call)};
     if (input->kind == INPUT_POINTS) {
         const point_input *points = &input->points;
-        if (call_check_point_count(call, points->count, why)) return why->code;
-        return points_take(points->rows, (int)points->count, points->columns, &call->settings,
-                           call_allocator(call), out, why);
+        return points_from_rows(&reader, points->rows, points->count, points->columns, out, why);
     }
-    if (input->kind != INPUT_FILE) return refuse_input_kind("points, or their JSON", why);
+    if (input->kind != INPUT_FILE) return refuse_input_kind("points, or their JSON or .npy", why);
+    if (points_are_binary(input->file)) return points_from_binary(&reader, input->file, out, why);
     json_text text;
     reservation tree;
     if (call_check_json(call, input->file, JSON_LIST, &text, why) ||
         job_reserve(call->job, text.tree_bytes, &tree, why))
         return why->code;
-    const status result = points_read(text, &call->settings, call_allocator(call), out, why);
+    const status result = points_from_json(&reader, text, out, why);
     job_unreserve(call->job, tree);
     return result;
 }

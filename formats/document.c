@@ -13,10 +13,15 @@ const char *document_media_type(document_format format)
 size_t packed_row_bytes(const table *values)
 {
     static const size_t sizes[] = {
-        [ELEMENT_DECIMAL] = sizeof(float),  [ELEMENT_SIGNIFICANT] = sizeof(float),
-        [ELEMENT_REAL] = sizeof(double),    [ELEMENT_INT32] = sizeof(int32_t),
-        [ELEMENT_LEVEL] = sizeof(uint16_t), [ELEMENT_SIZE] = sizeof(float),
-        [ELEMENT_FLAG] = sizeof(bool),      [ELEMENT_BYTE] = 1,
+        [ELEMENT_DECIMAL] = sizeof(float),
+        [ELEMENT_SIGNIFICANT] = sizeof(float),
+        [ELEMENT_REAL] = sizeof(double),
+        [ELEMENT_INT32] = sizeof(int32_t),
+        [ELEMENT_LEVEL] = sizeof(uint16_t),
+        [ELEMENT_SIZE] = sizeof(float),
+        [ELEMENT_FLAG] = sizeof(bool),
+        [ELEMENT_BYTE] = 1,
+        [ELEMENT_LOSS] = sizeof(uint32_t[LOSS_NAME_CHARS]),
     };
     return sizes[values->kind] * (size_t)max_int(values->width, 1);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/features.h"
+#include "core/flow.h"
 #include "core/options.h"
 
 typedef enum element_kind {
@@ -14,6 +15,7 @@ typedef enum element_kind {
     ELEMENT_LEVEL, /* uint8_t, with 16 bits in npz */
     ELEMENT_SIZE,  /* from pack_size(), and written as a decimal */
     ELEMENT_FLAG,  /* bool */
+    ELEMENT_LOSS,  /* a loss in a uint8_t, as its word; no loss is null, or in npz empty */
     ELEMENT_BYTE   /* in JSON, a row of these is one string of hex; it has a multiple of 16 */
 } element_kind;
 
@@ -30,6 +32,7 @@ typedef struct table {
 table packed_table(element_kind kind, const void *first, int rows, int width);
 
 enum {
+    LOSS_NAME_CHARS = sizeof "inconsistent" - 1, /* the longest */
     MAX_DOCUMENT_DEPTH = 6,
     MAX_MEMBER_PATH = 64
 };

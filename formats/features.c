@@ -6,8 +6,6 @@
 
 #include <float.h>
 
-#define ANGLE_LIMIT 1e6 /* of orb_steering() */
-
 static bool read_number(const json_t *value, double limit, float *out)
 {
     if (!json_is_number(value) || fabs(json_number_value(value)) > limit) return false;
@@ -24,11 +22,9 @@ static bool read_whole(const json_t *value, int low, int high, int *out)
     return true;
 }
 
-/* The first two of a row of up to `longest` numbers. */
-static bool read_position(const json_t *row, size_t longest, float *x, float *y)
+static bool read_position(const json_t *row, float *x, float *y)
 {
-    return json_array_size(row) <= longest &&
-           read_number(json_array_get(row, 0), DECIMAL_LIMIT, x) &&
+    return json_array_size(row) == 2 && read_number(json_array_get(row, 0), DECIMAL_LIMIT, x) &&
            read_number(json_array_get(row, 1), DECIMAL_LIMIT, y);
 }
 
@@ -52,20 +48,6 @@ static status allocate_zeroed(allocator memory, size_t count, int descriptor_byt
     return STATUS_OK;
 }
 
-static status refuse_point(int index, const options *settings, problem *why)
-{
-    if (descriptor_of(settings)->needs_sizes)
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "entry %d must be [x, y, angle, size] for descriptor=%s: at most 1e9 "
-                           "pixels, at most 1e6 degrees or null to measure the angle, and a size "
-                           "from 0.01 to 1e6 pixels",
-                           index, descriptor_of(settings)->name);
-    return problem_set(why, STATUS_BAD_REQUEST,
-                       "entry %d must be [x, y] or [x, y, angle]: numbers, of at most 1e9 pixels "
-                       "and 1e6 degrees",
-                       index);
-}
-
 static bool read_packed_size(const json_t *value, uint16_t *out)
 {
     float size = 0;
@@ -73,65 +55,9 @@ static bool read_packed_size(const json_t *value, uint16_t *out)
     return *out != 0;
 }
 
-static bool read_point(const json_t *row, bool has_size, keypoint *out)
-{
-    const json_t *angle = json_array_get(row, 2);
-    const bool is_measured = !angle || (has_size && json_is_null(angle));
-    out->angle = NAN;
-    return read_position(row, has_size ? 4 : 3, &out->x, &out->y) &&
-           (is_measured || read_number(angle, ANGLE_LIMIT, &out->angle)) &&
-           (!has_size || read_packed_size(json_array_get(row, 3), &out->size));
-}
-
-static status read_points(const json_t *root, const options *settings, allocator memory,
-                          features *out, problem *why)
-{
-    if (!json_is_array(root))
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "it must be a list, as in [[x, y], ...] or [[x, y, angle], ...]");
-    if (allocate_zeroed(memory, json_array_size(root), settings->descriptor_bytes, out, why))
-        return why->code;
-    for (int i = 0; i < out->count; i++)
-        if (!read_point(json_array_get(root, (size_t)i), descriptor_of(settings)->needs_sizes,
-                        &out->corners[i]))
-            return refuse_point(i, settings, why);
-    return STATUS_OK;
-}
-
-status points_read(json_text text, const options *settings, allocator memory, features *out,
-                   problem *why)
-{
-    json_t *root = json_input_parse(text, why);
-    const status result = root ? read_points(root, settings, memory, out, why) : why->code;
-    json_decref(root);
-    return result;
-}
-
 static bool is_position(float x, float y)
 {
     return fabsf(x) <= DECIMAL_LIMIT && fabsf(y) <= DECIMAL_LIMIT;
-}
-
-static bool take_point(const float *row, int columns, bool has_size, keypoint *out)
-{
-    *out = (keypoint){.x = row[0],
-                      .y = row[1],
-                      .angle = columns > 2 ? row[2] : NAN,
-                      .size = columns > 3 ? pack_given_size(row[3]) : 0};
-    const bool is_measured = columns != 3 && isnan(out->angle);
-    return is_position(out->x, out->y) && (is_measured || fabsf(out->angle) <= ANGLE_LIMIT) &&
-           (has_size ? out->size != 0 : columns < 4);
-}
-
-status points_take(const float *rows, int count, int columns, const options *settings,
-                   allocator memory, features *out, problem *why)
-{
-    if (allocate_zeroed(memory, (size_t)count, settings->descriptor_bytes, out, why))
-        return why->code;
-    for (int i = 0; i < count; i++, rows += columns)
-        if (!take_point(rows, columns, descriptor_of(settings)->needs_sizes, &out->corners[i]))
-            return refuse_point(i, settings, why);
-    return STATUS_OK;
 }
 
 static int hex_value(char digit)
@@ -143,7 +69,9 @@ static int hex_value(char digit)
 
 static bool read_corner(const json_t *entry, feature_set *set, int i)
 {
-    return read_position(entry, 2, &set->found.corners[i].x, &set->found.corners[i].y);
+    keypoint *corner = &set->found.corners[i];
+    corner->x = corner->y = NAN;
+    return json_is_null(entry) || read_position(entry, &corner->x, &corner->y);
 }
 
 static bool read_descriptor(const json_t *entry, feature_set *set, int i)
@@ -193,12 +121,15 @@ static bool read_undistorted(const json_t *entry, feature_set *set, int i)
 {
     float *point = set->undistorted[i];
     point[0] = point[1] = NAN;
-    return json_is_null(entry) || read_position(entry, 2, &point[0], &point[1]);
+    return json_is_null(entry) || read_position(entry, &point[0], &point[1]);
 }
 
+/* A null point has a null descriptor, and so matches nothing. */
 static bool has_corner(const feature_set *set, int i)
 {
-    return is_position(set->found.corners[i].x, set->found.corners[i].y);
+    const keypoint *corner = &set->found.corners[i];
+    return is_position(corner->x, corner->y) ||
+           (isnan(corner->x) && isnan(corner->y) && corner->undescribed);
 }
 
 static bool has_score(const feature_set *set, int i)
@@ -337,7 +268,7 @@ static status read_stored(const json_t *root, allocator memory, feature_set *set
     }
     for (size_t i = 0; i < ARRAY_LEN(stored_arrays); i++)
         if (read_array(root, &stored_arrays[i], set, why)) return why->code;
-    return STATUS_OK;
+    return features_check(set, why);
 }
 
 status features_read(json_text text, allocator memory, feature_set *out, problem *why)

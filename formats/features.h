@@ -1,8 +1,10 @@
-/* Points and features, as clients send them and as replies hold them. */
+/* Features, as clients send them and as replies hold them. */
 #pragma once
 
 #include "formats/document.h"
 #include "formats/json_input.h"
+
+#define ANGLE_LIMIT 1e6 /* of orb_steering() */
 
 /* Uninitialised room for `count` corners and their descriptors. out->count is left alone. */
 status features_allocate(allocator memory, int count, int descriptor_bytes, features *out,
@@ -13,15 +15,6 @@ static inline uint16_t pack_given_size(float size)
 {
     return size >= LEAST_SIZE && size <= MOST_SIZE ? pack_size(size) : 0;
 }
-
-/* [[x, y], ...] or [[x, y, angle], ...], with room for the descriptors that `settings` ask for.
- * If those need sizes, each is [x, y, angle, size], and its angle may be null. */
-status points_read(json_text text, const options *settings, allocator memory, features *out,
-                   problem *why);
-
-/* The same from packed rows of 2 to 4 `columns`, with NaN for null. */
-status points_take(const float *rows, int count, int columns, const options *settings,
-                   allocator memory, features *out, problem *why);
 
 /* An earlier features reply, checked as JSON_OBJECT_OF_LISTS. Unknown members are ignored. */
 status features_read(json_text text, allocator memory, feature_set *out, problem *why);

@@ -24,6 +24,12 @@ static void close_level(document *doc)
     if (doc->depth == 1) *doc->at++ = '\n';
 }
 
+static char *put_loss(char *at, loss why)
+{
+    if (why == LOSS_NONE) return put_text(at, "null");
+    return put_text(put_text(put_text(at, "\""), loss_name(why)), "\"");
+}
+
 SPECIALISED char *put_element(char *at, element_kind kind, const void *row, int index)
 {
     switch (kind) {
@@ -39,6 +45,8 @@ SPECIALISED char *put_element(char *at, element_kind kind, const void *row, int 
         return put_integer(at, ((const uint8_t *)row)[index]);
     case ELEMENT_SIZE:
         return put_decimal(at, unpack_size(((const uint16_t *)row)[index]));
+    case ELEMENT_LOSS:
+        return put_loss(at, ((const uint8_t *)row)[index]);
     default:
         return ((const bool *)row)[index] ? put_text(at, "true") : put_text(at, "false");
     }
@@ -135,7 +143,7 @@ static size_t row_bound(const table *values)
         [ELEMENT_DECIMAL] = DECIMAL_CHARS,   [ELEMENT_SIGNIFICANT] = SIGNIFICANT_CHARS,
         [ELEMENT_REAL] = REAL_CHARS,         [ELEMENT_INT32] = INTEGER_CHARS,
         [ELEMENT_LEVEL] = sizeof "255" - 1,  [ELEMENT_SIZE] = DECIMAL_CHARS,
-        [ELEMENT_FLAG] = sizeof "false" - 1,
+        [ELEMENT_FLAG] = sizeof "false" - 1, [ELEMENT_LOSS] = LOSS_NAME_CHARS + sizeof "\"\"" - 1,
     };
     const size_t width = (size_t)values->width;
     if (values->kind == ELEMENT_BYTE) return 2 * width + strlen("\"\",");

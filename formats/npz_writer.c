@@ -16,8 +16,9 @@ enum {
 static const char *const numpy_types[] = {
     [ELEMENT_DECIMAL] = "<f4", [ELEMENT_SIGNIFICANT] = "<f4", [ELEMENT_REAL] = "<f8",
     [ELEMENT_INT32] = "<i4",   [ELEMENT_LEVEL] = "<u2",       [ELEMENT_SIZE] = "<f4",
-    [ELEMENT_FLAG] = "|b1",    [ELEMENT_BYTE] = "|u1",
+    [ELEMENT_FLAG] = "|b1",    [ELEMENT_BYTE] = "|u1",        [ELEMENT_LOSS] = "<U12",
 };
+_Static_assert(LOSS_NAME_CHARS == 12, "as in its type");
 
 /* Extends the path by a member's name, or by its place in a list, and returns the path's end. */
 static char *extend_path(document *doc, const char *name)
@@ -124,9 +125,23 @@ static char *widen_rows(char *at, table values)
     return at;
 }
 
+static char *spell_losses(char *at, table values)
+{
+    const uint8_t *row = values.first;
+    for (int left = values.rows; left; left--, row += values.stride) {
+        uint32_t letters[LOSS_NAME_CHARS] = {0};
+        const char *name = loss_name(*row);
+        for (int i = 0; name && name[i]; i++)
+            letters[i] = (uint8_t)name[i];
+        at = mempcpy(at, letters, sizeof letters);
+    }
+    return at;
+}
+
 /* The usual sizes are spelled out, so that a row takes one move and no call. */
 static char *pack_rows(char *at, const table *values)
 {
+    if (values->kind == ELEMENT_LOSS) return spell_losses(at, *values);
     if (values->kind == ELEMENT_LEVEL || values->kind == ELEMENT_SIZE)
         return widen_rows(at, *values);
     const size_t size = packed_row_bytes(values);

@@ -1,4 +1,4 @@
-/* cornerd: corners, descriptors, matches and stereo depth, on an NVIDIA GPU or on the CPU.
+/* cornerd: corners, descriptors, matches, tracks and stereo depth, on an NVIDIA GPU or on the CPU.
  *
  * A call gives the same result as the HTTP route of its name, and takes the same options.
  * Every function is safe from any thread. None prints, exits or changes the state of the process.
@@ -128,9 +128,9 @@ void cornerd_options_destroy(cornerd_options *settings);
 cornerd_status cornerd_options_set(cornerd_options *settings, const char *name, const char *value,
                                    cornerd_error *error);
 
-/* Adds a further input, by the name of its part over HTTP: "mask", "points", "pairs", "camera",
- * "left_map" or "right_map". The last three may come several times. What `input` points to is not
- * copied. */
+/* Adds a further input, by the name of its part over HTTP: "mask", "points", "guesses", "right",
+ * "pairs", "camera", "left_map" or "right_map". The last three may come several times. What `input`
+ * points to is not copied. */
 cornerd_status cornerd_options_attach(cornerd_options *settings, const char *name,
                                       cornerd_input input, cornerd_error *error);
 
@@ -262,6 +262,31 @@ typedef struct cornerd_stereo {
     const cornerd_warning *warnings;
 } cornerd_stereo;
 
+/* Where points went between two frames. A position that does not exist is NaN. */
+typedef struct cornerd_flow {
+    int32_t width, height, count;
+    const float *corners, *tracked; /* rows of x and y: in the first frame, and in the second */
+    const uint8_t *lost;            /* 0, or a reason for cornerd_loss_name() */
+    const float *undistorted, *disparities; /* of `tracked` */
+    int32_t added_count;
+    const float *added, *added_undistorted, *added_disparities;
+    const cornerd_warning *warnings;
+} cornerd_flow;
+
+/* Such as "outside"; NULL for 0, and past the last reason. */
+const char *cornerd_loss_name(int reason);
+
+/* A tracker's points in one frame, oldest first. */
+typedef struct cornerd_tracks {
+    int32_t count;
+    const int64_t *ids;       /* ascending; a tracker never gives one to a second track */
+    const int32_t *ages;      /* the frames that each has been followed through: 0 for a new one */
+    const float *positions;   /* rows of x and y */
+    const float *undistorted; /* likewise, with a calibration; NaN where there is no such point */
+    const float *disparities; /* with a right frame; NaN where the point was not found in it */
+    const cornerd_warning *warnings;
+} cornerd_tracks;
+
 typedef struct cornerd_camera {
     const char *name;
     const char *model;     /* "pinhole" or "fisheye" */
@@ -310,6 +335,11 @@ cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, 
                                     const cornerd_options *settings, cornerd_stereo **out,
                                     cornerd_error *error);
 
+/* /v1/track. The options may attach "points", "guesses" and a "right" frame. */
+cornerd_status cornerd_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
+                             const cornerd_options *settings, cornerd_flow **out,
+                             cornerd_error *error);
+
 /* /v1/camera. The options attach the calibration, or name it. */
 cornerd_status cornerd_read_camera(cornerd_engine *engine, const cornerd_options *settings,
                                    cornerd_camera **out, cornerd_error *error);
@@ -339,6 +369,8 @@ cornerd_call *cornerd_submit_pairs(cornerd_engine *engine, const cornerd_input *
                                    cornerd_pairs **out);
 cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
                                     const cornerd_options *settings, cornerd_stereo **out);
+cornerd_call *cornerd_submit_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
+                                   const cornerd_options *settings, cornerd_flow **out);
 cornerd_call *cornerd_submit_camera(cornerd_engine *engine, const cornerd_options *settings,
                                     cornerd_camera **out);
 
@@ -352,6 +384,43 @@ bool cornerd_poll(cornerd_call *call, int milliseconds);
  * about 200 ms. Another thread may cancel while one polls, but not once cornerd_wait() has begun.
  */
 void cornerd_cancel(cornerd_call *call);
+
+/* Trackers. One follows corners through the frames of a camera or a stereo rig, and keeps the last
+ * frame's pyramid on the GPU. It takes one frame at a time: from submitting a frame until that has
+ * been waited for, any other use of it fails. Frames of different trackers share batches. */
+
+typedef struct cornerd_tracker cornerd_tracker;
+
+/* Zero the members that you do not give. */
+typedef struct cornerd_frame {
+    cornerd_input image;
+    cornerd_input right;   /* the rig's other frame of that moment */
+    cornerd_input guesses; /* a position or NaN for each row of the last result */
+    cornerd_input mask;    /* new corners are sought only where it is not zero */
+} cornerd_frame;
+
+/* The options are those of /v1/track, and may attach "camera", which is read and copied now.
+ * It always refills. `thin` is on by default, and with a calibration so is undistort=points. */
+cornerd_status cornerd_tracker_create(cornerd_engine *engine, const cornerd_options *settings,
+                                      cornerd_tracker **out, cornerd_error *error);
+
+/* Call it once its last frame has been waited for. The engine may be closed. Accepts NULL. */
+void cornerd_tracker_destroy(cornerd_tracker *tracker);
+
+/* Follows the tracks into `frame`, and adds new ones. A failure leaves the tracker as it was. */
+cornerd_status cornerd_tracker_update(cornerd_tracker *tracker, const cornerd_frame *frame,
+                                      cornerd_tracks **out, cornerd_error *error);
+
+/* The same, for cornerd_wait(). */
+cornerd_call *cornerd_submit_frame(cornerd_tracker *tracker, const cornerd_frame *frame,
+                                   cornerd_tracks **out);
+
+/* Ends these tracks, such as a fit's outliers. It ignores those that have ended. */
+cornerd_status cornerd_tracker_drop(cornerd_tracker *tracker, const int64_t *ids, size_t count,
+                                    cornerd_error *error);
+
+/* Ends all tracks, so that the next frame begins a sequence, of any size. */
+cornerd_status cornerd_tracker_reset(cornerd_tracker *tracker, cornerd_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,11 +1,8 @@
 /* The calls of include/cornerd.h: checking their arguments, and handing out what comes of them. */
-#include "core/text.h"
 #include "core/threads.h"
-#include "library/library.h"
+#include "library/tracker.h"
 
 #include <stdlib.h>
-
-static const cornerd_options NO_OPTIONS;
 
 /* A call's own inputs, as opposed to those that its options attach. */
 typedef struct call_arguments {
@@ -16,31 +13,41 @@ typedef struct call_arguments {
     void *out;
 } call_arguments;
 
-static bool is_set(const cornerd_options *given, const char *name)
+cornerd_call *call_allocate(call_kind kind, size_t inputs, void *out)
 {
-    for (int i = 0; i < given->value_count; i++)
-        if (text_is(given->values[i].name, name)) return true;
-    return false;
+    if (out) memcpy(out, &(void *){NULL}, sizeof(void *));
+    cornerd_call *call = malloc(sizeof *call + inputs * sizeof(named_input));
+    if (!call) return NULL;
+    *call = (cornerd_call){.kind = kind,
+                           .submitted = clock_now(),
+                           .out = out,
+                           .state = CALL_ENDED,
+                           .ended = PTHREAD_COND_INITIALIZER};
+    return call;
 }
 
-static status fill_call(cornerd_call *call, cornerd_engine *engine, const call_arguments *asked,
+void call_start(cornerd_call *call, cornerd_engine *engine, first_thread start)
+{
+    if (check_engine(engine, &call->outcome)) return;
+    for (size_t i = 0; i < call->input_count; i++)
+        if (admit_input(&engine->core, &call->inputs[i], &call->outcome)) return;
+    call->engine = engine;
+    backlog_submit(call, start);
+}
+
+static status fill_call(cornerd_call *call, const call_arguments *asked,
                         const cornerd_options *given, problem *why)
 {
     if (!asked->out) return refuse_argument("`out`", why);
     if (asked->count && !asked->inputs) return refuse_argument("`images`", why);
-    if (check_engine(engine, why) ||
-        options_read(&call->settings, asked->kind, call_path(asked->kind), given->values,
-                     given->value_count, why))
-        return why->code;
-    if (!is_set(given, "timeout_ms")) call->settings.timeout_ms = 0;
-    call->encodes_picture = asked->kind == CALL_IMAGE && is_set(given, "format");
+    if (read_call_options(&call->settings, asked->kind, given, why)) return why->code;
+    call->encodes_picture = asked->kind == CALL_IMAGE && options_have(given, "format");
     call->keeps_on_device = given->keeps_on_device;
-    for (size_t i = 0; i < call->input_count; i++) {
-        call->inputs[i] = i < asked->count ? (named_input){asked->names[asked->names[1] ? i : 0],
-                                                           asked->inputs[i]}
-                                           : given->attached[i - asked->count];
-        if (admit_input(&engine->core, &call->inputs[i], why)) return why->code;
-    }
+    for (size_t i = 0; i < asked->count; i++)
+        call->inputs[call->input_count++] =
+            (named_input){asked->names[asked->names[1] ? i : 0], asked->inputs[i]};
+    for (int i = 0; i < given->attached_count; i++)
+        call->inputs[call->input_count++] = given->attached[i];
     return STATUS_OK;
 }
 
@@ -48,24 +55,15 @@ static cornerd_call *submit(cornerd_engine *engine, call_arguments asked,
                             const cornerd_options *given, first_thread start)
 {
     if (!given) given = &NO_OPTIONS;
-    if (asked.out) memcpy(asked.out, &(void *){NULL}, sizeof(void *));
     /* One image past the limit is enough for the engine to refuse the call. */
     const size_t limit = engine ? call_image_limit(&engine->core, asked.kind) : 0;
     if (limit || !engine) asked.count = min_size(asked.count, limit + 1);
-    const size_t count = asked.count + (size_t)given->attached_count;
-    cornerd_call *call = malloc(sizeof *call + count * sizeof(named_input));
+    cornerd_call *call =
+        call_allocate(asked.kind, asked.count + (size_t)given->attached_count, asked.out);
     if (!call) return NULL;
-    *call = (cornerd_call){.kind = asked.kind,
-                           .submitted = clock_now(),
-                           .out = asked.out,
-                           .state = CALL_ENDED,
-                           .ended = PTHREAD_COND_INITIALIZER,
-                           .input_count = count};
     const locale_t before = use_c_locale();
-    if (fill_call(call, engine, &asked, given, &call->outcome) == STATUS_OK) {
-        call->engine = engine;
-        backlog_submit(call, start);
-    }
+    if (fill_call(call, &asked, given, &call->outcome) == STATUS_OK)
+        call_start(call, engine, start);
     uselocale(before);
     return call;
 }
@@ -89,6 +87,7 @@ cornerd_status cornerd_wait(cornerd_call *call, cornerd_error *error)
     if (call->engine && !backlog_wait(call, NEVER))
         return report_problem(&call->stop_reason, 0, error);
     const cornerd_status result = report_problem(&call->outcome, call->system_error, error);
+    if (call->tracker) tracker_conclude(call);
     if (call->out) memcpy(call->out, &call->result, sizeof call->result);
     pthread_cond_destroy(&call->ended);
     free(call);
@@ -121,6 +120,11 @@ static call_arguments match_of(const cornerd_input sides[2], void *out)
 static call_arguments stereo_of(const cornerd_input sides[2], void *out)
 {
     return (call_arguments){CALL_STEREO, {"left", "right"}, sides, 2, out};
+}
+
+static call_arguments track_of(const cornerd_input frames[2], void *out)
+{
+    return (call_arguments){CALL_TRACK, {"a", "b"}, frames, 2, out};
 }
 
 static cornerd_status run(cornerd_engine *engine, call_arguments asked,
@@ -220,6 +224,19 @@ cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, 
                                     const cornerd_options *settings, cornerd_stereo **out)
 {
     return submit(engine, stereo_of((cornerd_input[]){left, right}, out), settings, START_HERE);
+}
+
+cornerd_status cornerd_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
+                             const cornerd_options *settings, cornerd_flow **out,
+                             cornerd_error *error)
+{
+    return run(engine, track_of((cornerd_input[]){a, b}, out), settings, error);
+}
+
+cornerd_call *cornerd_submit_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
+                                   const cornerd_options *settings, cornerd_flow **out)
+{
+    return submit(engine, track_of((cornerd_input[]){a, b}, out), settings, START_HERE);
 }
 
 cornerd_status cornerd_read_camera(cornerd_engine *engine, const cornerd_options *settings,

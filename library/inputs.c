@@ -2,7 +2,7 @@
 #include "core/cancel.h"
 #include "core/text.h"
 #include "formats/features.h"
-#include "library/library.h"
+#include "library/tracker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -142,8 +142,8 @@ static status cannot_read(const char *path, read_failure *out)
     return problem_set(&out->why, STATUS_UNREADABLE, "cannot read %.400s: %m", path);
 }
 
-static status read_whole(struct call *call, int file, const char *path, span *out,
-                         read_failure *failure)
+static status read_whole(const struct engine *engine, allocator memory, int file, const char *path,
+                         span *out, read_failure *failure)
 {
     struct stat about;
     if (fstat(file, &about)) return cannot_read(path, failure);
@@ -153,8 +153,8 @@ static status read_whole(struct call *call, int file, const char *path, span *ou
         return problem_append(&failure->why, "; it is not a regular file");
     }
     const size_t size = (size_t)about.st_size;
-    if (engine_check_body_size(call->engine, size, &failure->why)) return failure->why.code;
-    uint8_t *content = job_alloc(call->job, size, &failure->why);
+    if (engine_check_body_size(engine, size, &failure->why)) return failure->why.code;
+    uint8_t *content = allocate_from(memory, size, &failure->why);
     if (!content) return failure->why.code;
     *out = (span){content, 0};
     for (ssize_t got = 1; got && out->size < size; out->size += (size_t)got) {
@@ -165,11 +165,12 @@ static status read_whole(struct call *call, int file, const char *path, span *ou
     return STATUS_OK;
 }
 
-static status read_file(struct call *call, const char *path, span *out, read_failure *failure)
+status read_file(const struct engine *engine, allocator memory, const char *path, span *out,
+                 read_failure *failure)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0) return cannot_read(path, failure);
-    const status result = read_whole(call, file, path, out, failure);
+    const status result = read_whole(engine, memory, file, path, out, failure);
     close(file);
     return result;
 }
@@ -196,7 +197,8 @@ static status take_path(struct call *call, const named_input *input, call_input 
     const char *slash = strrchr(path, '/');
     out->filename = span_of(slash ? slash + 1 : path);
     read_failure failure = {0};
-    if (read_file(call, path, &out->file, &failure) == STATUS_OK) return STATUS_OK;
+    if (read_file(call->engine, call_allocator(call), path, &out->file, &failure) == STATUS_OK)
+        return STATUS_OK;
     if (failure.why.code == STATUS_UNREADABLE && is_one_of_many(call, input))
         return keep_failure(call, &failure, out, why);
     ((cornerd_call *)call->client_state)->system_error = failure.system_error;
@@ -294,6 +296,7 @@ status gather_inputs(struct call *call, problem *why)
     const cornerd_call *asked = call->client_state;
     call->keeps_on_device = asked->keeps_on_device;
     call->job->finish_on_worker = call->kind == CALL_DENSE; /* its result is copied out */
+    if (asked->tracker && tracker_gather(asked->tracker, call, why)) return why->code;
     for (size_t i = 0; i < asked->input_count; i++) {
         call_input input;
         if (take_input(call, &asked->inputs[i], &input, why) || call_add_input(call, input, why))

@@ -44,6 +44,7 @@ struct cornerd_call {
     call_kind kind;
     options settings;
     bool keeps_on_device, encodes_picture;
+    cornerd_tracker *tracker; /* whose frame it has, or NULL */
     nanoseconds submitted;
     void *out; /* the user's pointer to a result of this kind */
 
@@ -71,6 +72,17 @@ status refuse_for_memory(problem *why);
 /* engine.c */
 status check_engine(const cornerd_engine *engine, problem *why);
 
+/* options.c */
+extern const cornerd_options NO_OPTIONS;
+bool options_have(const cornerd_options *given, const char *name);
+status read_call_options(options *out, call_kind kind, const cornerd_options *given, problem *why);
+
+/* calls.c. A call that has ended, with no inputs yet but room for them; NULL without memory. */
+cornerd_call *call_allocate(call_kind kind, size_t inputs, void *out);
+
+/* Checks the engine and the inputs of a call that is filled in, and submits it if they pass. */
+void call_start(cornerd_call *call, cornerd_engine *engine, first_thread start);
+
 /* inputs.c */
 
 /* Checks what can be checked on the user's thread, and waits for pixels on the device. */
@@ -81,6 +93,9 @@ typedef struct read_failure {
     problem why; /* first, so that it leads to the rest */
     int system_error;
 } read_failure;
+
+status read_file(const struct engine *engine, allocator memory, const char *path, span *out,
+                 read_failure *failure);
 
 /* These two are the call_client of a call whose client_state is its cornerd_call. */
 status gather_inputs(struct call *call, problem *why);

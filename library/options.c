@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+const cornerd_options NO_OPTIONS = {0};
+
 cornerd_options *cornerd_options_create(void)
 {
     return calloc(1, sizeof(cornerd_options));
@@ -72,19 +74,19 @@ cornerd_status cornerd_options_set(cornerd_options *settings, const char *name, 
 
 static status attach(cornerd_options *settings, const char *name, cornerd_input input, problem *why)
 {
-    static const char *const names[] = {"mask",   "points",   "pairs",
-                                        "camera", "left_map", "right_map"};
+    static const char *const names[] = {"mask",  "points", "guesses",  "right",
+                                        "pairs", "camera", "left_map", "right_map"};
     if (!settings || !name)
         return refuse_argument(settings ? "the input's name" : "`settings`", why);
     size_t known = 0;
     while (known < ARRAY_LEN(names) && strcmp(name, names[known]) != 0)
         known++;
     if (known == ARRAY_LEN(names))
-        return problem_set(
-            why, STATUS_BAD_REQUEST,
-            "there is no part '%.*s' to attach; there are mask, points, pairs, camera, "
-            "left_map and right_map",
-            QUOTED(span_of(name)));
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "there is no part '%.*s' to attach; there are mask, points, guesses, "
+                           "right, pairs, camera, "
+                           "left_map and right_map",
+                           QUOTED(span_of(name)));
     named_input *attached =
         realloc(settings->attached, (size_t)(settings->attached_count + 1) * sizeof *attached);
     if (!attached) return refuse_for_memory(why);
@@ -99,6 +101,21 @@ cornerd_status cornerd_options_attach(cornerd_options *settings, const char *nam
     problem why;
     why.code = attach(settings, name, input, &why);
     return report_problem(&why, 0, error);
+}
+
+bool options_have(const cornerd_options *given, const char *name)
+{
+    for (int i = 0; i < given->value_count; i++)
+        if (text_is(given->values[i].name, name)) return true;
+    return false;
+}
+
+status read_call_options(options *out, call_kind kind, const cornerd_options *given, problem *why)
+{
+    if (options_read(out, kind, call_path(kind), given->values, given->value_count, why))
+        return why->code;
+    if (!options_have(given, "timeout_ms")) out->timeout_ms = 0;
+    return STATUS_OK;
 }
 
 void cornerd_options_keep_on_device(cornerd_options *settings, bool keep)

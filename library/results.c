@@ -2,7 +2,7 @@
  * of the engine's budget and outlives it. A packer runs twice: to measure, and then to fill. */
 #include "core/arena.h"
 #include "core/cancel.h"
-#include "library/library.h"
+#include "library/tracker.h"
 
 #include <stdlib.h>
 
@@ -278,6 +278,76 @@ static void pack_stereo(arena *block, const struct call *call)
     fill(place, &out, sizeof out);
 }
 
+const char *cornerd_loss_name(int reason)
+{
+    return reason > 0 && reason < LOSS_COUNT ? loss_name((loss)reason) : NULL;
+}
+
+static const float *pack_floats(arena *block, const void *rows, int count, size_t columns)
+{
+    return rows ? pack_array(block, rows, count, columns * sizeof(float)) : NULL;
+}
+
+static void pack_flow(arena *block, const struct call *call)
+{
+    const track_result *result = &call->result.track;
+    const frame_points *tracked = &result->tracked;
+    const frame_points *added = &result->added;
+    cornerd_flow *place = arena_take(block, 1, sizeof *place);
+    cornerd_flow out = {result->width, result->height, tracked->count, .added_count = added->count};
+    out.corners = pack_floats(block, result->corners, out.count, 2);
+    out.tracked = pack_floats(block, tracked->positions, out.count, 2);
+    out.lost = pack_array(block, result->losses, out.count, 1);
+    out.undistorted = pack_floats(block, tracked->undistorted, out.count, 2);
+    out.disparities = pack_floats(block, tracked->disparities, out.count, 1);
+    out.added = pack_floats(block, added->positions, added->count, 2);
+    out.added_undistorted = pack_floats(block, added->undistorted, added->count, 2);
+    out.added_disparities = pack_floats(block, added->disparities, added->count, 1);
+    out.warnings = pack_warnings(block, call->warnings);
+    fill(place, &out, sizeof out);
+}
+
+/* The `old` rows of the tracks that survive, and then the `new` rows; NULL if there is no `old`. */
+static inline void *pack_survivors(arena *block, const track_result *result, const void *old,
+                                   const void *new, size_t row_bytes)
+{
+    const size_t most = (size_t)result->tracked.count + (size_t)result->added.count;
+    uint8_t *packed = old ? arena_take(block, most, row_bytes) : NULL;
+    if (!packed) return NULL;
+    uint8_t *next = packed;
+    for (size_t i = 0; i < (size_t)result->tracked.count; i++)
+        if (!result->losses[i])
+            next = mempcpy(next, (const uint8_t *)old + i * row_bytes, row_bytes);
+    if (new) memcpy(next, new, (size_t)result->added.count * row_bytes);
+    return packed;
+}
+
+static void pack_tracks(arena *block, const struct call *call)
+{
+    const cornerd_tracker *tracker = ((const cornerd_call *)call->client_state)->tracker;
+    const track_result *result = &call->result.track;
+    const frame_points *tracked = &result->tracked;
+    const frame_points *added = &result->added;
+    cornerd_tracks *place = arena_take(block, 1, sizeof *place);
+    int64_t *ids = pack_survivors(block, result, tracker->ids, NULL, sizeof *ids);
+    int32_t *ages = pack_survivors(block, result, tracker->ages, NULL, sizeof *ages);
+    cornerd_tracks out = {.ids = ids, .ages = ages};
+    for (int i = 0; place && i < tracked->count; i++)
+        if (!result->losses[i]) ages[out.count++]++;
+    for (int i = 0; place && i < added->count; i++) {
+        ids[out.count] = tracker->next_id + i;
+        ages[out.count++] = 0;
+    }
+    out.positions =
+        pack_survivors(block, result, tracked->positions, added->positions, sizeof(position_row));
+    out.undistorted = pack_survivors(block, result, tracked->undistorted, added->undistorted,
+                                     sizeof(position_row));
+    out.disparities =
+        pack_survivors(block, result, tracked->disparities, added->disparities, sizeof(float));
+    out.warnings = pack_warnings(block, call->warnings);
+    fill(place, &out, sizeof out);
+}
+
 static void pack_camera(arena *block, const struct call *call)
 {
     const camera_result *result = &call->result.camera;
@@ -298,14 +368,16 @@ status export_result(struct call *call, problem *why)
     static result_packer *const packers[CALL_KIND_COUNT] = {
         [CALL_FEATURES] = pack_features, [CALL_BATCH] = pack_batch,   [CALL_IMAGE] = pack_picture,
         [CALL_DENSE] = pack_dense,       [CALL_MATCH] = pack_matches, [CALL_STEREO] = pack_stereo,
-        [CALL_CAMERA] = pack_camera,     [CALL_PAIRS] = pack_pairs};
+        [CALL_CAMERA] = pack_camera,     [CALL_PAIRS] = pack_pairs,   [CALL_TRACK] = pack_flow};
     cornerd_call *asked = call->client_state;
     if (asked->encodes_picture && call_encode_picture(call, why)) return why->code;
+    if (asked->tracker && tracker_keep_frame(asked->tracker, call, why)) return why->code;
+    result_packer *pack = asked->tracker ? pack_tracks : packers[call->kind];
     arena measured = {0};
-    packers[call->kind](&measured, call);
+    pack(&measured, call);
     if (check_cancelled(why)) return why->code;
     asked->result = malloc(measured.used);
     if (!asked->result) return refuse_for_memory(why);
-    packers[call->kind](&(arena){asked->result, 0}, call);
+    pack(&(arena){asked->result, 0}, call);
     return STATUS_OK;
 }

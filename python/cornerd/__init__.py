@@ -1,9 +1,11 @@
-"""Corners, descriptors, matches and stereo depth as numpy arrays, from a server or in process."""
+"""Corners, descriptors, matches, tracks and depth as numpy arrays, from a server or in process."""
 
 from cornerd.client import Client
 from cornerd.engine import Engine
 from cornerd.errors import CornerdError, CornerdWarning, ServerError, UnreachableError
 from cornerd.results import Camera, Features, Matches, Model, Pair, Pairs, Stereo
+from cornerd.tracker import Tracker
+from cornerd.tracks import Flow, Tracks
 
 __all__ = [
     "Camera",
@@ -12,11 +14,14 @@ __all__ = [
     "CornerdWarning",
     "Engine",
     "Features",
+    "Flow",
     "Matches",
     "Model",
     "Pair",
     "Pairs",
     "ServerError",
     "Stereo",
+    "Tracker",
+    "Tracks",
     "UnreachableError",
 ]

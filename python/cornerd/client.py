@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from cornerd.client_tracker import ClientTracker
 from cornerd.folders import concurrently, photos_in
 from cornerd.keywords import FolderKeywords
 from cornerd.methods import PHOTO_PROBLEMS as PHOTO_PROBLEMS
 from cornerd.methods import Methods, Outcome
 from cornerd.results import Camera, Features, Matches, Pairs, Reply, Stereo
-from cornerd.sources import Image, decoded_picture
+from cornerd.sources import Image, Sources, decoded_picture
+from cornerd.tracks import Flow, TrackerState
 from cornerd.transport import Transport
 from cornerd.uploads import Part, calibration_parts, image_part, mask_part, points_part
 
@@ -24,6 +26,7 @@ _NPZ_READERS: dict[str, Callable[[Reply], object]] = {
     "features": Features.from_reply,
     "match": Matches.from_reply,
     "stereo": Stereo.from_reply,
+    "track": Flow.from_reply,
 }
 _BODY_READERS: dict[str, Callable[[bytes], object]] = {
     "image": decoded_picture,
@@ -95,6 +98,11 @@ class Client(Methods):
         body = self._transport.post("pairs", parts, {**parameters, "format": "npz"})
         return Pairs.from_reply(Reply.parse(body), len(images))
 
+    def _tracker_state(
+        self, calibration: Sources | None, parameters: Mapping[str, object]
+    ) -> TrackerState:
+        return ClientTracker(self, calibration, parameters)
+
     def _folder(self, folder: Path, parameters: FolderKeywords) -> Iterator[tuple[Path, Outcome]]:
         return concurrently(
             lambda photo: self.features_or_error(photo, **parameters),
@@ -111,6 +119,8 @@ def _all_attached_parts(attached: Mapping[str, Any]) -> list[Part]:
 def _attached_parts(name: str, source: Any) -> list[Part]:
     if name == "mask":
         return [mask_part(source)]
-    if name == "points":
-        return [points_part(source)]
+    if name == "right":
+        return [image_part(name, source)]
+    if name in ("points", "guesses"):
+        return [points_part(name, source)]
     return calibration_parts(name, source)

@@ -19,8 +19,10 @@ from cornerd.native.handle import Call, Handle
 from cornerd.native.inputs import Options, image_input, image_list, path_input
 from cornerd.native.library import Error, Input
 from cornerd.native.outputs import READERS, Result
+from cornerd.native.tracker import EngineTracker
 from cornerd.results import Features, Pairs
-from cornerd.sources import Image
+from cornerd.sources import Image, Sources
+from cornerd.tracks import TrackerState
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,7 +33,7 @@ GPU_WINDOW = 384
 BRIEF_ON_GPU = 4_000_000
 BRIEF_ON_CPU = 500_000
 
-_ROUTES_WITH_ONE_FORMAT = ("features", "match", "pairs", "stereo")
+_ROUTES_WITH_ONE_FORMAT = ("features", "match", "pairs", "stereo", "track")
 
 
 @functools.lru_cache(64)
@@ -96,6 +98,12 @@ class Engine(Methods):
         result = self._handle.use(self._handle.run_interruptibly, "pairs", inputs, options)
         found: Pairs = READERS["pairs"](result, result.value)
         return found
+
+    def _tracker_state(
+        self, calibration: Sources | None, parameters: Mapping[str, object]
+    ) -> TrackerState:
+        options = _options("track", {"camera": calibration}, parameters)
+        return EngineTracker(self._handle, options, self._is_brief)
 
     def _is_brief(self, image: Input) -> bool:
         pixels: int = image.width * image.height

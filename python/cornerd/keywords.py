@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from cornerd.sources import Image, Sources
+from cornerd.sources import Image, Points, Sources
 
 Integers: TypeAlias = str | Sequence[int] | NDArray[np.integer[Any]]
 Size: TypeAlias = int | str
@@ -32,7 +32,6 @@ class _OneView(CameraKeywords, total=False):
 
 
 class _Imaging(_Common, total=False):
-    descriptor_bytes: Literal[16, 32, 64] | None
     orientation: Literal["exif", "stored"] | None
     range: Integers | None
     """The samples that become 0 and 255, as in `(0, 4095)`, or "auto"."""
@@ -45,41 +44,45 @@ class _Imaging(_Common, total=False):
 
 class _Detecting(_Imaging, total=False):
     detector: Literal["shi-tomasi", "harris", "fast", "orb", "sift"] | None
-    descriptor: Literal["none", "brief", "orb", "sift"] | None
     max_corners: int | None
     quality: float | None
     min_distance: float | None
     block_size: int | None
     harris_k: float | None
     fast_threshold: int | None
+    subpixel: bool | None
+    grid: Integers | None
+    roi: Integers | None
+
+
+class _Describing(_Detecting, total=False):
+    descriptor: Literal["none", "brief", "orb", "sift"] | None
+    descriptor_bytes: Literal[16, 32, 64] | None
     levels: int | None
     scale_factor: float | None
     first_octave: Literal["auto", -1, 0, 1, 2, 3, 4] | None
     pooling: bool | None
-    subpixel: bool | None
-    grid: Integers | None
-    roi: Integers | None
     upsample: Literal[1, 2] | None
     interpolation: Literal["linear", "nearest"] | None
 
 
-class _Listing(_Detecting, total=False):
+class _Listing(TypedDict, total=False):
     format: Literal["json", "npz"] | None
     """Ignored, since the result is arrays either way."""
 
 
-class _Pairing(_Listing, total=False):
+class _Pairing(_Describing, _Listing, total=False):
     ratio: float | None
     cross_check: bool | None
 
 
-class FeaturesKeywords(_Listing, _OneView, total=False):
+class FeaturesKeywords(_Describing, _Listing, _OneView, total=False):
     pass
 
 
 class FolderKeywords(FeaturesKeywords, total=False):
     mask: Image | None
-    points: ArrayLike | None
+    points: Points | None
     calibration: Sources | None
 
 
@@ -98,13 +101,26 @@ class StereoKeywords(_Pairing, total=False):
     band_px: float | None
 
 
-class ImageKeywords(_Detecting, _OneView, total=False):
+class TrackerKeywords(_Detecting, _OneView, total=False):
+    window: int | None
+    levels: int | None
+    back_px: float | None
+    thin: bool | None
+    band_px: float | None
+
+
+class TrackKeywords(TrackerKeywords, _Listing, total=False):
+    refill: bool | None
+
+
+class ImageKeywords(_Describing, _OneView, total=False):
     format: Literal["jpeg", "png", "pnm"] | None
     color: bool | None
     draw: bool | None
 
 
 class DenseKeywords(_Imaging, _OneView, total=False):
+    descriptor_bytes: Literal[16, 32, 64] | None
     stride: int | None
 
 

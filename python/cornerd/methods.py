@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from cornerd import keywords
 from cornerd.errors import ServerError
 from cornerd.results import Camera, Features, Matches, Pairs, Stereo
-from cornerd.sources import BYTES_TYPES, PATH_TYPES, Image, Sources
+from cornerd.sources import BYTES_TYPES, PATH_TYPES, Image, Points, Sources
+from cornerd.tracks import Flow, TrackerState
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -59,7 +60,7 @@ class Methods(ABC):
         image: Image,
         *,
         mask: Image | None = None,
-        points: ArrayLike | None = None,
+        points: Points | None = None,
         calibration: Sources | None = None,
         **parameters: Unpack[keywords.FeaturesKeywords],
     ) -> Features:
@@ -150,12 +151,37 @@ class Methods(ABC):
         found: Stereo = self._run("stereo", {"left": left, "right": right}, attached, parameters)
         return found
 
+    def track(
+        self,
+        a: Image,
+        b: Image,
+        *,
+        points: Points | Flow | None = None,
+        guesses: Points | None = None,
+        right: Image | None = None,
+        mask: Image | None = None,
+        calibration: Sources | None = None,
+        **parameters: Unpack[keywords.TrackKeywords],
+    ) -> Flow:
+        """Follows `points`, or else a's corners, from frame a to frame b.
+
+        An earlier result stands for its `tracked` and then its `added` points. `right` is b's
+        partner in a stereo rig. For a whole sequence, a `Tracker` is faster and gives ids.
+        """
+        if isinstance(points, Flow):
+            added = [] if points.added is None else [points.added]
+            points = np.concatenate([points.tracked, *added])
+        attached = {"camera": calibration, "mask": mask, "right": right}
+        lists = {"points": points, "guesses": guesses}
+        found: Flow = self._run("track", {"a": a, "b": b}, {**attached, **lists}, parameters)
+        return found
+
     def image(
         self,
         image: Image,
         *,
         mask: Image | None = None,
-        points: ArrayLike | None = None,
+        points: Points | None = None,
         calibration: Sources | None = None,
         **parameters: Unpack[keywords.ImageKeywords],
     ) -> NDArray[np.uint8]:
@@ -198,6 +224,11 @@ class Methods(ABC):
         parameters: Mapping[str, object],
     ) -> Pairs:
         """The same for the route that takes any number of images."""
+
+    @abstractmethod
+    def _tracker_state(
+        self, calibration: Sources | None, parameters: Mapping[str, object]
+    ) -> TrackerState: ...
 
     @abstractmethod
     def _folder(

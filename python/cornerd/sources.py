@@ -1,7 +1,6 @@
 """What a caller may pass for an image, a mask, points or a calibration, and what each means."""
 
 import io
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +23,9 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | ND
 
 Sources: TypeAlias = Source | Sequence[Source]
 Image: TypeAlias = Source | PIL.Image.Image | CudaArray
+
+Points: TypeAlias = ArrayLike | os.PathLike[str] | Sequence[ArrayLike | None]
+"""Rows, of which any may be None; or a JSON or .npy file of them."""
 
 Pixels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
 
@@ -107,24 +109,22 @@ def pnm_file(pixels: Pixels) -> bytes:
     return header + np.asarray(samples, f">u{pixels.itemsize}").tobytes()
 
 
-def point_rows(points: ArrayLike) -> NDArray[np.float64]:
-    rows = np.asarray(points, float)
+def point_rows(points: Points) -> NDArray[np.float32]:
+    """A None among them becomes a row of NaN."""
+    given: Any = points
+    if isinstance(given, list | tuple) and any(row is None for row in given):
+        shape = next((np.shape(row) for row in given if row is not None), (2,))
+        given = [np.full(shape, np.nan) if row is None else row for row in given]
+    with np.errstate(over="ignore"):  # The route judges what becomes infinite.
+        rows = np.asarray(given, np.float32, order="C")
     # OpenCV's functions return points in the shape (n, 1, 2).
     return rows[:, 0] if rows.ndim == 3 and rows.shape[1] == 1 else rows
 
 
-def unknown_angles(rows: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Where rows of x, y, angle and size have NaN for the angle, which is then measured."""
-    unknown = np.zeros(rows.shape, np.bool_)
-    if rows.shape[1:] == (4,):
-        unknown[:, 2] = np.isnan(rows[:, 2])
-    return unknown
-
-
-def points_file(rows: NDArray[np.float64]) -> bytes:
-    values = rows.astype(object)
-    values[unknown_angles(rows)] = None
-    return json.dumps(values.tolist()).encode()
+def points_file(name: str, points: Points) -> bytes:
+    if isinstance(points, (*PATH_TYPES, *BYTES_TYPES)) or is_cuda_array(points):
+        return file_content(name, points)
+    return _npy_file(point_rows(points))
 
 
 def calibration_files(sources: Sources) -> list[Source]:
@@ -134,9 +134,9 @@ def calibration_files(sources: Sources) -> list[Source]:
     return [_npy_file(each) if isinstance(each, np.ndarray) else each for each in sources]
 
 
-def _npy_file(lookup: NDArray[Any]) -> bytes:
+def _npy_file(array: NDArray[Any]) -> bytes:
     encoded = io.BytesIO()
-    np.save(encoded, np.ascontiguousarray(lookup, np.float32))
+    np.save(encoded, np.ascontiguousarray(array, np.float32))
     return encoded.getvalue()
 
 

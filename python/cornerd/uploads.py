@@ -5,18 +5,17 @@ from typing import TypeAlias
 
 import numpy as np
 import PIL.Image
-from numpy.typing import ArrayLike
 
 from cornerd.results import Features
 from cornerd.sources import (
     PATH_TYPES,
     Image,
+    Points,
     calibration_files,
     file_content,
     image_pixels,
     mask_pixels,
     pnm_file,
-    point_rows,
     points_file,
 )
 from cornerd.sources import Source as Source
@@ -49,5 +48,5 @@ def calibration_parts(name: str, sources: Sources | None) -> list[Part]:
     return [] if sources is None else [_part(name, file) for file in calibration_files(sources)]
 
 
-def points_part(points: ArrayLike) -> Part:
-    return _part("points", points_file(point_rows(points)))
+def points_part(name: str, points: Points) -> Part:
+    return _part(name, points_file(name, points))

@@ -74,6 +74,7 @@ def bodies(wall):
         "dense": left,
         "match": [("a", left), ("b", right)],
         "pairs": [("image", left), ("image", b"GIF89a"), ("image", right)],
+        "track": [("a", left), ("b", right)],
         "stereo": [("left", left), ("right", right), ("camera", RIG.encode())],
         "camera": f"cam0:\n{LENS}".encode(),
     }

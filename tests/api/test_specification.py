@@ -9,7 +9,7 @@ import urllib3
 
 from processes import ROOT
 
-ROUTES = ["features", "batch", "image", "dense", "match", "stereo", "camera", "pairs"]
+ROUTES = ["features", "batch", "image", "dense", "match", "stereo", "camera", "pairs", "track"]
 NEED_A_CAMERA = {"camera", "camera_id", "view", "undistort"}
 
 

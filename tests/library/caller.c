@@ -150,6 +150,27 @@ static void put_stereo(const cornerd_stereo *result)
     put("rectification/Q", "f8", rig->Q, sizeof rig->Q);
 }
 
+static void put_flow(const cornerd_flow *result)
+{
+    PUT_NUMBER(width);
+    PUT_NUMBER(height);
+    PUT_ROWS(corners, "f4", 2);
+    PUT_ROWS(tracked, "f4", 2);
+    PUT_ROWS(undistorted, "f4", 2);
+    PUT_ROWS(disparities, "f4", 1);
+    const size_t bytes = (size_t)result->added_count * sizeof(float);
+    put("added", "f4", result->added, 2 * bytes);
+    put("added_undistorted", "f4", result->added_undistorted, 2 * bytes);
+    put("added_disparities", "f4", result->added_disparities, bytes);
+    printf("lost text ");
+    for (int i = 0; i < result->count; i++) {
+        printf("%02x", ',');
+        for (const char *letter = cornerd_loss_name(result->lost[i]); letter && *letter; letter++)
+            printf("%02x", *letter);
+    }
+    putchar('\n');
+}
+
 static void put_camera(const cornerd_camera *result)
 {
     put_text("name", result->name);
@@ -166,10 +187,10 @@ typedef struct request {
     size_t count;
 } request;
 
-static bool is_image_part(const char *name)
+static bool is_image_part(const request *self, const char *name)
 {
     return !strcmp(name, "image") || !strcmp(name, "a") || !strcmp(name, "b") ||
-           !strcmp(name, "left") || !strcmp(name, "right");
+           !strcmp(name, "left") || (!strcmp(name, "right") && self->count < 2);
 }
 
 static cornerd_status read_word(request *self, char *word, cornerd_error *error)
@@ -179,7 +200,7 @@ static cornerd_status read_word(request *self, char *word, cornerd_error *error)
     *mark = '\0';
     if (is_option) return cornerd_options_set(self->options, word, mark + 1, error);
     const cornerd_input file = cornerd_from_path(mark + 1);
-    if (!is_image_part(word)) return cornerd_options_attach(self->options, word, file, error);
+    if (!is_image_part(self, word)) return cornerd_options_attach(self->options, word, file, error);
     if (self->count == MOST_IMAGES) abort();
     self->images[self->count++] = file;
     return CORNERD_OK;
@@ -205,6 +226,7 @@ static cornerd_status call(cornerd_engine *engine, const char *route, const requ
     ROUTE("match", matches, put_matches, cornerd_match, images[0], images[1], options)
     ROUTE("pairs", pairs, put_pairs, cornerd_match_pairs, images, given->count, options)
     ROUTE("stereo", stereo, put_stereo, cornerd_match_stereo, images[0], images[1], options)
+    ROUTE("track", flow, put_flow, cornerd_track, images[0], images[1], options)
     ROUTE("camera", camera, put_camera, cornerd_read_camera, options)
     return CORNERD_OK;
 }

@@ -110,7 +110,7 @@ def calling(flags, environment, folder):
 def reply_members(url, line):
     """A reply's members, named as the caller names a result's."""
     route = re.match(r"/v1/(\w+)", line)[1]
-    if route in ("features", "batch", "match", "pairs", "stereo"):
+    if route in ("features", "batch", "match", "pairs", "stereo", "track"):
         line = re.sub(r"^(/v1/\w+)\??", r"\1?format=npz&", line)
     reply = exchanges.send(url, line, **FILES)
     if reply.status != 200:
@@ -122,6 +122,8 @@ def reply_members(url, line):
             found["file"] = np.frombuffer(reply.data, np.uint8)
     else:
         found = opened(reply.data)
+    if "lost" in found:
+        found["lost"] = ",".join(["", *found["lost"]])
     if "array" in found:
         found["rows"], found["columns"], _ = found["array"].shape
     return {

@@ -14,6 +14,7 @@ ROUTES = {
     "features": keywords.FeaturesKeywords,
     "match": keywords.MatchKeywords,
     "pairs": keywords.PairsKeywords,
+    "track": keywords.TrackKeywords,
     "stereo": keywords.StereoKeywords,
     "image": keywords.ImageKeywords,
     "dense": keywords.DenseKeywords,

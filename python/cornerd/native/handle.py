@@ -27,9 +27,13 @@ POLL_MILLISECONDS = 20
 class Call:
     """A call to submit, with all that must stay alive until it ends."""
 
-    __slots__ = ("inputs", "options", "pending", "result")
+    __slots__ = ("arguments", "inputs", "options", "pending", "result")
 
-    def __init__(self, inputs: list[Input], options: Options, result: Result) -> None:
+    def __init__(
+        self, inputs: list[Input], options: Options, result: Result, arguments: tuple[Any, ...] = ()
+    ) -> None:
+        self.arguments = arguments
+        """Of the function that submits it, if they are not those of a route's."""
         self.inputs = inputs
         self.options = options
         self.result = result
@@ -91,9 +95,20 @@ class Handle:
         return result
 
     def run_interruptibly(self, route: str, inputs: list[Input], options: Options) -> Result:
-        call = Call(inputs, options, Result(self.library.free))
+        return self.finish(
+            self.library.submit[route], Call(inputs, options, Result(self.library.free))
+        )
+
+    def create_tracker(self, options: Options) -> Result:
+        tracker, error = Result(self.library.tracker_destroy), Error()
+        if self.library.tracker_create(self._engine, options.address, tracker, error):
+            raise error.exception()
+        return tracker
+
+    def finish(self, function: Callable[..., int | None], call: Call) -> Result:
+        """Submits a call and waits for it."""
         try:
-            self.submit(self.library.submit[route], call)
+            self.submit(function, call)
             if error := self.wait(call):
                 raise error.exception()
             return call.result
@@ -102,7 +117,12 @@ class Handle:
 
     def submit(self, function: Callable[..., int | None], call: Call) -> None:
         self._submitted.add(call)
-        arguments = (self._engine, *call.inputs, call.options.address, call.result)
+        arguments = call.arguments or (
+            self._engine,
+            *call.inputs,
+            call.options.address,
+            call.result,
+        )
         # This stores the pointer with no Python in between, so no interruption can lose it.
         call.pending.extend(starmap(function, [arguments]))
 

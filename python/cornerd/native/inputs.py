@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from cornerd import sources
 from cornerd.native.library import (
@@ -157,14 +157,11 @@ def image_list(images: Sequence[sources.Image | Features]) -> Any:
     return array
 
 
-def _points_input(points: ArrayLike) -> Input:
-    rows = sources.point_rows(points)
-    fits = (abs(rows) <= np.finfo(np.float32).max) | sources.unknown_angles(rows)
-    if rows.shape[1:] not in ((2,), (3,), (4,)) or not fits.all():
-        # As JSON they are refused just as a server would.
-        return _bytes_input("points", sources.points_file(rows))
-    packed = np.ascontiguousarray(rows, np.float32)
-    return _owning(load().from_points(_address(packed), *packed.shape), packed)
+def points_input(name: str, points: sources.Points) -> Input:
+    if isinstance(points, np.ndarray) and points.shape[1:] in ((2,), (1, 2)):
+        rows = sources.point_rows(points)
+        return _owning(load().from_points(_address(rows), *rows.shape), rows)
+    return _bytes_input(name, sources.points_file(name, points))
 
 
 def _calibration_input(name: str, file: sources.Source) -> Input:
@@ -175,10 +172,10 @@ def _calibration_input(name: str, file: sources.Source) -> Input:
 
 
 def _attached_inputs(name: str, source: Any) -> list[Input]:
-    if name == "mask":
+    if name in ("mask", "right"):
         return [image_input(name, source)]
-    if name == "points":
-        return [_points_input(source)]
+    if name in ("points", "guesses"):
+        return [points_input(name, source)]
     return [_calibration_input(name, file) for file in sources.calibration_files(source)]
 
 

@@ -155,6 +155,26 @@ class StereoStruct(Structure):
     )
 
 
+class FlowStruct(Structure):
+    _fields_ = (
+        *_fields(c_int32, "width height count"),
+        *_fields(c_void_p, "corners tracked lost undistorted disparities"),
+        ("added_count", c_int32),
+        *_fields(c_void_p, "added added_undistorted added_disparities warnings"),
+    )
+
+
+class TracksStruct(Structure):
+    _fields_ = (
+        ("count", c_int32),
+        *_fields(c_void_p, "ids ages positions undistorted disparities warnings"),
+    )
+
+
+class FrameStruct(Structure):
+    _fields_ = _fields(Input, "image right guesses mask")
+
+
 class CameraStruct(Structure):
     _fields_ = (
         *_fields(c_char_p, "name model"),
@@ -177,6 +197,7 @@ ROUTES = {
     "match": ("match", 2),
     "stereo": ("match_stereo", 2),
     "camera": ("read_camera", 0),
+    "track": ("track", 2),
 }
 
 
@@ -208,6 +229,13 @@ def _declare(path: str) -> SimpleNamespace:
         (waiting, "poll", c_bool, c_void_p, c_int),
         (waiting, "wait", c_int, c_void_p, _ERROR),
         (immediate, "cancel", None, c_void_p),
+        (immediate, "loss_name", c_char_p, c_int),
+        (waiting, "tracker_create", c_int, c_void_p, c_void_p, _OUT, _ERROR),
+        (immediate, "tracker_destroy", None, c_void_p),
+        (waiting, "tracker_update", c_int, c_void_p, POINTER(FrameStruct), _OUT, _ERROR),
+        (waiting, "submit_frame", c_void_p, c_void_p, POINTER(FrameStruct), _OUT),
+        (immediate, "tracker_drop", c_int, c_void_p, c_void_p, c_size_t, _ERROR),
+        (immediate, "tracker_reset", c_int, c_void_p, _ERROR),
     ]
     declared = SimpleNamespace(**{each[1]: function(*each) for each in signatures})
     declared.run, declared.submit = {}, {}

@@ -1,5 +1,7 @@
 """Reads the library's results, with arrays that are views of them."""
 
+import functools
+import itertools
 import math
 from collections.abc import Callable
 from ctypes import c_void_p, string_at
@@ -12,6 +14,7 @@ from cornerd.errors import warn
 from cornerd.native import library
 from cornerd.results import Camera, Features, Matches, Model, Pair, Pairs, Stereo
 from cornerd.sources import decoded_picture, in_opencv_order
+from cornerd.tracks import Flow, Tracks
 
 # Each array of the features, with its type and the shape of a row. Descriptors differ in length.
 FEATURE_ARRAYS = (
@@ -160,6 +163,43 @@ def _read_stereo(result: Result, address: int) -> Stereo:
     )
 
 
+@functools.cache
+def _loss_names() -> NDArray[np.str_]:
+    names = itertools.takewhile(bool, map(library.load().loss_name, itertools.count(1)))
+    return np.array(["", *(name.decode() for name in names)])
+
+
+def _read_flow(result: Result, address: int) -> Flow:
+    found = library.FlowStruct.from_address(address)
+    pass_on_warnings(found.warnings)
+    count, added, view = found.count, found.added_count, result.view
+    return Flow(
+        found.width,
+        found.height,
+        view(found.corners, "f4", count, 2),
+        view(found.tracked, "f4", count, 2),
+        _loss_names()[view(found.lost, "u1", count)],
+        view(found.undistorted, "f4", count, 2),
+        view(found.disparities, "f4", count),
+        view(found.added, "f4", added, 2),
+        view(found.added_undistorted, "f4", added, 2),
+        view(found.added_disparities, "f4", added),
+    )
+
+
+def read_tracks(result: Result) -> Tracks:
+    found = library.TracksStruct.from_address(result.value or 0)
+    pass_on_warnings(found.warnings)
+    count, view = found.count, result.view
+    return Tracks(
+        view(found.ids, "i8", count),
+        view(found.ages, "i4", count),
+        view(found.positions, "f4", count, 2),
+        view(found.undistorted, "f4", count, 2),
+        view(found.disparities, "f4", count),
+    )
+
+
 def _read_picture(result: Result, address: int) -> NDArray[np.uint8]:
     found = library.PictureStruct.from_address(address)
     pass_on_warnings(found.warnings)
@@ -193,6 +233,7 @@ READERS: dict[str, Callable[[Result, Any], Any]] = {
     "match": _read_matches,
     "pairs": _read_pairs,
     "stereo": _read_stereo,
+    "track": _read_flow,
     "image": _read_picture,
     "dense": _read_dense,
     "camera": _read_camera,
