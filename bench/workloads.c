@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "bench/match_workloads.h"
 #include "cpu/cpu.h"
-#include "tests/support/random.h"
 
 enum {
     MATCHED_CORNERS = 2000,
@@ -104,65 +104,6 @@ static void wide_block(setup *self)
 {
     begin(self, DETECTOR_SHI_TOMASI, 1000)->block_size = 7;
     detect(self);
-}
-
-static void matches(setup *self)
-{
-    const options *settings = begin(self, DETECTOR_ORB, MATCHED_CORNERS);
-    struct task *task = &self->task;
-    const operation *detected = detect(self);
-    cpu_run(task, allocate(self, cpu_scratch_bytes(task)));
-    const features found = detected->result.features.found;
-    task_clear(task);
-    const operation *a = task_recall(task, found, ORB_BYTES, 0);
-    const operation *b = task_recall(task, found, ORB_BYTES, 0);
-    task_match(task, a, b,
-               (matching){-1, 0, settings->ratio, settings->cross_check, .metric = METRIC_HAMMING},
-               allocate(self, MATCHED_CORNERS * sizeof(match)));
-}
-
-/* Rows like RootSIFT's: roots of uneven histograms, of length 512. Two in five are in every
- * view, and differ there only by noise. */
-static features histogram_features(setup *self, int count, int view)
-{
-    const features set = {count, allocate(self, (size_t)count * sizeof(keypoint)),
-                          allocate(self, (size_t)count * L2_BYTES)};
-    rng noise = {(uint64_t)view << 32};
-    for (int i = 0; i < count; i++) {
-        const int point = (i + 1000 * view) % count;
-        rng shape = {point % 5 < 2 ? (uint64_t)point : rng_next(&noise)};
-        set.corners[i] = (keypoint){.x = (float)rng_between(&shape, 0, 1919) - 20 * (float)view,
-                                    .y = (float)rng_between(&shape, 0, 1079)};
-        double roots[L2_BYTES];
-        double total = 0;
-        for (int k = 0; k < L2_BYTES; k++) {
-            const double draw = rng_unit(&shape);
-            roots[k] = draw * draw + 0.2 * rng_unit(&noise);
-            total += roots[k] * roots[k];
-        }
-        for (int k = 0; k < L2_BYTES; k++)
-            set.descriptors[i * L2_BYTES + k] = (uint8_t)(512 * roots[k] / sqrt(total));
-    }
-    return set;
-}
-
-static void match_views(setup *self, int count, int bytes, matching rule)
-{
-    struct task *task = &self->task;
-    const operation *a = task_recall(task, histogram_features(self, count, 1), bytes, 0);
-    const operation *b = task_recall(task, histogram_features(self, count, 2), bytes, 0);
-    task_match(task, a, b, rule, allocate(self, (size_t)count * sizeof(match)));
-}
-
-static void l2_matches(setup *self)
-{
-    match_views(self, 8192, L2_BYTES, (matching){-1, 0, 0.8, true, .metric = METRIC_L2});
-}
-
-/* The time of a Hamming search does not depend on what the bytes are. */
-static void banded_matches(setup *self)
-{
-    match_views(self, 18500, ORB_BYTES, (matching){2, 0, 0.8, true, .metric = METRIC_HAMMING});
 }
 
 /* Without a later frame, the photo moves by whole pixels, which is an easy case. */
@@ -335,9 +276,17 @@ const workload workloads[] = {
     {"orb-grid", orb_grid, "8000 points on an 8x6 grid, refined"},
     {"sift", sift, "8192 points with pooled descriptors"},
     {"sift-undoubled", sift_undoubled, "the same with first_octave=0"},
-    {"match", matches, "those 2000 ORB descriptors against themselves, cross-checked"},
-    {"match-l2", l2_matches, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
-    {"match-band", banded_matches, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},
+    {"match", match_orb, "those 2000 ORB descriptors against themselves, cross-checked"},
+    {"match-l2", match_l2, "8192 descriptors of 128 bytes against 8192, of which 40% match"},
+    {"match-all", match_l2_all, "the same, where all match"},
+    {"match-sift", match_sift, "the frame's 8192 SIFT points against those of a sheared copy"},
+    {"guide-side", match_sideways, "match-l2 within 3 px of lines from a far epipole"},
+    {"guide-ahead", match_forwards, "the same with the epipole in the middle"},
+    {"guide-plane", match_plane, "the same within 3 px of a homography"},
+    {"match-eyes", match_stereo, "1000 of 32 bytes against as many, within 3 of 1080 rows"},
+    {"match-band", match_band, "18,500 of 32 bytes against as many, within 2 of 1080 rows"},
+    {"count-l2", count_l2, "16 previews against 16, of 128 bytes: 256 counts"},
+    {"count-32", count_hamming, "the same of 32 bytes"},
     {"track", track, "1000 corners of 752x480 there and back, with both pyramids"},
     {"track-21", track_21, "the same with OpenCV's window of 21 on four levels"},
     {"track-31", track_31, "the same with a window of 31"},

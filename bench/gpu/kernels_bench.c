@@ -10,6 +10,7 @@
 enum {
     FRAMES = 32
 };
+_Static_assert((int)WORKLOAD_COUNT <= MAX_BATCH_TASKS, "one batch mixes all workloads");
 
 /* What goes in and comes out, for a task that only makes pictures. */
 static size_t picture_traffic(const struct task *task)
@@ -23,24 +24,26 @@ static size_t picture_traffic(const struct task *task)
     return bytes;
 }
 
-/* The frames take turns at the first `count` of `loads`. */
+/* A batch has every frame, and each of the first `count` of `loads`. */
 static void measure(backend *gpu, const workload *loads, int count, const setup *frames)
 {
-    static setup setups[FRAMES];
-    struct task *tasks[FRAMES];
-    for (int i = 0; i < FRAMES; i++) {
-        setups[i] =
-            (setup){.grey = frames[i].grey, .colour = frames[i].colour, .later = frames[i].later};
+    const int batch = max_int(FRAMES, count);
+    static setup setups[MAX_BATCH_TASKS];
+    struct task *tasks[MAX_BATCH_TASKS];
+    for (int i = 0; i < batch; i++) {
+        setups[i] = (setup){.grey = frames[i % FRAMES].grey,
+                            .colour = frames[i % FRAMES].colour,
+                            .later = frames[i % FRAMES].later};
         loads[i % count].prepare(&setups[i]);
         tasks[i] = &setups[i].task;
     }
-    print_kernel_time(gpu, tasks, FRAMES);
+    print_kernel_time(gpu, tasks, batch);
     if (count == 1) print_kernel_time(gpu, tasks, 1);
     const size_t traffic = picture_traffic(tasks[0]);
     if (traffic)
         printf("  a device copy of as many pixels: %.1f us each\n",
-               copy_microseconds(gpu, FRAMES * traffic) / FRAMES);
-    for (int i = 0; i < FRAMES; i++)
+               copy_microseconds(gpu, batch * traffic) / batch);
+    for (int i = 0; i < batch; i++)
         release(&setups[i]);
 }
 
