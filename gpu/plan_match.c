@@ -52,8 +52,8 @@ static int parts_to_fill(const struct batch *batch, const gpu_operands *on, int 
     int searches = 0;
     for (int i = 0; i < on->task->count; i++)
         searches += on->task->operations[i].kind == OPERATION_MATCH;
-    return divide_up(batch->resident_warps / 2,
-                     batch->offered_tasks * searches * max_int(columns, 1));
+    const int blocks = batch->offered_tasks * searches * columns;
+    return divide_up(batch->resident_warps / 2, max_int(blocks, 1));
 }
 
 static placement plan_hamming(struct batch *batch, const gpu_operands *on)
