@@ -113,8 +113,9 @@ SIMD_INLINE u8v look_up_bytes(const uint8_t *table, u8v indices)
     UNROLLED
     for (int bit = 0; bit < 4; bit++) {
         const __m256i chooser = _mm256_slli_epi16((__m256i)indices, 3 - bit);
+        const int left = 8 >> bit;
         UNROLLED
-        for (int part = 0; part < 8 >> bit; part++)
+        for (int part = 0; part < left; part++)
             found[part] = _mm256_blendv_epi8(found[2 * part], found[2 * part + 1], chooser);
     }
     return (u8v)found[0];
