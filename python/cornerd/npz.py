@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 # The server compresses nothing, so each member follows its record: signature, size and name size.
 _RECORD = struct.Struct("<4s18xIH2x")
 _SIGNATURE = b"PK\x03\x04"
+# This answers stored images of which no pair has a model.
+_EMPTY_ARCHIVE = b"PK\x05\x06"
 _HEADER_BYTES = 128
 _LAYOUT = re.compile(rb"'descr': '(.*?)'.*'shape': \((.*?)\)")
 
@@ -24,7 +26,7 @@ def _layout(header: bytes) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def read_reply(body: bytes) -> dict[str, NDArray[Any]]:
-    if not body.startswith(_SIGNATURE):
+    if not body.startswith((_SIGNATURE, _EMPTY_ARCHIVE)):
         raise ValueError("The reply is not cornerd's npz.")
     members = {}
     at = 0
