@@ -8,10 +8,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-# The second row is for the server to refuse by name, so that no photo is left out in silence.
+# The later rows are for the server to refuse by name, so that no photo is left out in silence.
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm"),
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".ppm", ".tif", ".tiff", ".webp"),
+    *(".exr", ".hif", ".j2k", ".jp2", ".jxl", ".pbm", ".pnm", ".tga"),
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".gpr", ".iiq", ".nef", ".nrw"),
+    *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
 }
 _NUMBER = re.compile("[0-9]+")
 
@@ -25,21 +28,33 @@ def _sortable_number(match: re.Match[str]) -> str:
     return f"\0{chr(len(digits))}{digits}"
 
 
-def _names_below(folder: str | Path, prefix: str, suffixes: tuple[str, ...]) -> Iterator[str]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            name = entry.name
-            if name.startswith("."):
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                yield from _names_below(entry.path, f"{prefix}{name}/", suffixes)
-            elif name.lower().endswith(suffixes):
-                yield prefix + name
+def _names_below(root: Path, suffixes: tuple[str, ...]) -> Iterator[str]:
+    """Linked folders come last, and count only if they lead somewhere new that is not above."""
+    seen = {str(above) for above in root.resolve().parents}
+    folders = deque([(str(root), "")])
+    while folders:
+        folder, prefix = folders.popleft()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        links = []
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                if name.startswith("."):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.appendleft((entry.path, f"{prefix}{name}/"))
+                elif entry.is_symlink() and Path(entry.path).is_dir():
+                    links.append((entry.path, f"{prefix}{name}/"))
+                elif name.lower().endswith(suffixes):
+                    yield prefix + name
+        folders.extend(sorted(links))
 
 
 def photo_names(folder: Path) -> list[str]:
     """As `photos_in`, but relative to `folder` and as text, which is several times faster."""
-    names = sorted(_names_below(folder, "", tuple(PHOTO_SUFFIXES)))
+    names = sorted(_names_below(folder, tuple(PHOTO_SUFFIXES)))
     return sorted(names, key=lambda name: _NUMBER.sub(_sortable_number, name.casefold()))
 
 
