@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -133,11 +134,14 @@ def workspace_summary(workspace):
     return " ".join(f"{name}={digest((workspace / name).read_bytes())}" for name in names)
 
 
-def colmap_summaries(url, scratch):
-    """The exit status and the files of a run with each of the flags."""
+def colmap_summaries(url, scratch, progress=None):
+    """The exit status and the files of a run with each of the flags, resuming any `progress`."""
     photos = write_photos(scratch / "scene")
 
     def outcome(name, *flags):
+        if progress:
+            (scratch / name).mkdir(exist_ok=True)
+            shutil.copyfile(progress, scratch / name / "progress.sqlite")
         result = run_colmap(photos, scratch / name, "--url", url, *flags)
         written = workspace_summary(scratch / name) if result.returncode == 0 else ""
         camera = (word for word in result.stdout.split() if word.isupper() or "," in word)

@@ -8,7 +8,7 @@ import cornerd
 from exact_inputs import files
 from exchanges import TOKEN
 from python_calls import colmap_summaries, result_summaries, signatures
-from summaries import assert_kept, recorded
+from summaries import RELEASES, assert_kept, recorded
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,9 @@ def results(open_url, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def colmap_runs(open_url, tmp_path_factory):
-    return colmap_summaries(open_url, tmp_path_factory.mktemp("colmap"))
+    """A new workspace gets SIFT, but one that release 1.0.0 began goes on as it did."""
+    progress = RELEASES[0] / "stored/progress.sqlite"
+    return colmap_summaries(open_url, tmp_path_factory.mktemp("colmap"), progress)
 
 
 @recorded("signatures")

@@ -4,7 +4,6 @@ import dataclasses
 import json
 import os
 import threading
-from contextlib import closing
 
 import cv2
 import numpy as np
@@ -13,8 +12,6 @@ import pytest
 
 import scenes
 from cornerd import Engine, Features, ServerError
-from cornerd.colmap.store import Store
-from cornerd.colmap.survey import Survey
 from processes import SAMPLE_PHOTO
 
 GREY = scenes.texture(width=320, height=240)
@@ -317,15 +314,3 @@ def test_a_deadline_is_a_504(engine):
     with pytest.raises(ServerError) as raised:
         engine.features(np.tile(GREY, (12, 12)), detector="orb", upsample=2, timeout_ms=1)
     assert (raised.value.status, raised.value.kind) == (504, "deadline")
-
-
-def test_a_survey_runs_on_either(engine, client, tmp_path):
-    paths = sorted(scenes.write_photos(tmp_path / "photos", ["a.jpg", "b.jpg"], TILTED).iterdir())
-
-    def matches(cornerd):
-        with closing(Store(tmp_path / type(cornerd).__name__)) as store:
-            survey = Survey(cornerd, store, {"detector": "orb"}, {})
-            survey.match(photos := survey.detect(paths), None)
-            return survey.matches_of(*photos).tolist()
-
-    assert matches(engine) == matches(client) != []

@@ -1,136 +1,148 @@
-"""COLMAP's text formats, and the commands that read them."""
+"""The folder that holds COLMAP's input, and the commands that read it."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TextIO
 from urllib.parse import quote
 
-import numpy as np
-from numpy.typing import NDArray
+from cornerd.colmap.cameras import ColmapCamera
+from cornerd.colmap.photos import Photo
+from cornerd.folders import concurrently
 
-from cornerd.results import Camera
-
-# COLMAP's pixel centres lie at halves; cornerd's, like OpenCV's, at whole numbers.
-PIXEL_CENTRE = 0.5
-# Scale, orientation, and a SIFT descriptor that nothing reads, since the matches are given.
-KEYPOINT_TAIL = " 1 0" + " 0" * 128 + "\n"
-# COLMAP ends a name at white space in the match list, and reads a backslash as a slash.
-UNSAFE_IN_NAME = r"\s\\"
+# COLMAP ends a name at white space in the match list, and reads a backslash as a slash. Its
+# database holds UTF-8, which the bytes that Python keeps as surrogates are not.
+UNSAFE_IN_NAME = r"\s\\\udc80-\udcff"
+# Unless this switch is off, the importer wants a display. COLMAP 3.13 renamed it.
+GPU_SWITCH = "--[A-Za-z]*Matching.use_gpu"
 
 
-def _camera_options(camera: Camera) -> list[str]:
-    distortion = camera.distortion.tolist()
-    if camera.model == "fisheye":
-        model = "OPENCV_FISHEYE"
-    elif any(distortion[4:]):
-        model = "FULL_OPENCV"
-    elif any(distortion):
-        model, distortion = "OPENCV", distortion[:4]
-    else:
-        model, distortion = "PINHOLE", []
-    (fx, _, cx), (_, fy, cy), _ = camera.camera_matrix.tolist()
-    values = [fx, fy, cx + PIXEL_CENTRE, cy + PIXEL_CENTRE, *distortion]
-    return [
-        *("--ImageReader.single_camera", "1"),
-        *("--ImageReader.camera_model", model),
-        *("--ImageReader.camera_params", ",".join(map(str, values))),
-    ]
+def safe_name(name: str) -> str:
+    return re.sub(f"[%{UNSAFE_IN_NAME}]", lambda found: quote(os.fsencode(found[0])), name)
 
 
-def _gpu_switch() -> str:
-    """Unless this is off, the importer wants a display. Its name depends on COLMAP's version."""
+def _installed_gpu_switch() -> str:
     if shutil.which("colmap"):
         usage = subprocess.run(["colmap", "matches_importer", "--help"], capture_output=True)
-        if b"--FeatureMatching.use_gpu" in usage.stdout + usage.stderr:
-            return "--FeatureMatching.use_gpu"
+        if found := re.search(GPU_SWITCH.encode(), usage.stdout + usage.stderr):
+            return found[0].decode()
     return "--SiftMatching.use_gpu"
 
 
-def _create(path: Path) -> TextIO:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="\n")
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    path.write_bytes(os.fsencode("".join(f"{line}\n" for line in lines)))
+
+
+def _camera_options(camera: ColmapCamera | None) -> list[str]:
+    options = ["--ImageReader.single_camera", "1"] if camera else []
+    if camera and camera.calibrated:
+        options += ["--ImageReader.camera_model", camera.model]
+        options += ["--ImageReader.camera_params", ",".join(map(str, camera.params))]
+    return options
 
 
 class Workspace:
-    """The folder that holds COLMAP's input, and later its database and model."""
-
     def __init__(self, root: Path, photo_folder: Path) -> None:
         self.root = root
         self.photo_folder = photo_folder
         self.database = root / "database.db"
         self.progress = root / "progress.sqlite"
         self.script = root / "reconstruct.sh"
+        self.keypoints = root / "keypoints"
+        self.match_list = root / "matches.txt"
+        self.models = root / "sparse"
+        self.image_path = photo_folder
+        """Where COLMAP reads the photos."""
         self._links = root / "photo-links"
-        self._keypoints = root / "keypoints"
         self._photo_list = root / "photos.txt"
-        self._match_list = root / "matches.txt"
-        self._model = root / "sparse"
-        self._image_path = photo_folder
 
-    def holds(self, photo: Path) -> bool:
-        """Whether a photo is one of ours or COLMAP's, when the workspace lies among the photos."""
-        among_photos = self.photo_folder in self.root.parents
-        return self._links in photo.parents or (among_photos and self.root in photo.parents)
+    def holds(self, folder: Path) -> bool:
+        """Whether a real path is ours or COLMAP's, where the workspace lies among the photos."""
+        around_photos = self.photo_folder.is_relative_to(self.root)
+        return folder.is_relative_to(self._links if around_photos else self.root)
+
+    def model_folders(self) -> list[Path]:
+        numbered = (path for path in self.models.glob("*/") if path.name.isdecimal())
+        return sorted(numbered, key=lambda path: int(path.name))
+
+    def delete_models(self) -> None:
+        for folder in self.model_folders():
+            shutil.rmtree(folder)
 
     def delete_database(self) -> None:
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self.database}{suffix}").unlink(missing_ok=True)
 
-    def write_photo_list(self, photos: Sequence[Path]) -> dict[Path, str]:
-        """Returns each photo's name in COLMAP, which is given links if any name is unsafe."""
-        names = {photo: photo.relative_to(self.photo_folder).as_posix() for photo in photos}
-        if any(re.search(f"[{UNSAFE_IN_NAME}]", name) for name in names.values()):
-            names = {photo: self._link(photo, name) for photo, name in names.items()}
-            self._image_path = self._links
-        with _create(self._photo_list) as file:
-            file.writelines(f"{name}\n" for name in names.values())
-        return names
+    def choose_names(self, photos: Sequence[Photo], for_importer: bool) -> list[str]:
+        """Each photo's name in COLMAP, which gets links if it could not read them all as they are.
 
-    def write_keypoints(self, name: str, corners: Sequence[Sequence[float]]) -> None:
-        with _create(self._keypoints / f"{name}.txt") as file:
-            file.write(f"{len(corners)} 128\n")
-            file.writelines(
-                f"{x + PIXEL_CENTRE:.3f} {y + PIXEL_CENTRE:.3f}{KEYPOINT_TAIL}" for x, y in corners
-            )
+        COLMAP 3.13's importer resolves symbolic links, and then misses the names. Versions 3.11 to
+        3.13 refuse 16-bit grey files, and all refuse 16-bit colour.
+        """
+        unsafe = any(re.search(f"[{UNSAFE_IN_NAME}]", photo.name) for photo in photos)
+        if (
+            unsafe
+            or any(photo.header.sixteen_bits for photo in photos)
+            or (for_importer and any(photo.path.resolve() != photo.path for photo in photos))
+        ):
+            self.image_path = self._links
+        return [safe_name(photo.name) if unsafe else photo.name for photo in photos]
 
-    def write_matches(self, pairs: Iterable[tuple[str, str, NDArray[np.int32]]]) -> None:
-        with _create(self._match_list) as file:
-            for first, second, matches in pairs:
-                file.write(f"{first} {second}\n")
-                file.writelines(f"{i} {j}\n" for i, j in matches.tolist())
-                file.write("\n")
+    def write_photos(
+        self, names: dict[Photo, str], save_in_8_bits: Callable[[Path, Path], None], threads: int
+    ) -> None:
+        """Writes their list, and their links if `choose_names` found that COLMAP needs any."""
 
-    def write_script(self, camera: Camera | None) -> str:
-        """Saves the commands that reconstruct the scene, and returns them."""
-        self._model.mkdir(exist_ok=True)
+        def link(photo: Photo) -> None:
+            target = self._links / names[photo]
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if photo.header.sixteen_bits:
+                save_in_8_bits(photo.path, target)
+                return
+            try:
+                target.hardlink_to(photo.path.resolve())
+            except OSError:  # It is on another file system, or another user's.
+                shutil.copyfile(photo.path, target)
+
+        _write_lines(self._photo_list, names.values())
+        if self.image_path == self._links:
+            # Writing over an earlier link would change the photo itself.
+            if self._links.exists():
+                shutil.rmtree(self._links)
+            for _ in concurrently(link, names, threads):
+                pass
+
+    def write_script(self, imports: dict[ColmapCamera | None, list[str]], fixed: bool) -> str:
+        """Saves the commands that reconstruct the scene, and returns them.
+
+        `imports` has the names to import with each camera, or under None with EXIF's, and is empty
+        if the database is ready. `fixed` holds the cameras as they are.
+        """
+        self.models.mkdir(exist_ok=True)
         database = ["--database_path", str(self.database)]
-        images = ["--image_path", str(self._image_path)]
-        features = [*database, *images, "--image_list_path", str(self._photo_list)]
-        features += ["--import_path", str(self._keypoints)]
-        matches = [*database, "--match_list_path", str(self._match_list), "--match_type", "raw"]
-        matches += [_gpu_switch(), "0"]
-        mapper = [*database, *images, "--output_path", str(self._model)]
-        if camera:
-            features += _camera_options(camera)
+        images = [*database, "--image_path", str(self.image_path)]
+        before = ""
+        for number, (camera, names) in enumerate(imports.items(), 1):
+            listed = self._photo_list if len(imports) == 1 else self.root / f"photos-{number}.txt"
+            _write_lines(listed, names)
+            words = [*images, "--image_list_path", str(listed)]
+            words += ["--import_path", str(self.keypoints), *_camera_options(camera)]
+            before += f"colmap feature_importer {shlex.join(words)}\n"
+        mapper = [*images, "--output_path", str(self.models)]
+        if fixed:
             mapper += ["--Mapper.ba_refine_focal_length", "0"]
             mapper += ["--Mapper.ba_refine_extra_params", "0"]
-        commands = (
-            f"colmap feature_importer {shlex.join(features)}\n"
-            f"colmap matches_importer {shlex.join(matches)}\n"
-            f"colmap mapper {shlex.join(mapper)}\n"
-        )
-        with _create(self.script) as file:
-            file.write(f"#!/bin/sh\nset -e\n{commands}")
-        return commands
-
-    def _link(self, photo: Path, name: str) -> str:
-        safe_name = re.sub(f"[%{UNSAFE_IN_NAME}]", lambda found: quote(found[0]), name)
-        link = self._links / safe_name
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(photo)
-        return safe_name
+        after = f"colmap mapper {shlex.join(mapper)}\n"
+        saved = printed = after
+        if imports:
+            words = [*database, "--match_list_path", str(self.match_list), "--match_type", "raw"]
+            before += f"colmap matches_importer {shlex.join(words)}"
+            printed = f"{before} {_installed_gpu_switch()} 0\n{after}"
+            # The script may meet another COLMAP than the one that is installed now.
+            search = f"colmap matches_importer --help 2>&1 | grep -o -e '{GPU_SWITCH}'"
+            saved = f'{before} "$({search})" 0\n{after}'
+        self.script.write_bytes(os.fsencode(f"#!/bin/sh\nset -e\n{saved}"))
+        return printed
