@@ -10,16 +10,20 @@ import sys
 import tempfile
 import urllib.error
 import urllib.request
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 BOUNDARY = "cornerd-load-5f1c0e7a9b3d4c62"
 SAMPLE_INTERVAL_SECONDS = 0.1
 TIMEOUT_SECONDS = 30
 MOST_THREADS = 16
+NPY_HEADER = 128
 # With this many connections each, threads wait in the same queue and so send equal shares.
 PINNED_CONNECTIONS = 8
 
@@ -67,12 +71,12 @@ def find_photos(paths: list[Path]) -> list[Path]:
     return photos
 
 
-def pair_body(a: Path, b: Path) -> bytes:
+def pair_body(a: Path, b: Path, **more: bytes) -> bytes:
     parts = (
-        f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="{name}"; filename="{name}.jpg"'
+        f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="{name}"; filename="{name}"'
         "\r\n\r\n".encode()
-        + photo.read_bytes()
-        for name, photo in (("a", a), ("b", b))
+        + content
+        for name, content in {"a": a.read_bytes(), "b": b.read_bytes(), **more}.items()
     )
     return b"\r\n".join([*parts, f"--{BOUNDARY}--\r\n".encode()])
 
@@ -80,7 +84,7 @@ def pair_body(a: Path, b: Path) -> bytes:
 class Workload:
     """The requests for one URL, each with the reply that it gets from the idle server."""
 
-    def __init__(self, url: str, photos: list[Path]) -> None:
+    def __init__(self, url: str, photos: list[Path], points: str | None = None) -> None:
         address = urlsplit(url if "://" in url else f"http://{url}")
         if not address.path.strip("/"):
             address = address._replace(path="/v1/features")
@@ -88,12 +92,31 @@ class Workload:
         self.headers = {"Content-Type": "image/jpeg"}
         if key := os.environ.get("CORNERD_API_KEY", "").strip():
             self.headers["Authorization"] = f"Bearer {key}"
-        if address.path.endswith("/v1/match"):
+        if address.path.endswith(("/v1/match", "/v1/track")):
             self.headers["Content-Type"] = f"multipart/form-data; boundary={BOUNDARY}"
-            self.bodies = list(map(pair_body, photos, photos[1:] + photos[:1]))
+            last_partner = photos[-2:][:1] if address.path.endswith("track") else photos[:1]
+            pairs = list(zip(photos, photos[1:] + last_partner, strict=True))
+            self.bodies = [pair_body(a, b, **self._points(a, points)) for a, b in pairs]
         else:
             self.bodies = [photo.read_bytes() for photo in photos]
         self.replies = list(map(self._idle_reply, photos, self.bodies))
+
+    def _points(self, frame: Path, form: str | None) -> dict[str, bytes]:
+        """The frame's corners as a part, moved off whole pixels as tracked points are."""
+        if not form:
+            return {}
+        reply = self._idle_reply(frame, pair_body(frame, frame))
+        if reply.startswith(b"{"):
+            numbers = [each for row in json.loads(reply)["corners"] for each in row]
+        else:
+            numbers = list(array("f", ZipFile(BytesIO(reply)).read("corners.npy")[NPY_HEADER:]))
+        numbers = [round(each + index % 7 / 19, 3) for index, each in enumerate(numbers)]
+        if form == "json":
+            rows = list(zip(numbers[::2], numbers[1::2], strict=True))
+            return {"points": json.dumps(rows, separators=(",", ":")).encode()}
+        header = str({"descr": "<f4", "fortran_order": False, "shape": (len(numbers) // 2, 2)})
+        start = b"\x93NUMPY\1\0" + bytes([NPY_HEADER - 10, 0]) + header.encode()
+        return {"points": start.ljust(NPY_HEADER - 1) + b"\n" + array("f", numbers).tobytes()}
 
     def _post(self, body: bytes) -> bytes:
         request = urllib.request.Request(self.url, body, self.headers)
@@ -164,7 +187,10 @@ def positive(text: str) -> int:
 
 
 def load_parser(description: str | None) -> argparse.ArgumentParser:
-    epilog = "/v1/match gets each photo with the next. CORNERD_API_KEY is sent as a bearer token."
+    epilog = (
+        "/v1/match gets each photo with the next, and so does /v1/track, which needs the frames of "
+        "one video. CORNERD_API_KEY is sent as a bearer token."
+    )
     parser = argparse.ArgumentParser(description=description, epilog=epilog)
     parser.add_argument("-d", "--seconds", type=positive, default=5, help="of each run (5)")
     return parser
@@ -177,8 +203,9 @@ def main() -> int:
     parser.add_argument(
         "-c", "--connections", type=positive, action="append", help="repeat for more runs (64)"
     )
+    parser.add_argument("--points", choices=["json", "npy"], help="for /v1/track: send them so")
     options = parser.parse_args()
-    workload = Workload(options.url, find_photos(options.photos))
+    workload = Workload(options.url, find_photos(options.photos), options.points)
     print(f"{workload.url}, {len(workload.bodies)} bodies", flush=True)
     results = []
     for connections in options.connections or [64]:

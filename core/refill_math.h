@@ -33,11 +33,15 @@ SHARED_INLINE bool is_near_track(float track_x, float track_y, int x, int y, flo
     return across * across + down * down < reach_squared;
 }
 
-/* Returns is_near_track()'s reach, which the plan's spacing then covers. It is at least a pixel, or
- * every track would be found again. */
-static inline float plan_among_tracks(plan *layout, const options *settings)
+/* For is_near_track(). It is at least a pixel, or every track would be found again. */
+static inline float track_reach_squared(const options *settings)
 {
-    if (!layout->spacing) layout->spacing = layout->spacing_squared = 1;
     const double reach = fmax(settings->min_distance, 1);
     return (float)(reach * reach);
+}
+
+/* Makes the plan's spacing cover that reach. */
+static inline void plan_among_tracks(plan *layout)
+{
+    if (!layout->spacing) layout->spacing = layout->spacing_squared = 1;
 }

@@ -17,7 +17,6 @@ typedef struct detection {
     candidates pool;
     selection chosen;
     const track_buffer *tracks; /* to find corners among, or NULL */
-    float reach_squared;
 } detection;
 
 static detection detection_take(arena *scratch, const plan *layout)
@@ -56,7 +55,7 @@ static void scan_level(detection *memory, const level_view *level, const options
 }
 
 /* False if they leave no room for a corner. */
-static bool avoid_tracks(detection *memory)
+static bool avoid_tracks(detection *memory, float reach_squared)
 {
     const tracked_point *first = memory->tracks->points;
     const tracked_point *end = first + memory->tracks->count;
@@ -64,8 +63,7 @@ static bool avoid_tracks(detection *memory)
     for (const tracked_point *track = first; track < end; track++)
         room -= !track->lost;
     for (const tracked_point *track = first; room > 0 && track < end && !cancelled(); track++)
-        if (!track->lost)
-            selection_avoid(&memory->chosen, track->x, track->y, memory->reach_squared);
+        if (!track->lost) selection_avoid(&memory->chosen, track->x, track->y, reach_squared);
     return room > 0;
 }
 
@@ -74,7 +72,7 @@ static void choose_corners(detection *memory, const level_view *level, const opt
     selection *chosen = &memory->chosen;
     candidates *pool = &memory->pool;
     selection_start(chosen, level->grey.width, level->grey.height, level->quota);
-    if (memory->tracks && !avoid_tracks(memory)) return;
+    if (memory->tracks && !avoid_tracks(memory, track_reach_squared(settings))) return;
     if (chosen->layout->shortlists) {
         shortlist_fast(level, settings->fast_threshold, &memory->rows->fast, pool);
         candidates_offer(pool, chosen);
@@ -144,13 +142,12 @@ void cpu_detect(const cpu_operands *on, arena *scratch)
     plan layout = plan_for_detection(settings, &on->inputs[0], on->self->describing.map,
                                      on->self->inputs[1] != NULL);
     const operation *among = on->self->inputs[2];
-    const float reach_squared = among ? plan_among_tracks(&layout, settings) : 0;
+    if (among) plan_among_tracks(&layout);
     pyramid levels = pyramid_take(scratch, &layout);
     detection memory = detection_take(scratch, &layout);
     if (!scratch->memory) return;
 
     memory.tracks = among ? &among->result.tracks : NULL;
-    memory.reach_squared = reach_squared;
     pyramid_start(&levels, on->kernels, &on->inputs[0], &on->inputs[1]);
     const level_view *level = &levels.level;
     features *out = &on->self->result.features.found;

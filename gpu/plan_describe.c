@@ -1,3 +1,4 @@
+#include "core/refill_math.h"
 #include "gpu/dense.h"
 #include "gpu/describe.h"
 #include "gpu/planning.h"
@@ -89,8 +90,9 @@ placement plan_detect(struct batch *batch, const gpu_operands *on)
     const options *settings = on->self->describing.settings;
     if (detector_of(settings)->response == RESPONSE_SIFT) return plan_detect_sift(batch, on);
     lens_map map;
-    const plan shape = plan_for_detection(settings, &on->inputs[0]->picture,
-                                          place_clearance(batch, on, &map), on->inputs[1] != NULL);
+    plan shape = plan_for_detection(settings, &on->inputs[0]->picture,
+                                    place_clearance(batch, on, &map), on->inputs[1] != NULL);
+    if (on->inputs[2]) plan_among_tracks(&shape);
     describe_record record = begin_record(batch, on, &shape);
     record.fits_parabola = settings->subpixel && detector_of(settings)->response == RESPONSE_FAST;
     record.has_angles = corners_are_oriented(settings);

@@ -1,9 +1,12 @@
+#include "core/refill_math.h"
 #include "gpu/planning.h"
+#include "gpu/refill.h"
 
 enum {
     /* Noise gives a candidate for about every twelfth pixel. Only ties give many more. */
     SPARE_CANDIDATES = 1 << 18,
     PIXELS_PER_CANDIDATE = 8,
+    PIXELS_PER_AVOIDING_THREAD = 32,
     SHORTEST_STRIP = 12,
     LONGEST_STRIP = 64
 };
@@ -24,6 +27,18 @@ static int strip_rows(const struct batch *batch, const rect *bounds)
     return divide_up(height, SCORE_WARPS * divide_up(height, SCORE_WARPS * longest));
 }
 
+/* A table for lists of up to `count` points by place. */
+static uint32_t *plan_buckets(struct batch *batch, size_t count, size_t area, int spacing_squared,
+                              uint32_t *mask)
+{
+    const size_t cells = area / (4 * (size_t)spacing_squared);
+    size_t buckets = 1;
+    while (buckets < min_size(4 * count, 2 * cells))
+        buckets *= 2;
+    *mask = (uint32_t)buckets - 1;
+    return batch_scratch(batch, buckets * sizeof(uint32_t));
+}
+
 static void plan_selection(struct batch *batch, const plan *shape, level_record *level)
 {
     const size_t area = area_of(&level->allowed.bounds);
@@ -35,14 +50,9 @@ static void plan_selection(struct batch *batch, const plan *shape, level_record 
     level->chosen_capacity = (int)chosen;
     if (shape->spacing || shape->grid_columns)
         level->links = batch_scratch(batch, chosen * sizeof *level->links);
-    if (!shape->spacing) return;
-
-    const size_t cells = area / (4 * (size_t)shape->spacing_squared);
-    size_t buckets = 1;
-    while (buckets < min_size(4 * chosen, 2 * cells))
-        buckets *= 2;
-    level->buckets = batch_scratch(batch, buckets * sizeof *level->buckets);
-    level->bucket_mask = (uint32_t)buckets - 1;
+    if (shape->spacing)
+        level->buckets =
+            plan_buckets(batch, chosen, area, shape->spacing_squared, &level->bucket_mask);
 }
 
 static void plan_levels(struct batch *batch, const gpu_operands *on, const plan *shape,
@@ -77,6 +87,9 @@ static void plan_levels(struct batch *batch, const gpu_operands *on, const plan 
             .upsample = shape->upsample,
         };
         plan_selection(batch, shape, level);
+        if (on->inputs[2] && shape->grid_columns)
+            level->tracks_in_cells = batch_scratch(
+                batch, (size_t)shape->grid_columns * (size_t)shape->grid_rows * sizeof(int));
         const int expected =
             shape->shortlists ? 3 * level->quota : (int)(level->candidate_capacity / 16);
         level->rescore_blocks = 1 + expected / RESCORE_THREADS;
@@ -129,6 +142,25 @@ static void queue_level(struct batch *batch, const plan *shape, const level_reco
     if (shape->grid_columns) batch_queue(batch, STAGE_GRID, record, 1, 1);
 }
 
+static void queue_avoiding(struct batch *batch, const gpu_operands *on, const level_record *level,
+                           const level_record *in_table)
+{
+    const size_t tracks = (size_t)on->self->inputs[2]->result.tracks.capacity;
+    if (!tracks || !level->candidate_capacity) return;
+    const size_t area = image_area(&level->pixels);
+    avoid_record record = {
+        .level = in_table,
+        .tracks = on->inputs[2]->tracks,
+        .reach_squared = track_reach_squared(on->self->describing.settings),
+        .links = batch_scratch(batch, tracks * sizeof(uint32_t)),
+        .blocks = 1 + (int)min_size(area / PIXELS_PER_AVOIDING_THREAD / AVOID_THREADS, UINT8_MAX),
+    };
+    record.buckets = plan_buckets(batch, tracks, area, level->spacing_squared, &record.bucket_mask);
+    const void *placed = batch_record(batch, &record, sizeof record);
+    batch_queue(batch, STAGE_LIST_TRACKS, placed, 1, 1);
+    batch_queue(batch, STAGE_AVOID_TRACKS, placed, record.blocks, 1);
+}
+
 const level_record *plan_levels_and_selection(struct batch *batch, const gpu_operands *on,
                                               const plan *shape)
 {
@@ -138,5 +170,27 @@ const level_record *plan_levels_and_selection(struct batch *batch, const gpu_ope
         batch_record(batch, levels, (size_t)shape->level_count * sizeof *levels);
     for (int depth = 0; depth < shape->level_count; depth++)
         queue_level(batch, shape, &levels[depth], &records[depth]);
+    if (on->inputs[2]) queue_avoiding(batch, on, levels, records);
     return records;
+}
+
+placement plan_thin(struct batch *batch, const gpu_operands *on)
+{
+    const thinning *rule = &on->self->thin;
+    const size_t capacity = (size_t)on->self->result.tracks.capacity;
+    thin_record record = {
+        .kept = {.pixels = {.width = rule->width, .height = rule->height},
+                 .chosen_capacity = (int)capacity,
+                 .spacing = rule->spacing,
+                 .spacing_squared = rule->squared},
+        .from = on->inputs[0]->tracks,
+        .to = batch_result(batch, capacity * sizeof(tracked_point)),
+    };
+    level_record *kept = &record.kept;
+    kept->chosen = batch_scratch(batch, capacity * sizeof *kept->chosen);
+    kept->links = batch_scratch(batch, capacity * sizeof *kept->links);
+    kept->buckets =
+        plan_buckets(batch, capacity, image_area(&kept->pixels), rule->squared, &kept->bucket_mask);
+    batch_queue(batch, STAGE_THIN, batch_record(batch, &record, sizeof record), 1, 1);
+    return (placement){.tracks = {record.from.count, record.to}};
 }

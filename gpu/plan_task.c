@@ -32,17 +32,10 @@ static void collect_match_counts(const struct batch *batch, const placement *pla
                 preview_count(self->inputs[0]) * preview_count(self->inputs[1]), sizeof(uint16_t));
 }
 
-static placement leave_to_the_cpu(struct batch *batch, const gpu_operands *on)
-{
-    (void)on;
-    batch->used.overflow = OVERFLOW_OTHER;
-    return (placement){0};
-}
-
 static void collect_tracks(const struct batch *batch, const placement *placed, operation *self)
 {
     track_buffer *out = &self->result.tracks;
-    out->count = track_start_count(self);
+    out->count = track_start_count(self->kind == OPERATION_THIN ? self->inputs[0] : self);
     copy_result(batch, out->points, placed->tracks.points, out->count, sizeof(tracked_point));
 }
 
@@ -68,7 +61,7 @@ static const struct {
     [OPERATION_MATCH] = {STAGE_MATCH_CLEAR, plan_match, collect_matches},
     [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
     [OPERATION_TRACK] = {STAGE_TRACK_SMALL, plan_track, collect_tracks},
-    [OPERATION_THIN] = {STAGE_MASK, leave_to_the_cpu, NULL},
+    [OPERATION_THIN] = {STAGE_THIN, plan_thin, collect_tracks},
 };
 
 static placement plan_operation(struct batch *batch, const gpu_operands *on)

@@ -62,9 +62,10 @@ bool plan_can_decode(const jpeg_layout *layout);
 image plan_decode(struct batch *batch, const jpeg_layout *layout, const image *upright,
                   task_report *report);
 
-/* plan_detect.c. It returns shape->level_count levels. */
+/* plan_detect.c. The first returns shape->level_count levels. */
 const level_record *plan_levels_and_selection(struct batch *batch, const gpu_operands *on,
                                               const plan *shape);
+gpu_method plan_thin;
 
 /* plan_describe.c */
 gpu_method plan_detect, plan_describe, plan_dense;

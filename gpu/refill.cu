@@ -19,16 +19,16 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) thin_kernel(tile_list list
 {
     __shared__ ranking_memory memory;
     const thin_record &record = my_tile<thin_record>(list).record;
-    const int count = *record.count;
+    const int count = *record.from.count;
     clear_chosen(record.kept);
     for (int first = 0, kept = 0; first < count; first += RANKING_THREADS) {
         const int index = first + thread_index();
-        const bool is_alive = index < count && !record.from[index].lost;
-        const uint64_t key = is_alive ? key_of(record.from[index], record.kept.pixels) : 0;
+        const bool is_alive = index < count && !record.from.points[index].lost;
+        const uint64_t key = is_alive ? key_of(record.from.points[index], record.kept.pixels) : 0;
         memory.chunk[thread_index()] = key;
         const bool survives = choose_spaced(record.kept, memory, memory.chunk, is_alive, kept);
         if (index < count)
-            record.to[index] = is_alive && !survives ? crowded_out() : record.from[index];
+            record.to[index] = is_alive && !survives ? crowded_out() : record.from.points[index];
     }
 }
 
@@ -45,8 +45,8 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) list_tracks_kernel(tile_li
     __syncthreads();
 
     int mine = 0;
-    for (int i = thread_index(); i < *record.count; i += RANKING_THREADS) {
-        const tracked_point track = record.tracks[i];
+    for (int i = thread_index(); i < *record.tracks.count; i += RANKING_THREADS) {
+        const tracked_point track = record.tracks.points[i];
         if (track.lost) continue;
         const uint64_t key = key_of(track, level.pixels);
         const uint32_t bucket = neighbourhood(level, key).own_cell & record.bucket_mask;
@@ -70,7 +70,7 @@ DEVICE_INLINE bool nears_a_track(const avoid_record &record, const neighbourhood
         UNROLL
         for (uint32_t &link : next) {
             if (!link) continue;
-            const tracked_point &track = record.tracks[link - 1];
+            const tracked_point &track = record.tracks.points[link - 1];
             is_near |= is_near_track(track.x, track.y, place.x, place.y, record.reach_squared);
             link = record.links[link - 1];
         }

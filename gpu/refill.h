@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/detect.h"
+#include "gpu/flow.h"
 
 enum {
     AVOID_THREADS = 256
@@ -9,15 +10,13 @@ enum {
 
 typedef struct thin_record {
     level_record kept; /* only its size, its spacing and its lists of the chosen */
-    const int *count;
-    const tracked_point *from;
+    device_tracks from;
     tracked_point *to;
 } thin_record;
 
 typedef struct avoid_record {
     const level_record *level;
-    const int *count;
-    const tracked_point *tracks;
+    device_tracks tracks;
     float reach_squared;
     uint32_t *buckets, *links; /* lists of the tracks by place, as the level has of its chosen */
     uint32_t bucket_mask;

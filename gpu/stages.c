@@ -9,6 +9,7 @@
 #include "gpu/jpeg/decoder.h"
 #include "gpu/match.h"
 #include "gpu/prepare.h"
+#include "gpu/refill.h"
 #include "gpu/sift.h"
 
 typedef struct stage_entry {
@@ -50,6 +51,8 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_SIFT_FIRST_OCTAVE] = {"sift first octave", launch_sift_first_octave},
     [STAGE_SIFT_OCTAVE] = {"sift octave", launch_sift_octave},
     [STAGE_SIFT_EXTREMA] = {"sift extrema", launch_sift_extrema},
+    [STAGE_LIST_TRACKS] = {"list tracks", launch_list_tracks},
+    [STAGE_AVOID_TRACKS] = {"avoid tracks", launch_avoid_tracks},
     [STAGE_SELECT] = {"select", launch_select},
     [STAGE_SIFT_CELLS] = {"sift cells", launch_sift_cells},
     [STAGE_GRID] = {"grid", launch_grid},
@@ -68,6 +71,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_TRACK_LARGE] = {"track large", launch_track_large},
     [STAGE_TRACK_HUGE] = {"track huge", launch_track_huge},
     [STAGE_TRACK_ANY] = {"track any", launch_track_any},
+    [STAGE_THIN] = {"thin", launch_thin},
     [STAGE_BOX_SUMS] = {"box sums", launch_box_sums},
     [STAGE_DENSE] = {"dense", launch_dense},
     [STAGE_MATCH_CLEAR] = {"match clear", launch_match_clear},

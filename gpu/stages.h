@@ -40,6 +40,8 @@ typedef enum stage {
     STAGE_SIFT_FIRST_OCTAVE,
     STAGE_SIFT_OCTAVE, /* likewise, one for each further octave */
     STAGE_SIFT_EXTREMA = STAGE_SIFT_FIRST_OCTAVE + SIFT_MAX_OCTAVES,
+    STAGE_LIST_TRACKS,
+    STAGE_AVOID_TRACKS,
     STAGE_SELECT,
     STAGE_SIFT_CELLS,
     STAGE_GRID,
@@ -58,6 +60,7 @@ typedef enum stage {
     STAGE_TRACK_LARGE,
     STAGE_TRACK_HUGE,
     STAGE_TRACK_ANY,
+    STAGE_THIN,
     STAGE_BOX_SUMS,
     STAGE_DENSE,
     STAGE_MATCH_CLEAR,

@@ -66,6 +66,14 @@ def test_wrk_measures_a_route(url, photos, route):
     )
 
 
+@pytest.mark.parametrize(("query", "points"), [("refill=true", "json"), ("format=npz", "npy")])
+def test_wrk_measures_tracking(url, photos, query, points):
+    frames = [photos / "b.jpeg"] * 2
+    result = run("load.py", f"{url}/v1/track?{query}", *frames, "--points", points, "-d1", "-c2")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"0 error replies, 0 socket errors, 0 wrong of [1-9]", result.stdout)
+
+
 def test_wrk_reports_wrong_replies(fickle_url, photos):
     result = run("load.py", fickle_url, photos, "-d", "1", "-c", "1")
     assert result.returncode == 1

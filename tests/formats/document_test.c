@@ -21,7 +21,9 @@ static void describe_longest(document *doc, element_kind kind, int width)
     const uint16_t sizes[] = {pack_size(MOST_SIZE), pack_size(MOST_SIZE), pack_size(MOST_SIZE)};
     static const uint8_t zeros[MAX_DESCRIPTOR_BYTES];
     static const keypoint owners[ROWS];
-    const void *const rows[] = {decimals, scores, reals, integers, shorts, sizes, zeros, zeros};
+    static const uint8_t losses[] = {LOSS_INCONSISTENT, LOSS_INCONSISTENT, LOSS_INCONSISTENT};
+    const void *const rows[] = {decimals, scores, reals,  integers, shorts,
+                                sizes,    zeros,  losses, zeros};
     document_open_list(doc, "results");
     document_open_object(doc, NULL);
     document_table(
@@ -53,6 +55,13 @@ START_TEST(the_measured_room_is_enough)
         json_decref(parsed);
         free(buffer);
     }
+}
+END_TEST
+
+START_TEST(every_loss_has_room_for_its_name)
+{
+    for (loss why = LOSS_NONE + 1; why < LOSS_COUNT; why++)
+        ck_assert_uint_le(strlen(loss_name(why)), LOSS_NAME_CHARS);
 }
 END_TEST
 
@@ -106,6 +115,7 @@ SUITE(document)
 {
     TCase *tests = suite_case(suite, "document");
     tcase_add_loop_test(tests, the_measured_room_is_enough, 0, ELEMENT_BYTE + 1);
+    tcase_add_test(tests, every_loss_has_room_for_its_name);
     tcase_add_test(tests, json_has_this_exact_shape);
     tcase_add_test(tests, any_bytes_make_a_valid_problem);
 }
