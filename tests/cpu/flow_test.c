@@ -1,6 +1,6 @@
 /* Tracking against the truth, on views of a scene that is known at every real position. */
 #include "tests/cancel/polls.h"
-#include "tests/support/fixture.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 enum {
@@ -230,6 +230,27 @@ START_TEST(tracking_stops_between_points)
 }
 END_TEST
 
+/* The back ends are compared on these, which proves little if every point is lost. */
+START_TEST(the_scenarios_meet_every_outcome)
+{
+    int outcomes[LOSS_COUNT] = {0}, all = 0;
+    for (const scenario *which = scenarios; which < scenarios + scenario_count; which++) {
+        for (int seed = 0; seed < which->seeds && strstr(which->name, "flow"); seed++) {
+            fixture *one = scenario_fixture(which, seed);
+            fixture_run_at(one, SIMD_NONE);
+            const operation *last = &one->task.operations[one->task.count - 1];
+            for (int i = 0; last->kind == OPERATION_TRACK && i < last->result.tracks.count;
+                 i++, all++)
+                outcomes[last->result.tracks.points[i].lost]++;
+            fixture_destroy(one);
+        }
+    }
+    for (int why = 0; why <= LOSS_INCONSISTENT; why++)
+        ck_assert_msg(outcomes[why] >= 10, "loss %d: only %d of %d", why, outcomes[why], all);
+    ck_assert_int_gt(outcomes[LOSS_NONE], all / 5);
+}
+END_TEST
+
 SUITE(cpu_flow)
 {
     TCase *tests = suite_case(suite, "truth");
@@ -240,4 +261,5 @@ SUITE(cpu_flow)
     tcase_add_test(tests, another_scene_fails_the_checks);
     tcase_add_test(tests, each_loss_has_its_reason_and_moves_no_other_row);
     tcase_add_test(tests, tracking_stops_between_points);
+    tcase_add_test(tests, the_scenarios_meet_every_outcome);
 }

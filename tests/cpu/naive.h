@@ -24,4 +24,7 @@ void naive_equalize(const image *picture, const equalization *how);
 
 void naive_sift(const image *grey, const options *settings, fixture_input *input);
 
+/* The inputs have their features already. */
+void naive_flow(fixture *self);
+
 void naive_run(fixture *self);

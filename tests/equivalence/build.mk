@@ -3,7 +3,8 @@ TEST_SOURCES += tests/equivalence/match_trial.c
 AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_RUN ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
 STANDALONE_SOURCES := tests/equivalence/standalone.c $(wildcard core/*.c cpu/*.c cpu/simd/*.c) \
-	$(addprefix tests/support/,pictures.c fixture_parts.c scenarios.c fixture.c fixture_compare.c)
+	$(addprefix tests/support/,pictures.c fixture_parts.c scenarios.c fixture.c fixture_compare.c \
+		fixture_flow.c)
 
 $(BUILD)/equivalence: $(call objects,$(STANDALONE_SOURCES))
 	$(LINK) $^ -lm -pthread -o $@

@@ -1,4 +1,5 @@
-/* Pyramids that a device keeps. A twin that lies shows whether the device read it. */
+/* Tracking at the device's limits, and the pyramids that it keeps. A twin that lies shows whether
+ * the device read it. */
 #include "gpu/gpu.h"
 #include "tests/support/fixture.h"
 #include "tests/support/gpu_device.h"
@@ -73,6 +74,23 @@ START_TEST(a_long_sequence_pushes_nothing_out_of_the_cache)
 }
 END_TEST
 
+/* Tracks on the CPU into ends[0], and on the device into ends[1], which must be the same. */
+static void track_on_both(image from, image to, tracking rule, flow_starts starts,
+                          tracked_point *const ends[2])
+{
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        struct task task = {0};
+        const operation *first = task_recall_pyramid(&task, from, rule, 0, false);
+        const operation *second = task_recall_pyramid(&task, to, rule, 0, false);
+        task_track(&task, first, second, NULL, rule, starts, ends[on_gpu]);
+        if (on_gpu)
+            run(test_gpu(), &task);
+        else
+            run_task_at(SIMD_NONE, &task);
+    }
+    ck_assert_mem_eq(ends[0], ends[1], (size_t)starts.count * sizeof(tracked_point));
+}
+
 START_TEST(every_one_of_many_points_gets_its_row)
 {
     static float points[MANY_POINTS][2];
@@ -80,18 +98,36 @@ START_TEST(every_one_of_many_points_gets_its_row)
     picture_paint(&SCENE, PICTURE_SCENE, 1);
     for (int i = 0; i < MANY_POINTS; i++)
         points[i][0] = points[i][1] = i % 3333 == 6 ? (float)i / 200 : -1;
-    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
-        struct task task = {0};
-        const operation *pyramid = task_recall_pyramid(&task, SCENE, RULE, 0, false);
-        const flow_starts starts = {.count = MANY_POINTS, .points = (const float(*)[2])points};
-        task_track(&task, pyramid, pyramid, NULL, RULE, starts, ends[on_gpu]);
-        if (on_gpu)
-            run(test_gpu(), &task);
-        else
-            run_task_at(SIMD_NONE, &task);
-    }
+    const flow_starts starts = {.count = MANY_POINTS, .points = (const float(*)[2])points};
+    track_on_both(SCENE, SCENE, RULE, starts, (tracked_point *[]){ends[0], ends[1]});
     ck_assert_int_eq(ends[1][MANY_POINTS - 1].lost, LOSS_NONE);
-    ck_assert_mem_eq(ends[0], ends[1], sizeof *ends);
+}
+END_TEST
+
+/* Unchecked tracks of so small a window go astray, each in a way that depends on every level. */
+START_TEST(the_deepest_pyramid_equals_the_cpus)
+{
+    enum {
+        LEAST_SIDE = ((MIN_FLOW_WINDOW - 1) << (MAX_FLOW_LEVELS - 1)) + 1,
+        COUNT = 60
+    };
+    static uint8_t pixels[LEAST_SIDE + 2][LEAST_SIDE];
+    picture_paint(&(image){*pixels, LEAST_SIDE, LEAST_SIDE, LEAST_SIDE + 2, 1}, PICTURE_SCENE, 1);
+    const image from = {pixels[0], LEAST_SIDE, LEAST_SIDE, LEAST_SIDE, 1};
+    const image to = {pixels[2], LEAST_SIDE, LEAST_SIDE, LEAST_SIDE, 1};
+    const tracking rule = {MIN_FLOW_WINDOW, MAX_FLOW_LEVELS, 0, 0};
+    ck_assert_int_eq(pyramid_shape_for(&from, rule).levels, MAX_FLOW_LEVELS);
+    float points[COUNT][2];
+    for (int i = 0; i < 2 * COUNT; i++)
+        points[i / 2][i % 2] = (float)(i * 397 % LEAST_SIDE);
+    tracked_point ends[2][COUNT];
+    track_on_both(from, to, rule,
+                  (flow_starts){.count = COUNT, .points = (const float(*)[2])points},
+                  (tracked_point *[]){ends[0], ends[1]});
+    int found = 0;
+    for (int i = 0; i < COUNT; i++)
+        found += !ends[1][i].lost;
+    ck_assert_int_gt(found, COUNT / 10);
 }
 END_TEST
 
@@ -102,4 +138,5 @@ SUITE(gpu_flow)
     tcase_add_test(tests, a_pyramid_is_kept_until_its_last_use);
     tcase_add_test(tests, a_long_sequence_pushes_nothing_out_of_the_cache);
     tcase_add_test(tests, every_one_of_many_points_gets_its_row);
+    tcase_add_test(tests, the_deepest_pyramid_equals_the_cpus);
 }

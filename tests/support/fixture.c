@@ -244,6 +244,7 @@ struct task *fixture_task(fixture *self)
     for (int i = 0; i < self->matching_count; i++)
         task_match(&self->task, self->finders[0], self->finders[1], fixture_rule(self, i),
                    self->matchings[i].matches);
+    if (self->flow.hop_count) add_flow_operations(self);
     return &self->task;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/task.h"
 #include "cpu/cpu.h"
+#include "tests/support/fixture_flow.h"
 #include "tests/support/pictures.h"
 #include "tests/support/random.h"
 
@@ -53,6 +54,7 @@ typedef struct fixture {
     int input_count, matching_count;
     fixture_input inputs[MAX_FIXTURE_INPUTS];
     fixture_matching matchings[MAX_FIXTURE_MATCHINGS];
+    fixture_flow flow;
 
     struct task task;
     const operation *finders[MAX_FIXTURE_INPUTS];

@@ -130,6 +130,7 @@ static bool results_differ(const fixture *want, const fixture *got, char *report
         if (matches_differ(&want->matchings[i], &got->matchings[i],
                            (size_t)want->inputs[0].found.count, report))
             return true;
+    if (flows_differ(&want->flow, &got->flow, report, REPORT_BYTES)) return true;
     for (int i = 0; i < want->buffer_count; i++) {
         const fixture_buffer *buffer = &got->buffers[i];
         if (guards_broken(&want->buffers[i], report) || guards_broken(buffer, report)) return true;

@@ -472,6 +472,10 @@ const scenario scenarios[] = {
     {"sift_crowded", sift_crowded_scenario, 4},
     {"sift_pipeline", sift_pipeline_scenario, 16},
     {"sift_points", sift_points_scenario, 12},
+    {"flow", flow_scenario, 48},
+    {"flow_window", flow_window_scenario, 32},
+    {"flow_warp", flow_warp_scenario, 16},
+    {"flow_deep", flow_deep_scenario, 4},
 };
 const int scenario_count = (int)ARRAY_LEN(scenarios);
 
