@@ -201,16 +201,29 @@ SHARED_INLINE float covariance(int count, int64_t products, int a, int b)
     return (float)(count * products - (int64_t)a * b);
 }
 
-/* Of 1 to 2^64. The device corrects its own estimates, which rounds correctly in that range and
- * spares the branches for other values. */
+/* These two take 1 to 2^100. On the device they are the compiler's own correctly rounded sequences,
+ * without the branches that it adds for other values. */
 SHARED_INLINE float reciprocal(float value)
 {
+#ifdef __CUDA_ARCH__
+    float estimate;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(value));
+    return fmaf(fmaf(-value, estimate, 1), estimate, estimate);
+#else
     return 1 / value;
+#endif
 }
 
 SHARED_INLINE float root_of(float value)
 {
+#ifdef __CUDA_ARCH__
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(value));
+    const float estimate = value * inverse;
+    return fmaf(fmaf(-estimate, estimate, value), inverse * 0.5F, estimate);
+#else
     return sqrtf(value);
+#endif
 }
 
 /* A step is `gain` times the moved window's centred products with the gradients, over its spread,
