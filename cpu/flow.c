@@ -20,7 +20,7 @@ typedef struct leg {
     float correlation;
 } leg;
 
-/* Improves `way->motion`, which is in this level's pixels. */
+/* Improves `way->motion`, which is in this level's pixels, or fails and leaves it as it was. */
 static loss search_level(const follower *self, int level, leg *way)
 {
     const image *from = &self->pyramids[way->is_backward][level];
@@ -46,8 +46,8 @@ static loss search_level(const follower *self, int level, leg *way)
         self->kernels->compare_window(to, compared, &self->template, sums.count, &moved);
         if (moved.variance <= 0) return LOSS_FLAT;
         goes_on = search_advance(&search, solver_step(&solver, &moved), level);
-        way->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
     }
+    way->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
     if (!level && !way->is_backward) {
         const int64_t products = self->kernels->window_products(to, compared, &self->template);
         way->correlation = solver_correlation(

@@ -15,7 +15,7 @@ DEVICE_INLINE image level_of(const device_pyramid &pyramid, int level)
             halved(pyramid.width, level), halved(pyramid.height, level), 1};
 }
 
-/* Improves `way.motion`, which is in this level's pixels. */
+/* Improves `way.motion`, which is in this level's pixels, or fails and leaves it as it was. */
 template <class Window>
 DEVICE_INLINE loss search_level(Window &window, const track_record &record, int level, leg &way,
                                 bool is_wanted)
@@ -41,13 +41,15 @@ DEVICE_INLINE loss search_level(Window &window, const track_record &record, int 
         moves = moves && touches && moved.variance > 0;
         if (moves) compared = search.origin;
     }
-    way.motion = {search.origin.x - origin.x, search.origin.y - origin.y};
     if (!level && !way.is_backward) {
         const float both = covariance(sums.count, window.products(to, compared), sums.t, moved.m);
         way.correlation = solver_correlation(&solver, both, fmaxf(moved.variance, 1));
     }
     if (!has_texture) return LOSS_FLAT;
-    return !touches ? LOSS_LEFT : moved.variance > 0 ? LOSS_NONE : LOSS_FLAT;
+    if (!touches) return LOSS_LEFT;
+    if (moved.variance <= 0) return LOSS_FLAT;
+    way.motion = {search.origin.x - origin.x, search.origin.y - origin.y};
+    return LOSS_NONE;
 }
 
 template <class Window>

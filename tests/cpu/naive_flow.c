@@ -132,8 +132,8 @@ static loss search_level(way *self, int level)
         self->correlation =
             solver_correlation(&solver, (float)(sums.count * mt - m * sums.t), found.variance);
         goes_on = search_advance(&search, solver_step(&solver, &found), level);
-        self->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
     }
+    self->motion = (flow_vector){search.origin.x - origin.x, search.origin.y - origin.y};
     return LOSS_NONE;
 }
 
