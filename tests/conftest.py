@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from cornerd import Client
 from processes import BINARY, SAMPLE_PHOTO, Server
+from relay import Relay
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +40,18 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def url(server):
     return server.url
+
+
+@pytest.fixture
+def client(url):
+    with Client(url) as connected:
+        yield connected
+
+
+@pytest.fixture
+def relay(server):
+    with Relay(server) as running:
+        yield running
 
 
 @pytest.fixture

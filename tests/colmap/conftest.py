@@ -1,9 +1,7 @@
 import pytest
 
 import scenes
-from cornerd import Client, client
 from processes import free_port
-from relay import Relay
 from workspaces import NAMES
 
 
@@ -11,19 +9,7 @@ from workspaces import NAMES
 def no_default_server(monkeypatch):
     """Whatever runs on this machine's usual port is not the tests' to call."""
     monkeypatch.delenv("CORNERD_URL", raising=False)
-    monkeypatch.setattr(client, "DEFAULT_URL", f"http://127.0.0.1:{free_port()}")
-
-
-@pytest.fixture
-def methods(url):
-    with Client(url) as connected:
-        yield connected
-
-
-@pytest.fixture
-def relay(server):
-    with Relay(server) as running:
-        yield running
+    monkeypatch.setattr("cornerd.client.DEFAULT_URL", f"http://127.0.0.1:{free_port()}")
 
 
 @pytest.fixture(scope="session")

@@ -24,16 +24,16 @@ from workspaces import NAMES, keypoint_table, listed, match_list, matrices, pair
 SIFT = DETECTION["sift"] | {"max_corners": 1000}
 
 
-def test_the_files_hold_the_servers_answers(arguments, methods, photos, workspace, capsys):
+def test_the_files_hold_the_servers_answers(arguments, client, photos, workspace, capsys):
     assert main(arguments) == 0
-    first, second = (methods.features(photos / name, **SIFT) for name in NAMES[:2])
+    first, second = (client.features(photos / name, **SIFT) for name in NAMES[:2])
     table = keypoint_table(workspace, "1.jpg")
     shapes = np.column_stack([first.corners + 0.5, first.sizes / 2, np.radians(first.angles)])
     np.testing.assert_allclose(table[:, :4], shapes, atol=0.001)
     np.testing.assert_array_equal(table[:, 4:], first.descriptors)
     matches = match_list(workspace)
     assert len(matches) == 6
-    np.testing.assert_array_equal(matches["1.jpg", "2.jpg"], methods.match(first, second).matches)
+    np.testing.assert_array_equal(matches["1.jpg", "2.jpg"], client.match(first, second).matches)
     printed = capsys.readouterr()
     steps = [line.split()[1] for line in printed.out.splitlines()]
     assert steps == ["feature_importer", "matches_importer", "mapper"]
@@ -56,13 +56,13 @@ def test_the_script_suits_the_colmap_that_runs_it(switch, arguments, workspace, 
     assert called.splitlines() == [" ".join(words) for words in printed]
 
 
-def test_orb_corners_of_one_spot_become_one_keypoint(arguments, methods, photos, workspace):
+def test_orb_corners_of_one_spot_become_one_keypoint(arguments, client, photos, workspace):
     def distances(a, b):
         return np.linalg.norm(a[:, None] - b, axis=2)
 
     assert main([*arguments, "--detector", "orb", "--window", "1"]) == 0
     orb = DETECTION["orb"] | {"max_corners": 1000}
-    raw = methods.match(*(methods.features(photos / name, **orb) for name in NAMES[:2]))
+    raw = client.match(*(client.features(photos / name, **orb) for name in NAMES[:2]))
     first, second = (keypoint_table(workspace, name)[:, :2] - 0.5 for name in NAMES[:2])
     assert len(first) < 0.9 * len(raw.a)
     assert np.sort(distances(first, first))[:, 1].min() > 0.998
@@ -312,6 +312,18 @@ def test_deep_photos_reach_colmap_in_8_bits(arguments, photos, workspace, views)
         assert copy.dtype == np.uint8
         assert (np.atleast_3d(copy) == np.atleast_3d(pixels)).all()
         assert (photos / name).read_bytes() == before[name]
+
+
+def test_a_narrow_range_is_reported_once_and_can_be_stretched(url, workspace, views, capsys):
+    (thermal := workspace.with_name("thermal")).mkdir()
+    for number, view in enumerate(views):
+        cv2.imwrite(str(thermal / f"{number}.png"), view.astype(np.uint16) + 7000 + number)
+    arguments = [str(thermal), str(workspace), "--url", url, "--max-corners", "1000"]
+    assert main(arguments) == 1
+    assert capsys.readouterr().err.count("narrow-range") == 1
+    assert main([*arguments, "--range", "7000,7255"]) == 0
+    copy = cv2.imread(str(workspace / "photo-links/0.png"), cv2.IMREAD_GRAYSCALE)
+    np.testing.assert_array_equal(copy, views[0])
 
 
 def test_failures_are_one_line(arguments, photos, workspace, capsys):

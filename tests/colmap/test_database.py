@@ -35,10 +35,10 @@ def offsets_from_lines(a, b, fundamental):
     return (lines * b).sum(axis=1) / np.hypot(*lines[:, :2].T)
 
 
-def test_it_holds_the_servers_answers(arguments, methods, photos, workspace, capsys):
+def test_it_holds_the_servers_answers(arguments, client, photos, workspace, capsys):
     assert main(arguments) == 0
     sift = DETECTION["sift"] | {"max_corners": 1000}
-    first, second = (methods.features(photos / name, **sift) for name in NAMES[:2])
+    first, second = (client.features(photos / name, **sift) for name in NAMES[:2])
     turned = first.sizes / 2 * np.exp(1j * np.radians(first.angles))
     frames = [first.corners + 0.5, turned.real, -turned.imag, turned.imag, turned.real]
     keypoints = matrices(workspace, "keypoints", "<f4")
@@ -46,7 +46,7 @@ def test_it_holds_the_servers_answers(arguments, methods, photos, workspace, cap
     descriptors = matrices(workspace, "descriptors", "u1")
     np.testing.assert_array_equal(descriptors["1.jpg"], first.descriptors)
     assert list(keypoints) == list(descriptors) == NAMES
-    found = methods.match(first, second, model="fundamental")
+    found = client.match(first, second, model="fundamental")
     matches, inliers = (
         matrices(workspace, table, "<u4")["1.jpg", "2.jpg"]
         for table in ("matches", "two_view_geometries")

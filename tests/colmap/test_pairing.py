@@ -62,11 +62,11 @@ def test_neighbours_close_the_loop_that_a_window_leaves_open(ring, arguments, wo
 
 @pytest.mark.parametrize("detector", ["sift", "orb"])
 def test_blocks_of_previews_choose_as_one_call_does(
-    detector, ring, url, methods, tmp_path, monkeypatch
+    detector, ring, url, client, tmp_path, monkeypatch
 ):
     (ring / "12.jpg").write_bytes((ring / "3.jpg").read_bytes())
     names = [*RING, "12.jpg"]
-    expected = methods.pairs(
+    expected = client.pairs(
         [ring / name for name in names], neighbors=6, match_neighbors=False, **DETECTION[detector]
     )
     assert max(map(len, expected.features)) > neighbors.PREVIEW_CORNERS

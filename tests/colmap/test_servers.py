@@ -88,9 +88,8 @@ def test_calls_keep_to_a_servers_limits(limit, run, url, start_server):
     assert run("--url", small.url, *flags) == run("--url", url, *flags)
 
 
-def test_a_call_that_proves_too_large_is_split(run, url, relay):
-    relay.intercept = lambda route: (
-        refusal(413, "too-large") if relay.routes.count("pairs") == 1 else None
-    )
+@pytest.mark.parametrize("problem", [(413, "too-large"), (504, "deadline")], ids=str)
+def test_a_call_that_proves_too_large_is_split(problem, run, url, relay):
+    relay.intercept = lambda route: refusal(*problem) if relay.routes.count("pairs") == 1 else None
     assert run("--url", relay.url, "--jobs", "1") == run("--url", url)
     assert relay.routes.count("pairs") == 4

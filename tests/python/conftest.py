@@ -1,19 +1,6 @@
 import pytest
 
-from cornerd import Client, Engine
-from relay import Relay
-
-
-@pytest.fixture
-def client(url):
-    with Client(url) as connected:
-        yield connected
-
-
-@pytest.fixture
-def relay(server):
-    with Relay(server) as running:
-        yield running
+from cornerd import Engine
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,6 @@
 import argparse
 import functools
 import sqlite3
-import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +19,7 @@ from cornerd.colmap.export import Export, refuse_old_database
 from cornerd.colmap.matching import Matcher
 from cornerd.colmap.neighbors import likeliest_partners
 from cornerd.colmap.photos import DETECTION, Detector, Photo, find_masks
-from cornerd.colmap.reports import CannotExportError, report, some_of
+from cornerd.colmap.reports import CannotExportError, report, some_of, warnings_reported
 from cornerd.colmap.servers import DEFAULT_JOBS, Servers
 from cornerd.colmap.store import Store
 from cornerd.colmap.workspace import Workspace, safe_name
@@ -230,9 +229,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Pillow reads only headers here, so no photo is too large for it.
     PIL.Image.MAX_IMAGE_PIXELS = None
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")
-            warnings.showwarning = lambda message, *_: report(f"Warning: {message}")
+        with warnings_reported():
             _run(options)
     except KeyboardInterrupt:
         report("Interrupted. Run the same command again to resume.")

@@ -40,6 +40,6 @@ class Connections:
             described = [f"{len(group)} with {group[0].name}" for group in groups]
             report(
                 f"The photos form {len(groups)} groups that do not connect, and so cannot make one "
-                f"model: {some_of(described)}."
+                f"model: {some_of(described)}. Matching more pairs may join them."
             )
         return sum(map(len, groups))

@@ -142,8 +142,8 @@ class Matcher:
         try:
             found = self._servers.call(lambda to: to.pairs(images, pairs=listed, **settings))
         except ServerError as error:
-            # How much memory the matches need shows only now.
-            if error.kind != "too-large" or len(pairs) == 1:
+            # How much memory and time the matches need shows only now.
+            if error.kind not in ("too-large", "deadline") or len(pairs) == 1:
                 raise
             del images
             half = len(pairs) // 2
