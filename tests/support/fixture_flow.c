@@ -16,7 +16,7 @@ void add_flow_operations(fixture *self)
     }
     const operation *source = self->finders[0];
     for (int hop = 0; hop < flow->hop_count; hop++)
-        source = task_track(task, pyramids[hop], pyramids[!hop], source, flow->rule,
+        source = task_track(task, pyramids[hop != 0], pyramids[hop == 0], source, flow->rule,
                             hop ? (flow_starts){0} : flow->starts, flow->hops[hop]);
 }
 
