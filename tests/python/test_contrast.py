@@ -8,7 +8,7 @@ import PIL.Image
 import pytest
 
 import scenes
-from cornerd import ServerError
+from cornerd import ServerError, Tracker
 
 pytestmark = pytest.mark.filterwarnings("ignore::cornerd.CornerdWarning")
 
@@ -172,6 +172,11 @@ def test_the_steps_come_in_their_order(either):
     np.testing.assert_array_equal(found.descriptors, either.features(even, **last).descriptors)
 
 
+def follow(tracker, a, b):
+    tracker.update(a)
+    return tracker.update(b)
+
+
 def test_they_apply_on_every_route(either):
     both = {"range": "auto", "equalize": "global"}
     deep = [view.astype(np.uint16) * 3 + 500 for view in scenes.wall_pair()]
@@ -181,6 +186,8 @@ def test_they_apply_on_every_route(either):
         lambda a, b, **given: either.dense(a, stride=8, **given),
         lambda a, b, **given: either.match(a, b, **given).distances,
         lambda a, b, **given: either.pairs([a, b], **given).pairs[0].distances,
+        lambda a, b, **given: either.track(a, b, **given).tracked,
+        lambda a, b, **given: follow(Tracker(either, **given), a, b).positions,
         lambda a, b, **given: either.stereo(a, b, calibration=rig, **given).disparities,
     ):
         wanted = call(*even)
@@ -196,3 +203,6 @@ def test_the_longest_lists_of_steps_fit_a_task(engine):
     )
     assert marked.shape == (960, 1280, 3)
     assert len(engine.stereo(deep, deep, calibration=scenes.RIG.encode(), **every)) == 0
+    del every["upsample"]
+    rig = {"right": deep, "mask": deep, "calibration": scenes.RIG.encode()}
+    assert len(engine.track(deep, deep, refill=True, thin=True, **rig, **every)) == 0

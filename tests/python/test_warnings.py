@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import scenes
-from cornerd import CornerdWarning
+from cornerd import CornerdWarning, Tracker
 
 GREY = scenes.texture()
 NARROW = GREY.astype(np.uint16) * 16
@@ -39,6 +39,15 @@ def test_a_warning_names_its_side(either):
 
 def test_each_narrow_image_of_many_warns(either):
     assert len(warned_by(lambda: either.pairs([NARROW, GREY, NARROW]))) == 2
+
+
+def test_tracking_warns(either):
+    (caught,) = warned_by(lambda: either.track(NARROW, GREY))
+    assert caught.message.detail.startswith("part 'a': ")
+    tracker = Tracker(either)
+    tracker.update(GREY)
+    (caught,) = warned_by(lambda: tracker.update(NARROW))
+    assert (caught.message.kind, caught.filename) == ("narrow-range", __file__)
 
 
 def test_a_picture_that_is_read_twice_warns_once(either):
