@@ -32,17 +32,17 @@ static cornerd_input wide_scene(int seed)
     return scene(CORNERD_GREY, WIDTH + STEP * 2 * FRAMES, HEIGHT, seed);
 }
 
-static cornerd_tracker *tracker_with(const cornerd_options *options)
+static cornerd_tracker *tracker_with(const cornerd_options *settings)
 {
     cornerd_tracker *tracker = NULL;
-    ASSERT_OK(cornerd_tracker_create(engine, options, &tracker, &failure));
+    ASSERT_OK(cornerd_tracker_create(engine, settings, &tracker, &failure));
     return tracker;
 }
 
-static cornerd_tracks *update(cornerd_tracker *tracker, cornerd_input image)
+static cornerd_tracks *update(cornerd_tracker *tracker, cornerd_input frame)
 {
     cornerd_tracks *tracks = NULL;
-    ASSERT_OK(cornerd_tracker_update(tracker, &(cornerd_frame){.image = image}, &tracks, &failure));
+    ASSERT_OK(cornerd_tracker_update(tracker, &(cornerd_frame){.image = frame}, &tracks, &failure));
     return tracks;
 }
 
@@ -89,13 +89,13 @@ START_TEST(a_tracker_needs_nothing_of_an_earlier_frame)
 
 START_TEST(trackers_that_share_batches_give_what_each_gives_alone)
 {
-    const cornerd_options *options = options_of("max_corners=30 grid=3x2");
+    const cornerd_options *settings = options_of("max_corners=30 grid=3x2");
     cornerd_tracker *together[CAMERAS];
     cornerd_tracker *alone[CAMERAS];
     cornerd_input scenes[CAMERAS];
     for (int i = 0; i < CAMERAS; i++) {
-        together[i] = tracker_with(options);
-        alone[i] = tracker_with(options);
+        together[i] = tracker_with(settings);
+        alone[i] = tracker_with(settings);
         scenes[i] = wide_scene(i);
     }
     for (int frame = 0; frame < FRAMES; frame++) {
