@@ -8,10 +8,13 @@ enum {
     POOL_STEPS = 32,
     MAX_REFITS = 10,
     MAX_LOCAL_REFITS = 4,
-    SAMPLES_PER_POLL = 16
+    SAMPLES_PER_POLL = 16,
+    /* Optimising stops being generous once it has gone over this many pairs to no avail. */
+    MAX_WASTED_PAIRS = 6000
 };
 
 static const float BAR_SINKING = 0.5F;
+static const double USEFUL_GAIN = 0.002;      /* in cost, for each inlier */
 static const double MISS_PROBABILITY = 0.001; /* of never drawing a sample of inliers */
 
 /* Knuth's 64-bit linear congruential generator, of which only the high bits are used. */
@@ -172,12 +175,15 @@ consensus ransac(const model_family *family, const search_set *set, double thres
 
     rough_score best_sampled = {0};
     float bar = 0; /* the support that earns a sample's model its optimisation */
+    int wasted = 0;
     consensus best = {.cost = set->list.count};
     for (int tried = 0, needed = allowed; tried < needed; tried++) {
         if (tried % SAMPLES_PER_POLL == 0 && cancelled()) return best;
         /* The best sample need not lie nearest the best model, so the bar sinks while none passes.
+         * Among many clean matches, though, nearly every sample would pass, and lead to the same.
          */
-        if (tried < family->least_samples) bar *= 1 - BAR_SINKING / (float)family->least_samples;
+        if (tried < family->least_samples && wasted < MAX_WASTED_PAIRS)
+            bar *= 1 - BAR_SINKING / (float)family->least_samples;
         mat3 models[MAX_SAMPLE_MODELS];
         draw_sample(&source, family, tried, drawn);
         const int count = family->solve_sample(family, sample, models);
@@ -188,6 +194,8 @@ consensus ransac(const model_family *family, const search_set *set, double thres
             if (sampled.support > best_sampled.support) best_sampled = sampled;
             bar = best_sampled.support;
             const consensus improved = optimised(family, set->list, models[i], threshold);
+            const bool is_useful = improved.cost < best.cost - USEFUL_GAIN * best.inliers;
+            wasted = is_useful ? 0 : wasted + set->list.count;
             if (!(improved.cost < best.cost)) continue;
             best = improved;
             split_by_model(&source, family, &best.model, threshold);
