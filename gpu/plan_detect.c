@@ -55,6 +55,12 @@ static void plan_selection(struct batch *batch, const plan *shape, level_record 
             plan_buckets(batch, chosen, area, shape->spacing_squared, &level->bucket_mask);
 }
 
+/* Of the tracks that a DETECT finds corners among. */
+static size_t track_capacity(const gpu_operands *on)
+{
+    return on->inputs[2] ? (size_t)on->self->inputs[2]->result.tracks.capacity : 0;
+}
+
 static void plan_levels(struct batch *batch, const gpu_operands *on, const plan *shape,
                         level_record *levels)
 {
@@ -87,7 +93,7 @@ static void plan_levels(struct batch *batch, const gpu_operands *on, const plan 
             .upsample = shape->upsample,
         };
         plan_selection(batch, shape, level);
-        if (on->inputs[2] && shape->grid_columns)
+        if (track_capacity(on) && shape->grid_columns)
             level->tracks_in_cells = batch_scratch(
                 batch, (size_t)shape->grid_columns * (size_t)shape->grid_rows * sizeof(int));
         const int expected =
@@ -145,7 +151,7 @@ static void queue_level(struct batch *batch, const plan *shape, const level_reco
 static void queue_avoiding(struct batch *batch, const gpu_operands *on, const level_record *level,
                            const level_record *in_table)
 {
-    const size_t tracks = (size_t)on->self->inputs[2]->result.tracks.capacity;
+    const size_t tracks = track_capacity(on);
     if (!tracks || !level->candidate_capacity) return;
     const size_t area = image_area(&level->pixels);
     avoid_record record = {
@@ -170,7 +176,7 @@ const level_record *plan_levels_and_selection(struct batch *batch, const gpu_ope
         batch_record(batch, levels, (size_t)shape->level_count * sizeof *levels);
     for (int depth = 0; depth < shape->level_count; depth++)
         queue_level(batch, shape, &levels[depth], &records[depth]);
-    if (on->inputs[2]) queue_avoiding(batch, on, levels, records);
+    queue_avoiding(batch, on, levels, records);
     return records;
 }
 
