@@ -101,7 +101,7 @@ LAUNCHER launch_l2_cross_check(tile_list list);
 
 enum {
     SWEEP_BUCKETS = 1024, /* and one more for strays */
-    GATED_TILE_WARPS = 4
+    GATED_TILE_CORNERS = 128
 };
 
 typedef struct swept_a {
@@ -130,18 +130,19 @@ typedef struct gated_side {
 } gated_side;
 
 typedef struct gated_record {
-    gated_side sides[2];
+    alignas(16) gated_side sides[2];
     swept_a *list_a;
     swept_b *list_b;
     matching rule;
     match_sweep sweep;
-    int descriptor_bytes, parts;
+    int descriptor_bytes;
+    int first_column, parts; /* of the search's tiles */
     match *matches;
 } gated_record;
 
 /* A tile's row is the side. */
 LAUNCHER launch_gated_order(tile_list list);
-/* A tile is a warp's worth of b's list, and a part of their span. */
+/* A tile is some corners of b's list, and a part of their span. */
 LAUNCHER launch_gated_hamming(tile_list list);
 LAUNCHER launch_gated_l2(tile_list list);
 LAUNCHER launch_gated_judge(tile_list list);

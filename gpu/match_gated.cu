@@ -10,37 +10,40 @@ namespace
 constexpr int STRAYS = SWEEP_BUCKETS, NO_BUCKET = -1;
 constexpr unsigned long long NONE_YET = 0x7FFFFFFF7FFFFFFF; /* NO_DISTANCE twice */
 
-DEVICE_INLINE locus locus_at(const gated_record &record, int index)
-{
-    const keypoint &corner = record.sides[0].found.corners[index];
-    return locus_of(&record.rule, corner.x, corner.y);
-}
-
 /* NaN for a corner that cannot match. */
-DEVICE_INLINE float key_at(const gated_record &record, int index)
+DEVICE_INLINE float key_of(const gated_record &record, const keypoint &corner)
 {
-    const float key = sweep_key(&record.sweep, locus_at(record, index));
-    return record.sides[0].found.corners[index].undescribed ? NAN : key;
+    const float key = sweep_key(&record.sweep, locus_of(&record.rule, corner.x, corner.y));
+    return corner.undescribed ? NAN : key;
 }
 
 /* Buckets end at a sorted sample of a's keys, so they fill evenly however the corners cluster. */
 struct bucket_ends {
-    float keys[SWEEP_BUCKETS];
+    float keys[SWEEP_BUCKETS + SWEEP_BUCKETS / WARP];
+
+    /* Without gaps, the first steps of a binary search would all read one bank. */
+    DEVICE_INLINE static unsigned spaced(unsigned bucket)
+    {
+        return bucket + bucket / WARP;
+    }
 
     /* The whole block makes the call. It is a bitonic sort, with a key for each thread. */
     DEVICE_INLINE void choose(const gated_record &record)
     {
         const int mine = thread_index();
-        const int count = *record.sides[0].found.count;
-        float key = count ? key_at(record, mine * count / SWEEP_BUCKETS) : NAN;
+        const device_features &a = record.sides[0].found;
+        float key = *a.count ? key_of(record, a.corners[mine * *a.count / SWEEP_BUCKETS]) : NAN;
         if (isnan(key)) key = INFINITY;
-        for (int run = 2; run <= SWEEP_BUCKETS; run *= 2)
+        UNROLL
+        for (int run = 2; run <= SWEEP_BUCKETS; run *= 2) {
+            UNROLL
             for (int apart = run / 2; apart > 0; apart /= 2) {
                 const float other = exchange(key, apart);
                 const bool takes_less = !(mine & run) == !(mine & apart);
                 if (takes_less ? other < key : other > key) key = other;
             }
-        keys[mine] = key;
+        }
+        keys[spaced(mine)] = key;
         __syncthreads();
     }
 
@@ -60,34 +63,50 @@ struct bucket_ends {
         int bucket = 0;
         UNROLL
         for (int step = SWEEP_BUCKETS / 2; step > 0; step /= 2)
-            if (keys[bucket + step - 1] < key) bucket += step;
+            if (keys[spaced(bucket + step - 1)] < key) bucket += step;
         return bucket;
     }
 };
 
-DEVICE_INLINE int bucket_in_a(const gated_record &record, const bucket_ends &ends, int index)
+DEVICE_INLINE int bucket_in_a(const gated_record &record, const bucket_ends &ends,
+                              const keypoint &corner)
 {
-    const float key = key_at(record, index);
+    const float key = key_of(record, corner);
     if (isnan(key)) return NO_BUCKET;
     return key_is_stray(&record.sweep, key) ? STRAYS : ends.bucket_of(key);
 }
 
 /* Broad ranges come first: they take the longest, and should start the soonest. */
-DEVICE_INLINE int bucket_in_b(const gated_record &record, const bucket_ends &ends, int index)
+DEVICE_INLINE int bucket_in_b(const gated_record &record, const bucket_ends &ends,
+                              const keypoint &corner)
 {
-    const keypoint &corner = record.sides[1].found.corners[index];
     if (corner.undescribed || !sweep_takes(&record.sweep, corner.x, corner.y)) return NO_BUCKET;
     const key_range range = sweep_range(&record.sweep, corner.x, corner.y);
     return (ends.bucket_of(range.low) + (range.is_broad ? 0 : SWEEP_BUCKETS)) / 2;
 }
 
-DEVICE_INLINE swept_b entry_in_b(const gated_record &record, const bucket_ends &ends, int index)
+DEVICE_INLINE swept_b entry_in_b(const gated_record &record, const bucket_ends &ends,
+                                 const keypoint &corner, int index)
 {
-    const keypoint &corner = record.sides[1].found.corners[index];
     const key_range range = sweep_range(&record.sweep, corner.x, corner.y);
+    const int first = ends.bucket_of(range.low);
     const int end = ends.bucket_of(range.high) + 1 + (range.low > range.high ? SWEEP_BUCKETS : 0);
-    return {corner.x, corner.y, static_cast<uint16_t>(ends.bucket_of(range.low)),
-            static_cast<uint16_t>(end), index};
+    return {corner.x, corner.y, static_cast<uint16_t>(first), static_cast<uint16_t>(end), index};
+}
+
+/* Calls visit(index, corner) for a thread's share of the set. It reads a step ahead, since a lone
+ * block has little else to do while it waits for memory. */
+template <class Visit>
+DEVICE_INLINE void for_my_corners(const device_features &set, Visit visit)
+{
+    const int count = *set.count;
+    if (thread_index() >= count) return;
+    keypoint corner = set.corners[thread_index()];
+    for (int i = thread_index(); i < count; i += SWEEP_BUCKETS) {
+        const keypoint following = set.corners[min(i + SWEEP_BUCKETS, count - 1)];
+        visit(i, corner);
+        corner = following;
+    }
 }
 
 /* A counting sort of one side. The blocks of both sides choose the same buckets. */
@@ -95,20 +114,24 @@ __global__ void __launch_bounds__(SWEEP_BUCKETS, 1) gated_order_kernel(tile_list
 {
     __shared__ bucket_ends ends;
     __shared__ int next[STRAYS + 1];
-    const auto [record, column, row] = my_tile<gated_record>(list);
-    const gated_side side = record.sides[row];
-    const int count = *side.found.count;
+    __shared__ gated_record record;
+    const tile<gated_record> work = my_tile<gated_record>(list);
     const int mine = thread_index();
+    block_copy(&record, &work.record, 1);
     next[mine] = 0;
     if (mine == 0) next[STRAYS] = 0;
+    __syncthreads();
+    const bool is_a = work.row == 0;
+    const gated_side side = record.sides[work.row];
     ends.choose(record);
 
-    for (int i = mine; i < count; i += SWEEP_BUCKETS) {
-        const int bucket = row == 0 ? bucket_in_a(record, ends, i) : bucket_in_b(record, ends, i);
+    for_my_corners(side.found, [&](int i, const keypoint &corner) {
+        const int bucket =
+            is_a ? bucket_in_a(record, ends, corner) : bucket_in_b(record, ends, corner);
         side.buckets[i] = static_cast<int16_t>(bucket);
         side.best[i] = {NONE_YET, NO_DISTANCE};
         if (bucket != NO_BUCKET) atomicAdd(&next[bucket], 1);
-    }
+    });
     __syncthreads();
     const prefix_sum<int> sums = block_prefix_sum(next[mine]);
     side.starts[mine] = next[mine] = sums.before;
@@ -118,15 +141,16 @@ __global__ void __launch_bounds__(SWEEP_BUCKETS, 1) gated_order_kernel(tile_list
     }
     __syncthreads();
 
-    for (int i = mine; i < count; i += SWEEP_BUCKETS) {
+    for_my_corners(side.found, [&](int i, const keypoint &corner) {
         const int bucket = side.buckets[i];
-        if (bucket == NO_BUCKET) continue;
-        const int place = atomicAdd(&next[bucket], 1);
-        if (row == 0)
-            record.list_a[place] = {locus_at(record, i), i};
-        else
-            record.list_b[place] = entry_in_b(record, ends, i);
-    }
+        if (is_a) {
+            const swept_a entry = {locus_of(&record.rule, corner.x, corner.y), i};
+            if (bucket != NO_BUCKET) record.list_a[atomicAdd(&next[bucket], 1)] = entry;
+        } else {
+            const swept_b entry = entry_in_b(record, ends, corner, i);
+            if (bucket != NO_BUCKET) record.list_b[atomicAdd(&next[bucket], 1)] = entry;
+        }
+    });
 }
 
 DEVICE_INLINE void share(shared_best &with, best_two found)
@@ -243,24 +267,25 @@ DEVICE_INLINE void search_chunk(chunk<WORDS> &shared, const gated_side &a,
     share(a.best[index_a], forward);
 }
 
-/* The warps of all parts hold the same corners of b, and take turns at the chunks of their span. */
+/* A lane holds a corner of b, and the parts take turns at the chunks of their warp's span. */
 template <int WORDS>
 DEVICE_INLINE void search_span(const gated_record &record, int column, int part)
 {
     chunk<WORDS> &shared = reinterpret_cast<chunk<WORDS> *>(launch_shared_memory)[warp_index()];
     const int lane = warp_lane();
     const int listed_b = record.sides[1].starts[STRAYS];
-    if (column * WARP >= listed_b) return;
-    const bool has_b = column * WARP + lane < listed_b;
-    const swept_b b = record.list_b[min(column * WARP + lane, listed_b - 1)];
+    const int first_b = (record.first_column + column) * GATED_TILE_CORNERS + warp_index() * WARP;
+    if (first_b >= listed_b) return;
+    const bool has_b = first_b + lane < listed_b;
+    const swept_b b = record.list_b[min(first_b + lane, listed_b - 1)];
     const sweep_span reach = span_of_warp(record.sides[0].starts, b);
-    int step = (part * GATED_TILE_WARPS + warp_index()) * WARP;
+    int step = part * WARP;
     if (step >= reach.steps) return;
 
     const auto mine = descriptor<WORDS>::load(record.sides[1].found, b.index);
     shared.indices_b[lane] = b.index;
     best_two back = best_two_empty();
-    for (; step < reach.steps; step += record.parts * GATED_TILE_WARPS * WARP) {
+    for (; step < reach.steps; step += record.parts * WARP) {
         shared.corners[lane] = record.list_a[span_place(reach, min(step + lane, reach.steps - 1))];
         __syncwarp();
         const uint32_t present = has_b ? ALL_LANES >> max(step + WARP - reach.steps, 0) : 0;
@@ -270,10 +295,10 @@ DEVICE_INLINE void search_span(const gated_record &record, int column, int part)
     share(record.sides[1].best[b.index], back);
 }
 
-constexpr int THREADS = GATED_TILE_WARPS * WARP;
+constexpr int THREADS = GATED_TILE_CORNERS, WARPS = THREADS / WARP;
 constexpr int MOST_HAMMING_WORDS = MAX_HAMMING_BYTES / 4;
 
-__global__ void __launch_bounds__(THREADS, 4) gated_hamming_kernel(tile_list list)
+__global__ void __launch_bounds__(THREADS, 6) gated_hamming_kernel(tile_list list)
 {
     const auto [record, column, part] = my_tile<gated_record>(list);
     if (record.descriptor_bytes == 16) search_span<4>(record, column, part);
@@ -281,7 +306,7 @@ __global__ void __launch_bounds__(THREADS, 4) gated_hamming_kernel(tile_list lis
     if (record.descriptor_bytes == 64) search_span<16>(record, column, part);
 }
 
-__global__ void __launch_bounds__(THREADS, 4) gated_l2_kernel(tile_list list)
+__global__ void __launch_bounds__(THREADS, 5) gated_l2_kernel(tile_list list)
 {
     const auto [record, column, part] = my_tile<gated_record>(list);
     search_span<L2_WORDS>(record, column, part);
@@ -320,13 +345,12 @@ LAUNCHER launch_gated_order(tile_list list)
 
 LAUNCHER launch_gated_hamming(tile_list list)
 {
-    launch(gated_hamming_kernel, list, THREADS,
-           GATED_TILE_WARPS * sizeof(chunk<MOST_HAMMING_WORDS>));
+    launch(gated_hamming_kernel, list, THREADS, WARPS * sizeof(chunk<MOST_HAMMING_WORDS>));
 }
 
 LAUNCHER launch_gated_l2(tile_list list)
 {
-    launch(gated_l2_kernel, list, THREADS, GATED_TILE_WARPS * sizeof(chunk<L2_WORDS>));
+    launch(gated_l2_kernel, list, THREADS, WARPS * sizeof(chunk<L2_WORDS>));
 }
 
 LAUNCHER launch_gated_judge(tile_list list)

@@ -2,7 +2,7 @@
 
 enum {
     MAX_L2_PARTS = 16,
-    MAX_GATED_PARTS = 8
+    BROAD_SHARE = 16 /* about one corner in so many is near an epipole that is in view */
 };
 
 placement plan_recall(struct batch *batch, const gpu_operands *on)
@@ -158,12 +158,34 @@ static gated_side plan_gated_side(struct batch *batch, const gpu_operands *on, i
     };
 }
 
+/* Queues the search's columns from matcher->first_column up to `end`. */
+static void queue_gated_search(struct batch *batch, const gated_record *matcher, int end)
+{
+    batch_queue(batch, matcher->rule.metric == METRIC_L2 ? STAGE_GATED_L2 : STAGE_GATED_HAMMING,
+                batch_record(batch, matcher, sizeof *matcher), end - matcher->first_column,
+                matcher->parts);
+}
+
+/* The list of b begins with the broad ranges. Their spans get more parts, or they would end last.
+ */
+static void plan_gated_search(struct batch *batch, const gpu_operands *on, gated_record matcher)
+{
+    const int columns = divide_up(capacity_of(on, 1), GATED_TILE_CORNERS);
+    const int most_chunks = max_int(capacity_of(on, 0) / WARP, 1);
+    const int parts = clamp_int(parts_to_fill(batch, on, columns) / 2, 1, 4 + most_chunks / 64);
+    if (matcher.sweep.gate.kind == GATE_LINE) {
+        matcher.parts = min_int(BROAD_SHARE * parts, divide_up(most_chunks, 4));
+        queue_gated_search(batch, &matcher, divide_up(columns, BROAD_SHARE));
+        matcher.first_column = divide_up(columns, BROAD_SHARE);
+    }
+    matcher.parts = parts;
+    queue_gated_search(batch, &matcher, columns);
+}
+
 static placement plan_gated(struct batch *batch, const gpu_operands *on)
 {
     const matching *rule = &on->self->rule;
     const int most_a = capacity_of(on, 0);
-    const int columns = divide_up(capacity_of(on, 1), WARP);
-    const int useful_parts = most_a / (4 * MATCH_TILE_SIDE);
     const gated_record matcher = {
         .sides = {plan_gated_side(batch, on, 0), plan_gated_side(batch, on, 1)},
         .list_a = take_array(batch, most_a, sizeof(swept_a)),
@@ -171,14 +193,11 @@ static placement plan_gated(struct batch *batch, const gpu_operands *on)
         .rule = *rule,
         .sweep = sweep_for(rule),
         .descriptor_bytes = descriptor_bytes_of(on),
-        .parts =
-            clamp_int(min_int(parts_to_fill(batch, on, columns), useful_parts), 1, MAX_GATED_PARTS),
         .matches = take_matches(batch, on),
     };
     const void *record = batch_record(batch, &matcher, sizeof matcher);
     batch_queue(batch, STAGE_GATED_ORDER, record, 1, 2);
-    batch_queue(batch, rule->metric == METRIC_L2 ? STAGE_GATED_L2 : STAGE_GATED_HAMMING, record,
-                columns, matcher.parts);
+    plan_gated_search(batch, on, matcher);
     batch_queue(batch, STAGE_GATED_JUDGE, record, tiles_for(most_a), 1);
     return (placement){.matches = matcher.matches};
 }

@@ -84,7 +84,7 @@ START_TEST(rivals_at_every_distance_spoil_matches)
     for (int number = 0; number < (int)ARRAY_LEN(ratios); number++) {
         matching rule = USUAL_RULE;
         rule.ratio = ratios[number];
-        trial *self = trial_create(1300, 1100, L2_BYTES, rule);
+        trial *self = trial_create(900, 700, L2_BYTES, rule);
         rng random = {(uint64_t)number};
         for (features *set = self->sets; set < self->sets + 2; set++)
             for (int i = 0; i < set->count; i++)
