@@ -124,13 +124,14 @@ static trial *draw_trial(const int counts[2], int bytes, matching rule, layout k
 
 START_TEST(any_geometry_matches_as_the_naive_matcher_does)
 {
-    static const int counts[][2] = {{700, 500}, {33, 600}, {2100, 97}, {400, 401},
-                                    {1, 40},    {0, 3},    {65, 0}};
+    static const int counts[][2] = {{700, 500}, {33, 600}, {2100, 97}, {400, 401}};
+    static const int rare_counts[][2] = {{1300, 2200}, {1, 40}, {1100, 1100}, {0, 3}, {65, 0}};
     static const int lengths[] = {L2_BYTES, 32, L2_BYTES, 16, 64};
     static const float radii[] = {3, 0.25F, 4, 60, 1};
     static const double scales[] = {1, -1e-25, 3e-7, 1e24};
     enum {
-        TRIALS = GEOMETRY_COUNT * LAYOUT_COUNT + 7
+        MIXES = GEOMETRY_COUNT * LAYOUT_COUNT,
+        TRIALS = MIXES + ARRAY_LEN(rare_counts)
     };
     trial *trials[TRIALS];
     for (int i = 0; i < TRIALS; i++) {
@@ -139,7 +140,7 @@ START_TEST(any_geometry_matches_as_the_naive_matcher_does)
         rule.metric = bytes == L2_BYTES ? METRIC_L2 : METRIC_HAMMING;
         rule.ratio = i % 3 ? 1 : 0.8;
         rule.cross_check = i % 8 != 7;
-        const int *sizes = counts[i < TRIALS - 3 ? i % 4 : TRIALS - i + 3];
+        const int *sizes = i < MIXES ? counts[i % 4] : rare_counts[i - MIXES];
         trials[i] = draw_trial(sizes, bytes, rule, i % LAYOUT_COUNT, i);
     }
     run_trials(_i, trials, TRIALS);
