@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from cornerd.colmap.store import Store, Summary, key_for
 from cornerd.errors import ServerError
 from cornerd.folders import concurrently
 from cornerd.methods import lies_with_photo
+from cornerd.npz import read_reply
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 """Stored features, by the names of their npz members."""
@@ -62,14 +64,17 @@ class Photo:
 
 
 def _npz(arrays: dict[str, Any]) -> bytes:
+    """Unlike numpy.savez, this adds no Zip64 fields, so the quick reader of replies reads it."""
     file = io.BytesIO()
-    np.savez(file, **arrays)
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            np.save(member := io.BytesIO(), array)
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getbuffer())
     return file.getvalue()
 
 
 def arrays_of(npz: bytes) -> Arrays:
-    with np.load(io.BytesIO(npz)) as archive:
-        return {name: archive[name] for name in _COLUMNS if name in archive.files}
+    return {name: array for name, array in read_reply(npz).items() if name in _COLUMNS}
 
 
 def _save(store: Store, key: str, found: dict[str, Any]) -> Summary:

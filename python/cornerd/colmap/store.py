@@ -4,7 +4,9 @@ import hashlib
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,6 +25,8 @@ CREATE TABLE pairs (
 INSERT INTO notes SELECT 'released', 'yes' WHERE EXISTS (SELECT 1 FROM results);
 INSERT INTO notes SELECT 'detector', 'orb' WHERE EXISTS (SELECT 1 FROM results);
 """
+# Results that arrive closer together than this share a commit.
+COMMIT_SECONDS = 0.1
 
 PairRow: TypeAlias = tuple[bytes, bytes, bytes] | tuple[None, None, None]
 """A model, its inliers and the matches. A pair that has no model keeps nothing."""
@@ -48,6 +52,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
+        self._next_commit = 0.0
         self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
         try:
             self._prepare(path)
@@ -72,8 +77,8 @@ class Store:
         )
 
     def close(self) -> None:
-        with self._lock:
-            self._database.close()
+        with self._lock, closing(self._database):
+            self._database.commit()
 
     def _row(self, query: str, *values: object) -> Any:
         with self._lock:
@@ -83,8 +88,11 @@ class Store:
         return (self._row(query, *values) or [None])[0]
 
     def _save(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._lock, self._database:
+        with self._lock:
             self._database.executemany(statement, rows)
+            if time.monotonic() >= self._next_commit:
+                self._database.commit()
+                self._next_commit = time.monotonic() + COMMIT_SECONDS
 
     def note(self, name: str) -> str | None:
         value: str | None = self._value("SELECT value FROM notes WHERE name = ?", name)
