@@ -143,10 +143,15 @@ LAUNCHER launch_track_medium(tile_list list)
 
 LAUNCHER launch_track_large(tile_list list)
 {
-    launch_tracker<window_in_registers<WARP, LARGE_WINDOW + 2, 6, 3, 40>>(list);
+    launch_tracker<window_in_registers<WARP, LARGE_WINDOW, 6, 3, 40>>(list);
 }
 
 LAUNCHER launch_track_huge(tile_list list)
+{
+    launch_tracker<window_in_registers<WARP, HUGE_WINDOW, 8, 4, 48>, 8>(list);
+}
+
+LAUNCHER launch_track_warped(tile_list list)
 {
     launch_tracker<window_in_shared_memory<HUGE_WINDOW>>(list);
 }

@@ -18,7 +18,7 @@ typedef struct pyramid_record {
     int halvings, margin;
 } pyramid_record;
 
-/* Each tracking stage takes windows up to a size. Only the last two take warps. */
+/* Each tracking stage takes windows up to a size. Only `warped` and `any` take affine warps. */
 enum {
     SMALL_WINDOW = 12,
     MEDIUM_WINDOW = 16,
@@ -60,4 +60,5 @@ LAUNCHER launch_track_small_alone(tile_list list);
 LAUNCHER launch_track_medium(tile_list list);
 LAUNCHER launch_track_large(tile_list list);
 LAUNCHER launch_track_huge(tile_list list);
+LAUNCHER launch_track_warped(tile_list list);
 LAUNCHER launch_track_any(tile_list list);

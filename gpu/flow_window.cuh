@@ -39,61 +39,68 @@ DEVICE_INLINE int group_sum<WARP>(int value)
 }
 #endif
 
-/* A lane's part of a template's sums. */
-template <class Products>
+/* Sums the products of a window up to SIDE. One lane's share always fits 31 bits. */
+template <int LANES, int SIDE>
+DEVICE_INLINE auto product_sum(int share)
+{
+    if constexpr (SIDE <= LARGE_WINDOW)
+        return group_sum<LANES>(share);
+    else
+        return int64_t{group_sum<LANES>(share >> 16)} * 65536 + group_sum<LANES>(share & 0xFFFF);
+}
+
+/* A lane's share of a template's sums. */
+template <int LANES, int SIDE>
 struct template_terms {
-    int t, x, y;
-    Products tt, xx, xy, yy, tx, ty;
+    int t, x, y, tt, xx, xy, yy, tx, ty;
 
     DEVICE_INLINE void add(int value, int along_x, int along_y)
     {
         t += value;
         x += along_x;
         y += along_y;
-        tt += Products{value} * value;
-        xx += Products{along_x} * along_x;
-        xy += Products{along_x} * along_y;
-        yy += Products{along_y} * along_y;
-        tx += Products{value} * along_x;
-        ty += Products{value} * along_y;
+        tt += value * value;
+        xx += along_x * along_x;
+        xy += along_x * along_y;
+        yy += along_y * along_y;
+        tx += value * along_x;
+        ty += value * along_y;
     }
 
-    template <class Sum>
-    DEVICE_INLINE template_sums total(int count, Sum sum) const
+    DEVICE_INLINE template_sums total(int count) const
     {
-        const int all_t = sum(t);
+        const int all_t = group_sum<LANES>(t);
         return {count,
                 all_t,
-                sum(x),
-                sum(y),
-                covariance(count, sum(tt), all_t, all_t),
-                static_cast<float>(sum(xx)),
-                static_cast<float>(sum(xy)),
-                static_cast<float>(sum(yy)),
-                static_cast<float>(sum(tx)),
-                static_cast<float>(sum(ty))};
+                group_sum<LANES>(x),
+                group_sum<LANES>(y),
+                covariance(count, product_sum<LANES, SIDE>(tt), all_t, all_t),
+                static_cast<float>(product_sum<LANES, SIDE>(xx)),
+                static_cast<float>(product_sum<LANES, SIDE>(xy)),
+                static_cast<float>(product_sum<LANES, SIDE>(yy)),
+                static_cast<float>(product_sum<LANES, SIDE>(tx)),
+                static_cast<float>(product_sum<LANES, SIDE>(ty))};
     }
 };
 
-template <class Products>
+template <int LANES, int SIDE>
 struct moved_terms {
-    int m;
-    Products mm, mx, my;
+    int m, mm, mx, my;
 
     DEVICE_INLINE void add(int value, int along_x, int along_y)
     {
         m += value;
-        mm += Products{value} * value;
-        mx += Products{value} * along_x;
-        my += Products{value} * along_y;
+        mm += value * value;
+        mx += value * along_x;
+        my += value * along_y;
     }
 
-    template <class Sum>
-    DEVICE_INLINE moved_sums total(int count, Sum sum) const
+    DEVICE_INLINE moved_sums total(int count) const
     {
-        const int all_m = sum(m);
-        return {all_m, covariance(count, sum(mm), all_m, all_m), static_cast<float>(sum(mx)),
-                static_cast<float>(sum(my))};
+        const int all_m = group_sum<LANES>(m);
+        return {all_m, covariance(count, product_sum<LANES, SIDE>(mm), all_m, all_m),
+                static_cast<float>(product_sum<LANES, SIDE>(mx)),
+                static_cast<float>(product_sum<LANES, SIDE>(my))};
     }
 };
 
@@ -167,16 +174,16 @@ struct pixel_tile {
     }
 };
 
-/* For windows up to SIDE with no warp. Each lane keeps the gradients of WIDTH x HEIGHT samples in
+/* For windows up to MOST with no warp. Each lane keeps the gradients of WIDTH x HEIGHT samples in
  * registers. The moved window is read from a tile of SEARCH_ROWS, fetched anew when it leaves. */
-template <int LANES_EACH, int SIDE, int WIDTH, int HEIGHT, int SEARCH_ROWS>
+template <int LANES_EACH, int MOST, int WIDTH, int HEIGHT, int SEARCH_ROWS>
 class window_in_registers
 {
   public:
     static constexpr int LANES = LANES_EACH;
 
   private:
-    static constexpr int ACROSS = SIDE / WIDTH;
+    static constexpr int ACROSS = (MOST + WIDTH - 1) / WIDTH, SIDE = ACROSS * WIDTH;
     static constexpr int SPAN = (SIDE + 3 + 15 + 15) / 16 * 16; /* ring, blending and alignment */
     static constexpr int FREE_COLUMNS = SPAN - SIDE - 1, FREE_ROWS = SEARCH_ROWS - SIDE - 1;
     static_assert(LANES / ACROSS * HEIGHT >= SIDE && FREE_ROWS / 2 + 2 <= ATLAS_GUARD_ROWS);
@@ -225,14 +232,14 @@ class window_in_registers
         }
         uint32_t blends[HEIGHT][WIDTH];
         blend_moved(origin, blends);
-        moved_terms<int> terms = {};
+        moved_terms<LANES, MOST> terms = {};
         UNROLL
         for (int y = 0; y < HEIGHT; y++) {
             UNROLL
             for (int x = 0; x < WIDTH; x++)
                 terms.add(counted(blends[y][x], x, y), along_x[y][x], along_y[y][x]);
         }
-        return terms.total(count, [](int value) { return group_sum<LANES>(value); });
+        return terms.total(count);
     }
 
     DEVICE_INLINE int64_t products(const image & /*to*/, flow_vector origin) const
@@ -248,7 +255,7 @@ class window_in_registers
             for (int x = 0; x < WIDTH; x++)
                 sum += counted(moved[y][x], x, y) * counted(values[y][x], x, y);
         }
-        return group_sum<LANES>(sum);
+        return product_sum<LANES, MOST>(sum);
     }
 
   private:
@@ -299,9 +306,9 @@ class window_in_registers
                                                rect part)
     {
         count = (part.right - part.left) * (part.bottom - part.top);
-        const int columns = ((1 << part.right) - (1 << part.left)) >> my_column();
-        const int rows = ((1 << part.bottom) - (1 << part.top)) >> my_row();
-        template_terms<int> terms = {};
+        const int columns = bits_between(part.left, part.right, my_column());
+        const int rows = bits_between(part.top, part.bottom, my_row());
+        template_terms<LANES, MOST> terms = {};
         UNROLL
         for (int y = 0; y < HEIGHT; y++) {
             int smoothed[WIDTH + 2], change[WIDTH + 2];
@@ -321,7 +328,13 @@ class window_in_registers
                           along_y[y][x]);
             }
         }
-        return terms.total(count, [](int value) { return group_sum<LANES>(value); });
+        return terms.total(count);
+    }
+
+    /* Bit i tells whether `first` + i is from `low` up to `high`, which is from 1 to 32. */
+    static DEVICE_INLINE int bits_between(int low, int high, int first)
+    {
+        return static_cast<int>(((2U << (high - 1)) - (1U << low)) >> first);
     }
 
     /* The compiler would turn the mask into a condition, and pay for it with selections. */
@@ -362,7 +375,7 @@ class window_in_shared_memory
         __syncwarp();
         take_samples(from, origin, way);
         __syncwarp();
-        template_terms<int64_t> terms = {};
+        template_terms<LANES, SIDE> terms = {};
         int counted = 0;
         for_each_place(window, [&](int x, int y) {
             gradient &out = shared.gradients[y][x];
@@ -376,26 +389,25 @@ class window_in_shared_memory
             terms.add(here[1], along_x, along_y);
             counted++;
         });
-        count = warp_sum(counted);
-        return terms.total(count, [](auto value) { return warp_sum(value); });
+        count = group_sum<LANES>(counted);
+        return terms.total(count);
     }
 
     DEVICE_INLINE moved_sums compare(const image &to, flow_vector origin) const
     {
-        moved_terms<int64_t> terms = {};
+        moved_terms<LANES, SIDE> terms = {};
         for_each_moved(to, origin, [&](int moved, gradient along, int /*value*/) {
             terms.add(moved, along.x, along.y);
         });
-        return terms.total(count, [](auto value) { return warp_sum(value); });
+        return terms.total(count);
     }
 
     DEVICE_INLINE int64_t products(const image &to, flow_vector origin) const
     {
-        int64_t sum = 0;
-        for_each_moved(to, origin, [&](int moved, gradient /*along*/, int value) {
-            sum += int64_t{moved} * value;
-        });
-        return warp_sum(sum);
+        int sum = 0;
+        for_each_moved(to, origin,
+                       [&](int moved, gradient /*along*/, int value) { sum += moved * value; });
+        return product_sum<LANES, SIDE>(sum);
     }
 
   private:
@@ -421,8 +433,10 @@ class window_in_shared_memory
     {
         const blend_weights weights = weights_at(origin);
         const uint8_t *first = pixel_at(&to, origin);
+        const int stride = static_cast<int>(to.stride);
         for_each_place(window, [&](int x, int y) {
-            const int moved = blended_sample(first + y * to.stride + x, to.stride, weights);
+            const int at = y * stride + x;
+            const int moved = blended_sample(first + at, stride, weights);
             const gradient along = shared.gradients[y][x];
             if (along.x != UNCOUNTED) visit(moved, along, shared.samples[y + 1][x + 1]);
         });

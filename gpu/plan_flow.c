@@ -95,8 +95,8 @@ static tracker_choice choose_tracker(const struct batch *batch, const operation 
 {
     const int window = self->flow.rule.window;
     if (window > HUGE_WINDOW) return (tracker_choice){STAGE_TRACK_ANY, WARP};
-    if (window > LARGE_WINDOW || self->flow.starts.warps)
-        return (tracker_choice){STAGE_TRACK_HUGE, WARP};
+    if (self->flow.starts.warps) return (tracker_choice){STAGE_TRACK_WARPED, WARP};
+    if (window > LARGE_WINDOW) return (tracker_choice){STAGE_TRACK_HUGE, WARP};
     if (window > MEDIUM_WINDOW) return (tracker_choice){STAGE_TRACK_LARGE, WARP};
     if (window > SMALL_WINDOW) return (tracker_choice){STAGE_TRACK_MEDIUM, MEDIUM_WINDOW_LANES};
     const int64_t points = (int64_t)batch->offered_tasks * self->result.tracks.capacity;

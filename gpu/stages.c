@@ -70,6 +70,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_TRACK_MEDIUM] = {"track medium", launch_track_medium},
     [STAGE_TRACK_LARGE] = {"track large", launch_track_large},
     [STAGE_TRACK_HUGE] = {"track huge", launch_track_huge},
+    [STAGE_TRACK_WARPED] = {"track warped", launch_track_warped},
     [STAGE_TRACK_ANY] = {"track any", launch_track_any},
     [STAGE_THIN] = {"thin", launch_thin},
     [STAGE_BOX_SUMS] = {"box sums", launch_box_sums},

@@ -154,7 +154,7 @@ void flow_scenario(fixture *self)
 
 void flow_window_scenario(fixture *self)
 {
-    static const int windows[] = {13, 15, 16, 17, 21, 21, 22, 23, 31, 32, 33, 48, 49, 64};
+    static const int windows[] = {13, 15, 16, 17, 21, 22, 23, 31, 32, 32, 33, 48, 49, 64};
     const int window = DRAW_FROM(self, windows);
     draw_flow(self, draw_size(self, 2 * window), window, 4, 600 / window);
 }
