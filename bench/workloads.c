@@ -107,7 +107,7 @@ static void wide_block(setup *self)
 }
 
 /* Without a later frame, the photo moves by whole pixels, which is an easy case. */
-static void track_corners(setup *self, int window, int levels)
+static void track_corners(setup *self, int window, int levels, bool is_warped)
 {
     image later = self->later;
     if (!later.pixels)
@@ -123,11 +123,15 @@ static void track_corners(setup *self, int window, int levels)
     const features *found = &detect(self)->result.features.found;
     cpu_run(task, allocate(self, cpu_scratch_bytes(task)));
     float(*points)[2] = allocate(self, (size_t)found->count * sizeof *points);
+    affine_warp *warps = allocate(self, (size_t)found->count * sizeof *warps);
     for (int i = 0; i < found->count; i++) {
+        warps[i] = (affine_warp){{1, 0}, {0, 1}};
         points[i][0] = found->corners[i].x;
         points[i][1] = found->corners[i].y;
     }
-    const flow_starts starts = {.count = found->count, .points = (const float(*)[2])points};
+    const flow_starts starts = {.count = found->count,
+                                .points = (const float(*)[2])points,
+                                .warps = is_warped ? warps : NULL};
     const tracking rule = {.window = window, .levels = levels, .back_px = 1};
     task_clear(task);
     const operation *from = task_build_pyramid(task, load_pixels(self, self->grey), rule, 0);
@@ -138,17 +142,22 @@ static void track_corners(setup *self, int window, int levels)
 
 static void track(setup *self)
 {
-    track_corners(self, 11, 5);
+    track_corners(self, 11, 5, false);
+}
+
+static void track_warped(setup *self)
+{
+    track_corners(self, 11, 5, true);
 }
 
 static void track_21(setup *self)
 {
-    track_corners(self, 21, 4);
+    track_corners(self, 21, 4, false);
 }
 
 static void track_31(setup *self)
 {
-    track_corners(self, 31, 4);
+    track_corners(self, 31, 4, false);
 }
 
 static void dense(setup *self)
@@ -288,7 +297,8 @@ const workload workloads[] = {
     {"count-l2", count_l2, "16 previews against 16, of 128 bytes: 256 counts"},
     {"count-32", count_hamming, "the same of 32 bytes"},
     {"track", track, "1000 corners of 752x480 there and back, with both pyramids"},
-    {"track-21", track_21, "the same with OpenCV's window of 21 on four levels"},
+    {"track-warp", track_warped, "the same with an affine warp for each point"},
+    {"track-21", track_21, "with no warps, and OpenCV's window of 21 on four levels"},
     {"track-31", track_31, "the same with a window of 31"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
     {"filter", filter, "RGB through the blue filter to grey"},
