@@ -44,13 +44,14 @@ status call_read_points(const struct call *call, const call_input *input, const 
     if (input->kind != INPUT_FILE) return refuse_input_kind("points, or their JSON or .npy", why);
     if (points_are_binary(input->file)) return points_from_binary(&reader, input->file, out, why);
     json_text text;
+    bool is_json = true;
+    if (call_check_json(call, input->file, JSON_LIST, &text, why)) return why->code;
+    if (points_from_json(&reader, text.bytes, out, &is_json, why) == STATUS_OK) return STATUS_OK;
     reservation tree;
-    if (call_check_json(call, input->file, JSON_LIST, &text, why) ||
-        job_reserve(call->job, text.tree_bytes, &tree, why))
-        return why->code;
-    const status result = points_from_json(&reader, text, out, why);
+    if (is_json || job_reserve(call->job, text.tree_bytes, &tree, why)) return why->code;
+    json_decref(json_input_parse(text, why));
     job_unreserve(call->job, tree);
-    return result;
+    return why->code;
 }
 
 bool input_is_stored(const call_input *input)

@@ -12,7 +12,8 @@ enum {
 enum {
     /* Delivering more than this takes long, and undistorting a point counts several times. */
     MOST_QUICK_POINTS = 6000,
-    UNDISTORTING_COST = 4
+    LENS_COST = 2,
+    LOOKUP_COST = 30
 };
 
 /* What is NULL was not asked for. */
@@ -214,7 +215,9 @@ static void expect_points(struct call *call, int starts)
 {
     const options *settings = &call->settings;
     const size_t points = (size_t)max_int(starts, settings->refill ? settings->max_corners : 0);
-    const size_t cost = settings->undistort_points ? UNDISTORTING_COST : 1;
+    size_t cost = 1;
+    if (settings->undistort_points)
+        cost = camera_view_matrix(call->frames[LAST].view, &(mat3){0}) ? LENS_COST : LOOKUP_COST;
     if (points * cost * (has_right(call) ? 2 : 1) > MOST_QUICK_POINTS)
         call->job->finish_on_worker = true;
 }

@@ -1,16 +1,24 @@
 #include "formats/points.h"
 
+#include "core/text.h"
 #include "formats/digits.h"
 #include "formats/features.h"
+#include "formats/json_cursor.h"
 #include "formats/npz_reader.h"
 
 enum {
-    MOST_COLUMNS = 4,
-    MOST_LISTS = 2
+    MOST_COLUMNS = 4
 };
 
-/* The members of a reply that hold points. The first row that a reply has the start of counts. */
-static const char *const REPLY_LISTS[][MOST_LISTS] = {{"tracked", "added"}, {"corners", NULL}};
+/* The members of a reply that hold points. The last counts only without the first. */
+enum {
+    TRACKED,
+    ADDED,
+    CORNERS,
+    LIST_COUNT
+};
+
+static const char *const LIST_NAMES[LIST_COUNT] = {"tracked", "added", "corners"};
 
 /* Null is NaN. */
 typedef struct point_row {
@@ -90,44 +98,77 @@ static status refuse_reply(problem *why)
                        "whole reply of /v1/track or /v1/features");
 }
 
-/* It has no columns if the entry is anything but numbers and nulls. */
-static point_row row_of_entry(const json_t *entry)
+/* Of valid JSON. It has no columns if the entry is anything but numbers and nulls. */
+static point_row take_entry(json_cursor *text)
 {
-    if (json_array_size(entry) == 1) entry = json_array_get(entry, 0);
-    if (json_is_null(entry)) return (point_row){2, {NAN, NAN}};
-    point_row row = {.columns = json_array_size(entry)};
-    for (size_t i = 0; i < min_size(row.columns, MOST_COLUMNS); i++) {
-        const json_t *value = json_array_get(entry, i);
-        if (!json_is_number(value) && !json_is_null(value)) return (point_row){0};
-        row.values[i] = json_is_null(value) ? NAN : json_number_value(value);
+    const point_row null = {2, {NAN, NAN}};
+    if (json_take_null(text)) return null;
+    json_cursor wrapped = *text;
+    if (json_take_mark(&wrapped, '[') && json_take_null(&wrapped) &&
+        json_take_mark(&wrapped, ']')) {
+        *text = wrapped;
+        return null;
     }
-    return row;
+    point_row row = {0};
+    if (!json_take_mark(text, '[')) return row;
+    const bool is_wrapped = json_take_mark(text, '[');
+    do {
+        double *value = &row.values[row.columns++];
+        *value = NAN;
+        if (!json_take_number(text, value) && !json_take_null(text)) return (point_row){0};
+    } while (row.columns < MOST_COLUMNS && json_take_mark(text, ','));
+    const bool ends = json_take_mark(text, ']') && (!is_wrapped || json_take_mark(text, ']'));
+    return ends ? row : (point_row){0};
 }
 
-static status read_tree(const point_reader *reader, const json_t *root, features *out, problem *why)
+typedef struct json_list {
+    json_cursor start; /* all NULL if there is none */
+    size_t count;
+} json_list;
+
+/* False if it is not JSON, or has one of the lists twice. A bare list counts as `tracked`. */
+static bool find_lists(span text, json_list lists[LIST_COUNT])
 {
-    const json_t *lists[MOST_LISTS] = {json_is_array(root) ? root : NULL};
-    for (size_t kind = 0; kind < ARRAY_LEN(REPLY_LISTS) && !lists[0]; kind++)
-        for (int i = 0; i < MOST_LISTS; i++)
-            lists[i] = REPLY_LISTS[kind][i] ? json_object_get(root, REPLY_LISTS[kind][i]) : NULL;
-    if (!json_is_array(lists[0]) || (lists[1] && !json_is_array(lists[1])))
-        return refuse_reply(why);
-    if (make_room(reader, json_array_size(lists[0]) + json_array_size(lists[1]), out, why))
-        return why->code;
-    for (int list = 0; list < MOST_LISTS; list++)
-        for (size_t i = 0; i < json_array_size(lists[list]); i++) {
-            const point_row row = row_of_entry(json_array_get(lists[list], i));
+    json_cursor rest = {text.data, text.data + text.size};
+    if (!json_take_mark(&rest, '{')) {
+        lists[TRACKED].start = rest;
+        return json_skip_value(&rest, &lists[TRACKED].count) && json_is_at_end(&rest);
+    }
+    do {
+        span name;
+        if (!json_take_string(&rest, &name) || !json_take_mark(&rest, ':')) return false;
+        json_list member = {.start = rest};
+        if (!json_skip_value(&rest, &member.count)) return false;
+        for (int i = 0; i < LIST_COUNT; i++) {
+            if (!text_is(name, LIST_NAMES[i])) continue;
+            if (lists[i].start.at) return false;
+            lists[i] = member;
+        }
+    } while (json_take_mark(&rest, ','));
+    return json_take_mark(&rest, '}') && json_is_at_end(&rest);
+}
+
+status points_from_json(const point_reader *reader, span text, features *out, bool *is_json,
+                        problem *why)
+{
+    json_list lists[LIST_COUNT] = {0};
+    *is_json = find_lists(text, lists);
+    json_list *first = &lists[lists[TRACKED].start.at ? TRACKED : CORNERS];
+    const json_list *end = first + (first == lists && lists[ADDED].start.at ? 2 : 1);
+    size_t count = 0;
+    for (json_list *list = first; list < end; list++) {
+        if (!*is_json || !list->start.at || !json_take_mark(&list->start, '['))
+            return refuse_reply(why);
+        count += list->count;
+    }
+    if (make_room(reader, count, out, why)) return why->code;
+    for (json_list *list = first; list < end; list++)
+        for (size_t i = 0; i < list->count; i++) {
+            const point_row row = take_entry(&list->start);
             if (append(reader, &row, out, why)) return why->code;
+            json_take_mark(&list->start, ',');
         }
     return STATUS_OK;
-}
-
-status points_from_json(const point_reader *reader, json_text text, features *out, problem *why)
-{
-    json_t *root = json_input_parse(text, why);
-    const status result = root ? read_tree(reader, root, out, why) : why->code;
-    json_decref(root);
-    return result;
 }
 
 bool points_are_binary(span content)
@@ -178,17 +219,16 @@ static status read_archive(const point_reader *reader, span content, features *o
     if (npz_open(content, &archive, why)) return why->code;
     const size_t most_bytes =
         reader->most.most * MOST_COLUMNS * sizeof(double) + 2 * (size_t)MAX_NPY_HEADER;
-    npy_array arrays[MOST_LISTS];
+    const bool has_tracks = npz_member_bytes(&archive, LIST_NAMES[TRACKED]);
+    npy_array arrays[2];
     int count = 0;
-    for (size_t kind = 0; kind < ARRAY_LEN(REPLY_LISTS) && !count; kind++)
-        for (; count < MOST_LISTS && REPLY_LISTS[kind][count]; count++) {
-            const char *name = REPLY_LISTS[kind][count];
-            const size_t bytes = npz_member_bytes(&archive, name);
-            if (!bytes) break;
-            if (bytes > most_bytes) return refuse_many_points(reader->most, why);
-            if (npz_read_member(&archive, name, reader->memory, &arrays[count], why))
-                return why->code;
-        }
+    for (int i = has_tracks ? TRACKED : CORNERS; i <= (has_tracks ? ADDED : CORNERS); i++) {
+        const size_t bytes = npz_member_bytes(&archive, LIST_NAMES[i]);
+        if (bytes > most_bytes) return refuse_many_points(reader->most, why);
+        if (bytes &&
+            npz_read_member(&archive, LIST_NAMES[i], reader->memory, &arrays[count++], why))
+            return why->code;
+    }
     return count ? read_arrays(reader, arrays, count, out, why) : refuse_reply(why);
 }
 

@@ -15,8 +15,10 @@ typedef struct point_reader {
 } point_reader;
 
 /* A list of rows, each perhaps in a list of its own as in OpenCV. Or an earlier reply: its
- * `tracked` and then its `added`, or else its `corners`. */
-status points_from_json(const point_reader *reader, json_text text, features *out, problem *why);
+ * `tracked` and then its `added`, or else its `corners`. Where it refuses a text that may
+ * not be JSON at all, it clears `is_json`, and json_input_parse() can say more. */
+status points_from_json(const point_reader *reader, span text, features *out, bool *is_json,
+                        problem *why);
 
 /* Whether it is a .npy or npz file, by its first bytes. */
 bool points_are_binary(span content);

@@ -29,6 +29,11 @@ def npz(save=np.savez, **members):
 
 FORMS = {
     "OpenCV's JSON": text(POINTS[:, None].tolist()),
+    "laid out": json.dumps(POINTS.astype(float).tolist(), indent="\t")
+    .replace("\n", "\r\n")
+    .encode(),
+    "long numbers": b"[[1e2, 1.2E+2], [2500e-1, 61.000000000000000001], [3, 4], [200, 200]] \n",
+    "other members": text({'a"]': [{"b": [True, {}]}, [], "\\"], "corners": POINTS.tolist()}),
     "UTF-16": json.dumps(POINTS.tolist()).encode("utf-16"),
     **{kind: npy(POINTS.astype(kind)) for kind in ("f4", "f8", ">f4", "i4", "i8", "i2", "u1")},
     "OpenCV's array": npy(POINTS[:, None].astype("f4")),
@@ -57,6 +62,15 @@ def test_every_form_gives_the_same(send):
     assert send(text(POINTS[1:].tolist())).data != wanted
 
 
+def test_decimals_are_rounded_as_numpy_rounds_them(post, wall):
+    random = np.random.default_rng(0)
+    values = random.uniform(-9, 600, (18, 10, 2))
+    points = [[round(x, places), y] for places, rows in enumerate(values) for x, y in rows.tolist()]
+    parts = [("image", wall[0]), ("points", text(points))]
+    reply = np.load(io.BytesIO(post("features", parts, format="npz").data))
+    np.testing.assert_array_equal(reply["corners"], np.float32(points))
+
+
 def test_every_empty_list_gives_the_same(send):
     wanted = send(b"[]").data
     for shape in [(0,), (0, 2), (0, 1, 2)]:
@@ -76,6 +90,16 @@ def test_every_null_gives_the_same(send):
         (b"[[1, 2], [3]]", "entry 1 must be [x, y]"),
         (b'[[1, "2"]]', "entry 0 must be [x, y]"),
         (b"[[[1, 2], [3, 4]]]", "entry 0 must be [x, y]"),
+        (b"[[]]", "entry 0 must be [x, y]"),
+        (b"[[1, 2, 3, 4, 5]]", "entry 0 must be [x, y]"),
+        (b"[[1, 2],]", "not JSON"),
+        (b"[[1, 2]] [", "not JSON"),
+        (b"[[01, 2]]", "not JSON"),
+        (b"[[1., 2]]", "not JSON"),
+        (b"[[NaN, NaN]]", "not JSON"),
+        (b'{"corners": [], "corners": []}', "duplicate"),
+        (b"[" * 70 + b"]" * 70, "must be a list"),
+        (b"{}", "must be a list"),
         (b"[1, 2]", "entry 0 must be [x, y]"),
         (b'{"points": []}', "must be a list"),
         (b'{"tracked": [], "added": 3}', "must be a list"),

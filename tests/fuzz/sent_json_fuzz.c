@@ -26,6 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
           (sent_part[]){{"image", image_file}, {"points", json}, {0}});
     check(CALL_FEATURES, "descriptor=sift&first_octave=1",
           (sent_part[]){{"image", image_file}, {"points", json}, {0}});
+    check(CALL_TRACK, "refill=true&thin=true&grid=2x2&levels=1",
+          (sent_part[]){
+              {"a", image_file}, {"b", image_file}, {"points", json}, {"guesses", json}, {0}});
     check(CALL_MATCH, "model=homography", (sent_part[]){{"a", json}, {"b", json}, {0}});
     check(CALL_PAIRS, "neighbors=1&model=fundamental&guided=true",
           (sent_part[]){{"image", json}, {"image", json}, {0}});
