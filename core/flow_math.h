@@ -295,8 +295,7 @@ typedef struct flow_search {
     int steps;
 } flow_search;
 
-/* Returns whether the search goes on. A step that undoes the last is taken half way, and ends it.
- */
+/* Returns whether the search goes on. A step that undoes the last is halved, and ends it. */
 SHARED_INLINE bool search_advance(flow_search *self, flow_vector step, int level)
 {
     const int settled = level ? SETTLED_COARSE : SETTLED_FINE;

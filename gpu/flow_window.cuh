@@ -174,8 +174,9 @@ struct pixel_tile {
     }
 };
 
-/* For windows up to MOST with no warp. Each lane keeps the gradients of WIDTH x HEIGHT samples in
- * registers. The moved window is read from a tile of SEARCH_ROWS, fetched anew when it leaves. */
+/* For windows up to MOST that are not warped. Each lane keeps the gradients of WIDTH x HEIGHT
+ * samples in registers. The moved window is read from a tile of SEARCH_ROWS, which is fetched anew
+ * when the window leaves it. */
 template <int LANES_EACH, int MOST, int WIDTH, int HEIGHT, int SEARCH_ROWS>
 class window_in_registers
 {
@@ -348,8 +349,8 @@ class window_in_registers
     }
 };
 
-/* For any window up to SIDE, with or without a warp. The lanes of a warp take turns at the samples,
- * and read the moved window straight from its level. */
+/* For any window up to SIDE, warped or not. All 32 lanes take turns at the samples, and read the
+ * moved window straight from its level. */
 template <int SIDE>
 class window_in_shared_memory
 {

@@ -1,6 +1,5 @@
-/* Tracking. A vector holds two rows of a template's strip, one row or half of one. Where it is
- * half, each half has sums of its own, so that no lane adds more than the 512 products it can hold.
- */
+/* Tracking. A vector holds two rows of a template's strip, one row or half of one. Each half is
+ * summed by itself, so that no lane adds more than the 512 products that it can hold. */
 #pragma once
 
 #include "cpu/simd/vector.h"
