@@ -398,6 +398,8 @@ paths:
         - $ref: "#/components/parameters/ratio"
         - $ref: "#/components/parameters/cross_check"
         - $ref: "#/components/parameters/band_px"
+        - $ref: "#/components/parameters/min_disparity"
+        - $ref: "#/components/parameters/max_disparity"
         - $ref: "#/components/parameters/format"
         - $ref: "#/components/parameters/timeout_ms"
       requestBody:
@@ -886,6 +888,18 @@ components:
       in: query
       description: How many rows apart the two corners of a match may lie.
       schema: {type: number, minimum: 0, maximum: 1000, default: 3}
+    min_disparity:
+      name: min_disparity
+      in: query
+      description: >-
+        The least disparity that is searched. It defaults to the disparity at infinity, which is 0
+        unless the rig's principal points differ.
+      schema: {type: number, minimum: -65535, maximum: 65535}
+    max_disparity:
+      name: max_disparity
+      in: query
+      description: The greatest disparity that a match may have. By default there is none.
+      schema: {type: number, minimum: -65535, maximum: 65535}
     window:
       name: window
       in: query
@@ -1027,7 +1041,7 @@ components:
         required: [type, detail]
         additionalProperties: false
         properties:
-          type: {type: string, enum: [narrow-range]}
+          type: {type: string, enum: [narrow-range, swapped-eyes, reversed-rig]}
           detail: {type: string, minLength: 1, description: The cause and the remedy.}
 
     Features:

@@ -105,6 +105,8 @@ const option_rule OPTION_RULES[] = {
     {"refill", TRACK, OPTION_BOOLEAN, AT(refill), "false", BOOLEAN},
     {"thin", TRACK, OPTION_BOOLEAN, AT(thin), "false", BOOLEAN},
     {"band_px", STEREO | TRACK, OPTION_DOUBLE, AT(band_px), "3", RANGE(0, 1000)},
+    {"min_disparity", STEREO, OPTION_DOUBLE, AT(min_disparity), NULL, RANGE(-65535, 65535)},
+    {"max_disparity", STEREO, OPTION_DOUBLE, AT(max_disparity), NULL, RANGE(-65535, 65535)},
     {"timeout_ms", ALL, OPTION_INTEGER, AT(timeout_ms), "30000", RANGE(1, 600000)},
     {0},
 };
@@ -384,6 +386,10 @@ static status check_together(const options *settings, call_kind kind, problem *w
         conflict = "camera_id and view each pick a camera; give one of them";
     else if (settings->guided && settings->model == MODEL_NONE)
         conflict = "guided=true follows a model; give model=fundamental, essential or homography";
+    else if (option_is_given(settings, kind, "min_disparity") &&
+             option_is_given(settings, kind, "max_disparity") &&
+             settings->min_disparity > settings->max_disparity)
+        conflict = "min_disparity is above max_disparity, so nothing can match; exchange them";
     else if (settings->undistort_points && kind == CALL_STEREO)
         conflict = "undistort=points leaves the images unrectified, but /v1/stereo matches along "
                    "their rows; leave undistort out";
@@ -437,9 +443,10 @@ status options_read(options *out, call_kind kind, const char *subject, const opt
     return check_together(out, kind, why);
 }
 
-static bool is_given(const options *settings, call_kind kind, const char *name)
+bool option_is_given(const options *settings, call_kind kind, const char *name)
 {
-    return settings->given & bit_of(option_find(span_of(name), kind));
+    const option_rule *rule = option_find(span_of(name), kind);
+    return rule && settings->given & bit_of(rule);
 }
 
 /* Applies or takes back the detector's own defaults, where no value was given. */
@@ -456,7 +463,7 @@ static void set_detector_defaults(options *settings, call_kind kind, bool apply)
 
 void options_follow(options *settings, call_kind kind, const feature_set *stored)
 {
-    if (is_given(settings, kind, "descriptor_bytes")) return;
+    if (option_is_given(settings, kind, "descriptor_bytes")) return;
     const int named = stored->detector ? find_name(detector_name, span_of(stored->detector)) : -1;
     int detector = DETECTOR_COUNT - 1;
     /* The stored detector if its descriptor is that one, or else the first whose is. */
@@ -465,7 +472,8 @@ void options_follow(options *settings, call_kind kind, const feature_set *stored
         detector = i;
         if (i == named) break;
     }
-    if (!is_given(settings, kind, "detector") && !is_given(settings, kind, "descriptor")) {
+    if (!option_is_given(settings, kind, "detector") &&
+        !option_is_given(settings, kind, "descriptor")) {
         set_detector_defaults(settings, kind, false);
         settings->detector = (detector_kind)detector;
         set_detector_defaults(settings, kind, true);

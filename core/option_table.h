@@ -68,6 +68,8 @@ typedef struct option_text {
 status options_read(options *out, call_kind kind, const char *subject, const option_text *given,
                     int count, problem *why);
 
+bool option_is_given(const options *settings, call_kind kind, const char *name);
+
 /* Makes an image's features of the kind that `stored` has, as far as the options that were given
  * leave that open. */
 void options_follow(options *settings, call_kind kind, const feature_set *stored);

@@ -118,6 +118,7 @@ typedef struct options {
     bool cross_check;
     model_kind model;
     double inlier_px, band_px;
+    double min_disparity, max_disparity; /* only where given */
     bool guided;
     int neighbors; /* or 0 */
     bool match_neighbors;

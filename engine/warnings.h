@@ -5,6 +5,8 @@
 
 typedef enum warning_kind {
     WARNING_NARROW_RANGE,
+    WARNING_SWAPPED_EYES,
+    WARNING_REVERSED_RIG,
     WARNING_KIND_COUNT
 } warning_kind;
 

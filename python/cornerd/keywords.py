@@ -99,6 +99,8 @@ class PairsKeywords(MatchKeywords, total=False):
 
 class StereoKeywords(_Pairing, total=False):
     band_px: float | None
+    min_disparity: float | None
+    max_disparity: float | None
 
 
 class TrackerKeywords(_Detecting, _OneView, total=False):

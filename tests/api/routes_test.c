@@ -165,7 +165,7 @@ static const example examples[] = {
      STATUS_BAD_REQUEST,
      "32 for orb"},
     {CALL_MATCH, "", {"a", "[[1, 2]]", "b", photo}, STATUS_BAD_REQUEST, "'descriptors'"},
-    {CALL_STEREO, "", {"left", photo, "right", photo}, STATUS_BAD_REQUEST, "'camera'"},
+    {CALL_STEREO, "", {"left", photo}, STATUS_BAD_REQUEST, "'right'"},
     {CALL_STEREO,
      "",
      {"left", photo, "right", photo, "left_map", ""},

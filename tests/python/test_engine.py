@@ -156,7 +156,7 @@ REFUSALS = {
     "calibration that is none": lambda c: c.camera(SAMPLE_PHOTO),
     "no calibration": lambda c: c.camera(),
     "no such camera": lambda c: c.features(GREY, camera="absent"),
-    "stereo without a rig": lambda c: c.stereo(*WALL),
+    "stereo with one map": lambda c: c.stereo(*WALL, left_map=UNCHANGED),
     "features for an image": lambda c: c.features(c.features(GREY)),
     "features without descriptors": lambda c: rematched(c, c.features(GREY, descriptor="none")),
     "different descriptors": lambda c: c.match(c.features(GREY), GREY, detector="orb"),
