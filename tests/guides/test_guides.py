@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
+import recordings
 import scenes
 from processes import ROOT, require
 from reconstructions import summary
@@ -28,6 +29,8 @@ def follow(server, tmp_path):
     command = tmp_path / "cornerd-colmap"
     command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m cornerd.colmap "$@"\n')
     command.chmod(0o755)
+    (tmp_path / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (tmp_path / "python3").chmod(0o755)
     environment = {
         **os.environ,
         "PATH": f"{tmp_path}:{os.environ['PATH']}",
@@ -61,6 +64,20 @@ def test_stereo_depth(follow, tmp_path):
     points = json.loads((tmp_path / "depth.json").read_text())["points"]
     np.testing.assert_allclose(np.loadtxt(tmp_path / "points.xyz"), points, rtol=1e-4, atol=1e-3)
     assert cv2.imread(str(tmp_path / "left-rectified.png")).shape[:2] == (480, 640)
+
+
+@pytest.mark.parametrize("write", [recordings.write_kitti, recordings.write_euroc])
+def test_stereo_odometry(follow, tmp_path, write):
+    write(tmp_path / "sequence")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    printed = follow("guides/stereo-odometry.md")
+    assert printed.startswith(f"{len(recordings.POSES)} frames, 1.5")
+    assert ("from the truth" in printed) == (write is recordings.write_kitti)
+    poses = np.loadtxt(tmp_path / "odometry.txt").reshape(-1, 3, 4)
+    np.testing.assert_allclose(poses, recordings.POSES, atol=0.02)
+    blue, _, red = cv2.split(cv2.imread(str(tmp_path / "odometry.png")).astype(int))
+    rows = np.nonzero(blue - red > 150)[0]
+    assert np.ptp(rows[rows > 55]) > 650
 
 
 def test_reconstruct_a_folder(follow, tmp_path):

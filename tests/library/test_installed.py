@@ -76,12 +76,20 @@ def test_the_example_builds_and_runs(folder, expected, block, program, is_shared
 
 
 def test_the_manuals_program_runs(folder, url):
-    (program,) = blocks("c")
+    program, _ = blocks("c")
     (folder / "first.c").write_text(program)
     (folder / "photo.jpg").write_bytes(files()["rocket"])
     printed = run("cc -std=c99 first.c $(pkg-config --cflags --libs cornerd); ./a.out", folder)
     corners = send(url, "/v1/features?max_corners=5 rocket").json()["corners"]
     assert printed.splitlines() == [f"{x} {y}" for x, y in corners]
+
+
+def test_the_manuals_tracker_runs(folder):
+    _, program = blocks("c")
+    (folder / "track.c").write_text(program)
+    (folder / "0.png").write_bytes(files()["plain"])
+    command = "cc -std=c99 track.c $(pkg-config --cflags --libs cornerd); ./a.out 0.png 0.png 0.png"
+    assert [line.split()[-1] for line in run(command, folder).splitlines()] == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c99", f"c++ -x c++ -std=c++11 {STRICT}"])
