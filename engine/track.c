@@ -45,9 +45,10 @@ static status check_size(const frame *side, int width, int height, problem *why)
 static status load_frames(struct call *call, const kept_frame *kept, problem *why)
 {
     static const char *const names[] = {"a", "b", "right"};
-    if (call_add_frames(call, 1, call_find_input(call, "right") ? 3 : 2, why)) return why->code;
+    const int count = call_find_input(call, "right") ? 3 : 2;
+    if (call_add_frames(call, 1, count, why)) return why->code;
     frame *frames = call->frames;
-    for (int i = kept ? LAST : FIRST; i < call->frame_count; i++) {
+    for (int i = kept ? LAST : FIRST; i < count; i++) {
         frames[i].name = names[i];
         if (pair_load(&frames[i], why)) return why->code;
     }
@@ -158,7 +159,7 @@ static status plan_pyramids(struct call *call, struct track_steps *steps, proble
     return STATUS_OK;
 }
 
-/* These three return NULL on failure. */
+/* The next three return NULL on failure. */
 static const operation *with_room(struct call *call, operation *added, problem *why)
 {
     track_buffer *tracks = &added->result.tracks;
@@ -245,8 +246,6 @@ static status plan_track(struct call *call, problem *why)
     return STATUS_OK;
 }
 
-/* The rest make the result. Those that return rows return NULL on failure. */
-
 static position_row *pack_ends(const struct call *call, const operation *tracked, problem *why)
 {
     const track_buffer *tracks = &tracked->result.tracks;
@@ -306,8 +305,8 @@ static status collect_track(struct call *call, problem *why)
     out->width = call->frames[LAST].prepared->result.picture.width;
     out->height = call->frames[LAST].prepared->result.picture.height;
     const operation *detected = call->frames[FIRST].found;
-    out->corners = detected ? pack_positions(call, &detected->result.features.found, why)
-                            : steps->starts.points;
+    out->corners = steps->starts.points;
+    if (detected) out->corners = pack_positions(call, &detected->result.features.found, why);
     out->losses = out->corners ? job_alloc(call->job, (size_t)tracks->count, why) : NULL;
     if (!out->losses) return why->code;
     for (int i = 0; i < tracks->count; i++)

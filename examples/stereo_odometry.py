@@ -1,4 +1,4 @@
-"""Stereo visual odometry on a KITTI or EuRoC folder. It writes the camera's poses and plots its path.
+"""Stereo odometry on a KITTI or EuRoC folder. It writes the camera's poses and plots its path.
 
 Needs cornerd and OpenCV. docs/guides/stereo-odometry.md explains it.
 """
@@ -84,7 +84,7 @@ def rectified(tracks: cornerd.Tracks) -> Matrix:
 def step_between(
     before: cornerd.Tracks, now: cornerd.Tracks, projections: tuple[Matrix, Matrix]
 ) -> tuple[Matrix | None, NDArray[np.int64]]:
-    """The motion that takes points from the earlier camera to this one, and the tracks against it."""
+    """The motion of points from the earlier camera to this one, and the ids that do not fit it."""
     assert before.disparities is not None
     ids, earlier, later = np.intersect1d(before.ids, now.ids, return_indices=True)
     disparities, seen = before.disparities[earlier], rectified(now)[later]
@@ -103,7 +103,7 @@ def step_between(
         return None, ids[:0]
     motion = np.eye(4)
     motion[:3, :3], motion[:3, 3] = cv2.Rodrigues(turn)[0], shift.ravel()
-    return motion, np.delete(ids[usable], inliers.ravel())
+    return motion, np.delete(ids[usable], inliers.ravel().astype(int))
 
 
 def follow(recording: Recording, tracker: cornerd.Tracker) -> Iterator[Matrix]:

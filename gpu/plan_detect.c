@@ -174,9 +174,10 @@ const level_record *plan_levels_and_selection(struct batch *batch, const gpu_ope
     plan_levels(batch, on, shape, levels);
     const level_record *records =
         batch_record(batch, levels, (size_t)shape->level_count * sizeof *levels);
-    for (int depth = 0; depth < shape->level_count; depth++)
+    for (int depth = 0; depth < shape->level_count; depth++) {
         queue_level(batch, shape, &levels[depth], &records[depth]);
-    queue_avoiding(batch, on, levels, records);
+        queue_avoiding(batch, on, &levels[depth], &records[depth]);
+    }
     return records;
 }
 

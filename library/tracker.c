@@ -101,7 +101,8 @@ cornerd_status cornerd_tracker_create(cornerd_engine *engine, const cornerd_opti
 
 void cornerd_tracker_destroy(cornerd_tracker *tracker)
 {
-    if (!tracker) return;
+    /* A hung GPU may yet come back to its last frame, so then it is never freed. */
+    if (!tracker || atomic_load(&tracker->is_in_use)) return;
     for (int i = 0; i < tracker->calibration_count; i++)
         free((void *)tracker->calibrations[i].data);
     free(tracker->calibrations);
@@ -113,13 +114,17 @@ void cornerd_tracker_destroy(cornerd_tracker *tracker)
     free(tracker);
 }
 
-static status take_into_use(cornerd_tracker *tracker, problem *why)
+static bool take_into_use(cornerd_tracker *tracker, problem *why)
 {
-    if (!tracker) return refuse_argument("`tracker`", why);
-    if (!atomic_exchange(&tracker->is_in_use, true)) return STATUS_OK;
-    return problem_set(why, STATUS_BAD_REQUEST,
-                       "the tracker is busy with a frame; wait for that first, and give each "
-                       "camera a tracker of its own");
+    if (!tracker) {
+        refuse_argument("`tracker`", why);
+        return false;
+    }
+    if (!atomic_exchange(&tracker->is_in_use, true)) return true;
+    problem_set(why, STATUS_BAD_REQUEST,
+                "the tracker is busy with a frame; wait for that first, and give each "
+                "camera a tracker of its own");
+    return false;
 }
 
 static void add_input(cornerd_call *call, const char *name, cornerd_input given)
@@ -148,7 +153,7 @@ static cornerd_call *submit_frame(cornerd_tracker *tracker, const cornerd_frame 
     if (!call) return NULL;
     if (!out || !given) {
         refuse_argument(out ? "`frame`" : "`out`", &call->outcome);
-    } else if (take_into_use(tracker, &call->outcome) == STATUS_OK) {
+    } else if (take_into_use(tracker, &call->outcome)) {
         fill_call(call, tracker, given);
         const locale_t before = use_c_locale();
         call_start(call, tracker->engine, start);
@@ -226,8 +231,11 @@ cornerd_status cornerd_tracker_drop(cornerd_tracker *tracker, const int64_t *ids
                                     cornerd_error *error)
 {
     problem why = {0};
-    if (count && !ids ? refuse_argument("`ids`", &why) : take_into_use(tracker, &why))
+    if (count && !ids) {
+        refuse_argument("`ids`", &why);
         return report_problem(&why, 0, error);
+    }
+    if (!take_into_use(tracker, &why)) return report_problem(&why, 0, error);
     for (size_t i = 0; i < count; i++) {
         const int64_t *found =
             bsearch(&ids[i], tracker->ids, (size_t)tracker->count, sizeof *ids, compare_ids);
@@ -242,7 +250,7 @@ cornerd_status cornerd_tracker_drop(cornerd_tracker *tracker, const int64_t *ids
 cornerd_status cornerd_tracker_reset(cornerd_tracker *tracker, cornerd_error *error)
 {
     problem why = {0};
-    if (take_into_use(tracker, &why) == STATUS_OK) {
+    if (take_into_use(tracker, &why)) {
         tracker->count = 0;
         tracker->last.id = 0;
         atomic_store(&tracker->is_in_use, false);

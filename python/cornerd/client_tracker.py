@@ -1,4 +1,4 @@
-"""A tracker over /v1/track. The server keeps nothing, so each request brings the last frame again."""
+"""A tracker over /v1/track. The server keeps nothing, so each frame is sent twice."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -108,7 +108,7 @@ def test_a_reply_is_the_next_requests_points(send, track, stored_as):
 
 def test_guesses_bridge_a_jump(track):
     points = rows(track(roi="30,30,300,400", max_corners=50)["corners"])
-    guesses = points + (248, 2)
+    guesses = np.add(points, (248, 2))
     guesses[0] = np.nan
     jumped = np.roll(FIRST, 250, axis=1)
     ends = rows(track(b=jumped, points=points, guesses=guesses)["tracked"])
@@ -202,6 +202,13 @@ def test_frames_are_prepared_as_on_any_route(track, post):
     assert track(*deep, range="0,1020") == track()
     clahe = [post("image", png(frame), equalize="clahe").data for frame in (FIRST, SECOND)]
     assert track(equalize="clahe") == track(*clahe)
+
+
+def test_every_step_at_once_fits_one_task(track):
+    left, right = (np.dstack([eye, eye * 0, eye * 0]) * np.uint16(9) for eye in scenes.wall_pair())
+    query = {"range": "auto", "filter": "blue", "equalize": "clahe", "refill": 1, "thin": 1}
+    reply = track(left, left, right=right, mask=left, camera=scenes.RIG.encode(), **query)
+    assert np.nanmedian(np.array(reply["disparities"], float)) == pytest.approx(12.5, abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ UNRELEASED = """\
 /v1/pairs?detector=sift&first_octave=1&neighbors=1&model=homography image=plain image=tilted
 /v1/track?max_corners=60 a=plain b=right
 /v1/track?max_corners=80&refill=true&thin=true&grid=4x3 a=plain b=tilted points=points
-/v1/track?max_corners=40&refill=true&undistort=points a=plain b=plain right=right camera=ideal_rig.yaml
+/v1/track?refill=1&grid=2x2&undistort=points a=plain b=plain right=right camera=ideal_rig.yaml
 /v1/track a=plain b=tiny
 /v1/pairs?neighbors=0 image=plain""".splitlines()
 
