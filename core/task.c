@@ -205,3 +205,12 @@ operation *task_refill(struct task *task, const operation *prepared, const opera
     added->inputs[2] = tracks;
     return added;
 }
+
+operation *task_disparity(struct task *task, const operation *left, const operation *right,
+                          disparity_search search, float *room)
+{
+    operation *added =
+        append(task, (operation){OPERATION_DISPARITY, {left, right}, .search = search});
+    added->result.disparities = room;
+    return added;
+}

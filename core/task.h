@@ -3,6 +3,7 @@
  * end's table. The caller owns every buffer, and keeps whatever an operation points to. */
 #pragma once
 
+#include "core/disparity.h"
 #include "core/flow_pyramid.h"
 #include "core/lens_map.h"
 #include "core/match_math.h"
@@ -32,6 +33,7 @@ typedef enum operation_kind {
     OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
     OPERATION_TRACK,         /* two pyramids, and perhaps features or tracks -> tracks */
     OPERATION_THIN,          /* tracks -> the same, with those that crowd an earlier one lost */
+    OPERATION_DISPARITY,     /* two grey pictures -> a disparity for each pixel of the first */
     OPERATION_KIND_COUNT
 } operation_kind;
 
@@ -104,6 +106,7 @@ typedef struct operation {
         flow_arguments flow;
         thinning thin;
         matching rule;
+        disparity_search search;
     };
     union {
         /* Its size is always set. With no pixels it only passes on, and never leaves a device. */
@@ -116,6 +119,7 @@ typedef struct operation {
         match *matches;
         track_buffer tracks;
         uint16_t *match_counts;
+        float *disparities;
     } result;
 } operation;
 
@@ -219,6 +223,11 @@ operation *task_thin(struct task *task, const operation *tracks, thinning rule,
  * level, and nothing was upsampled. */
 operation *task_refill(struct task *task, const operation *prepared, const operation *mask,
                        const operation *tracks, feature_arguments how, features room);
+
+/* The pictures are grey, rectified and of one size. `room` gets a value for each pixel of the left
+ * one, in packed rows, and NaN where it is unknown. */
+operation *task_disparity(struct task *task, const operation *left, const operation *right,
+                          disparity_search search, float *room);
 
 /* Of a TRACK whose source has run. */
 static inline int track_start_count(const operation *self)

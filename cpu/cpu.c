@@ -24,6 +24,7 @@ static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_COUNT_MATCHES] = cpu_count_matches,
     [OPERATION_TRACK] = cpu_track,
     [OPERATION_THIN] = cpu_thin,
+    [OPERATION_DISPARITY] = cpu_disparity,
 };
 
 static bool lies_in_scratch(const operation *maker)

@@ -7,6 +7,7 @@
 #include "cpu/contrast.h"
 #include "cpu/cpu.h"
 #include "cpu/dense.h"
+#include "cpu/disparity.h"
 #include "cpu/fast.h"
 #include "cpu/flow.h"
 #include "cpu/match.h"
@@ -52,6 +53,9 @@
     KERNEL(sift_sample)                                                                            \
     KERNEL(sift_votes)                                                                             \
     KERNEL(sift_describe)                                                                          \
+    KERNEL(census_row)                                                                             \
+    KERNEL(stereo_winners)                                                                         \
+    KERNEL(median_row)                                                                             \
     KERNEL(match_row)
 
 typedef struct cpu_kernels {

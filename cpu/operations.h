@@ -32,3 +32,6 @@ cpu_method cpu_match, cpu_match_l2, cpu_count_matches;
 
 /* flow_pyramid.c, which makes a picture, flow.c and thin.c */
 cpu_method cpu_flow_pyramid, cpu_track, cpu_thin;
+
+/* disparity.c */
+cpu_method cpu_disparity;

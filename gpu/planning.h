@@ -82,3 +82,6 @@ gpu_method plan_recall, plan_match, plan_count_matches;
 
 /* plan_flow.c */
 gpu_method plan_flow_pyramid, plan_track;
+
+/* plan_disparity.c */
+gpu_method plan_disparity;

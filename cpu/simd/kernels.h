@@ -4,6 +4,7 @@
 #include "cpu/simd/brief.h"
 #include "cpu/simd/contrast.h"
 #include "cpu/simd/dense.h"
+#include "cpu/simd/disparity.h"
 #include "cpu/simd/fast.h"
 #include "cpu/simd/flow.h"
 #include "cpu/simd/match.h"

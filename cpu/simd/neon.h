@@ -196,3 +196,23 @@ SIMD_INLINE u8v look_up_bytes(const uint8_t *table, u8v indices)
         found = vqtbx4q_u8(found, vld1q_u8_x4(table + first), indices - (uint8_t)first);
     return found;
 }
+
+SIMD_INLINE u8v load_nibble_table(const uint8_t *table)
+{
+    return load_u8v(table);
+}
+
+SIMD_INLINE u8v look_up_nibbles(u8v table, u8v indices)
+{
+    return (u8v)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
+}
+
+SIMD_INLINE int least_u16(u16v value)
+{
+    return vminvq_u16((uint16x8_t)value);
+}
+
+SIMD_INLINE int least_u8(u8v value)
+{
+    return vminvq_u8((uint8x16_t)value);
+}

@@ -13,6 +13,8 @@
  * - pair_products, the sum of the two products of int16_t in each 32-bit lane;
  * - pick_bytes, from each 16-byte window to eight 16-bit lanes;
  * - look_up_bytes, in a table of 256;
+ * - look_up_nibbles, in what load_nibble_table made of 16 bytes; an index from 128 on gives 0;
+ * - least_u8 and least_u16, of all lanes;
  * - load_triples, which puts three bytes in each 32-bit lane but may read four for each;
  * - even_lanes and odd_lanes, of two vectors joined;
  * - at_least_u8, at_least_f32 and less_i32, with a bit for each lane, the first lowest;

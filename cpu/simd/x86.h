@@ -117,3 +117,35 @@ SIMD_INLINE __m128i triples_to_lanes(void)
 {
     return _mm_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
 }
+
+SIMD_INLINE u8v load_nibble_table(const uint8_t *table)
+{
+#if VECTOR_BYTES == 64
+    return (u8v)_mm512_broadcast_i32x4(load_128(table));
+#else
+    return (u8v)_mm256_broadcastsi128_si256(load_128(table));
+#endif
+}
+
+SIMD_INLINE u8v look_up_nibbles(u8v table, u8v indices)
+{
+    return (u8v)X86(shuffle_epi8)((x86_integers)table, (x86_integers)indices);
+}
+
+SIMD_INLINE int least_u16(u16v value)
+{
+#if VECTOR_BYTES == 64
+    const __m256i half = _mm256_min_epu16(_mm512_castsi512_si256((__m512i)value),
+                                          _mm512_extracti64x4_epi64((__m512i)value, 1));
+#else
+    const __m256i half = (__m256i)value;
+#endif
+    const __m128i eight =
+        _mm_min_epu16(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+    return _mm_cvtsi128_si32(_mm_minpos_epu16(eight)) & 0xFFFF;
+}
+
+SIMD_INLINE int least_u8(u8v value)
+{
+    return least_u16((u16v)min_u8(value, (u8v)((u16v)value >> 8)));
+}
