@@ -366,8 +366,9 @@ paths:
       operationId: stereo
       summary: Rectify and match a stereo pair, and get depth
       description: >-
-        It needs a rig, as `camera` parts or the `camera` parameter, or else lookup maps for both
-        sides.
+        It takes `left` and `right`, or one `image` that holds them side by side. Depth needs a rig,
+        as `camera` parts or the `camera` parameter. Lookup maps for both sides only rectify, and
+        with neither the pair counts as rectified.
       parameters:
         - $ref: "#/components/parameters/pair_detector"
         - $ref: "#/components/parameters/pair_descriptor"
@@ -394,6 +395,7 @@ paths:
         - $ref: "#/components/parameters/upsample"
         - $ref: "#/components/parameters/interpolation"
         - $ref: "#/components/parameters/camera"
+        - $ref: "#/components/parameters/camera_id"
         - $ref: "#/components/parameters/stereo_undistort"
         - $ref: "#/components/parameters/ratio"
         - $ref: "#/components/parameters/cross_check"
@@ -408,11 +410,13 @@ paths:
           multipart/form-data:
             schema:
               type: object
-              required: [left, right]
+              oneOf: [{required: [left, right]}, {required: [image]}]
               additionalProperties: false
               properties:
                 left: {$ref: "#/components/schemas/Image"}
                 right: {$ref: "#/components/schemas/Image"}
+                image: {$ref: "#/components/schemas/Image"}
+                mask: {$ref: "#/components/schemas/Image"}
                 camera: {$ref: "#/components/schemas/Calibration"}
                 left_map: {$ref: "#/components/schemas/Calibration"}
                 right_map: {$ref: "#/components/schemas/Calibration"}
@@ -798,7 +802,9 @@ components:
     camera_id:
       name: camera_id
       in: query
-      description: Picks one of a calibration's cameras by its name there, such as `cam0` or `1`.
+      description: >-
+        Picks one of a calibration's cameras by its name there, such as `cam0` or `1`. For a rig it
+        is two names, the left camera's first, as in `cam0,cam2`.
       schema: {type: string, minLength: 1, maxLength: 255}
     view:
       name: view

@@ -72,7 +72,11 @@ static status read_text(calibration *set, const char *file, char *text, problem 
     const bool has_key = first[strcspn(first, ":#\n")] == ':';
     if (*first >= '0' && *first <= '9' && !has_key)
         return calibration_read_colmap(set, file, text, why);
-    return calibration_read_yaml(set, file, text, why);
+    if (!calibration_is_flat(text)) return calibration_read_yaml(set, file, text, why);
+    char *yaml = calibration_flat_as_yaml(text);
+    const status outcome = yaml ? calibration_read_yaml(set, file, yaml, why) : out_of_memory(why);
+    free(yaml);
+    return outcome;
 }
 
 status calibration_read(calibration *set, const char *file, span content, problem *why)
@@ -89,36 +93,6 @@ status calibration_read(calibration *set, const char *file, span content, proble
     return outcome;
 }
 
-static int by_name_then_position(const void *a, const void *b, void *context)
-{
-    const camera *cameras = context;
-    const int first = *(const int *)a;
-    const int second = *(const int *)b;
-    const int order = strcmp(cameras[first].name, cameras[second].name);
-    return order ? order : first - second;
-}
-
-/* Sorted, because COLMAP may list a camera for each of thousands of photos. */
-static status refuse_repeats(const calibration *set, problem *why)
-{
-    int *order = malloc((size_t)set->count * sizeof *order);
-    if (!order) return out_of_memory(why);
-    for (int i = 0; i < set->count; i++)
-        order[i] = i;
-    qsort_r(order, (size_t)set->count, sizeof *order, by_name_then_position, set->cameras);
-    status outcome = STATUS_OK;
-    for (int i = 1; i < set->count && !outcome; i++) {
-        const camera *first = &set->cameras[order[i - 1]];
-        const camera *second = &set->cameras[order[i]];
-        if (strcmp(first->name, second->name) != 0) continue;
-        outcome = problem_set(why, STATUS_BAD_REQUEST,
-                              "camera %s is defined twice, in %s and in %s; remove or rename one",
-                              first->name, first->file, second->file);
-    }
-    free(order);
-    return outcome;
-}
-
 /* OpenCV's rig is that of the only two cameras, or else that of M1 and M2. */
 static camera *opencv_pair(const calibration *set)
 {
@@ -130,8 +104,40 @@ static camera *opencv_pair(const calibration *set)
     return NULL;
 }
 
+static bool is_unturned(const output_camera *output)
+{
+    double deviation = 0;
+    for (int i = 0; i < 9; i++)
+        deviation += fabs(output->rotation.at[i / 3][i % 3] - (i % 4 == 0));
+    return deviation < 1e-9;
+}
+
+/* P1 and P2 alone describe a pair that comes rectified. With a turn or a pose beside them, they
+ * belong to raw cameras, whose file is missing. */
+static status add_rectified_pair(calibration *set, problem *why)
+{
+    const opencv_rig *rig = &set->rig;
+    if (!rig->outputs_file || rig->pose_file || !is_unturned(&rig->outputs[0]) ||
+        !is_unturned(&rig->outputs[1]))
+        return STATUS_OK;
+    for (int i = 0; i < 2; i++) {
+        camera found = rectified_camera(rig->outputs[i]);
+        found.file = rig->outputs_file;
+        found.width = rig->width;
+        found.height = rig->height;
+        if (calibration_add(set, &found, i ? "2" : "1", why)) return why->code;
+    }
+    return STATUS_OK;
+}
+
 status calibration_finish(calibration *set, problem *why)
 {
+    if (set->count && set->rig.lacks_rotations)
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "%s: R1 and R2 are missing, which raw cameras need beside P1 and P2; "
+                           "for images that are rectified already, send P1 and P2 alone",
+                           set->rig.outputs_file);
+    if (!set->count && add_rectified_pair(set, why)) return why->code;
     const char *rig_file = set->rig.pose_file ? set->rig.pose_file : set->rig.outputs_file;
     camera *pair = opencv_pair(set);
     if (rig_file && !pair) {
@@ -150,7 +156,7 @@ status calibration_finish(calibration *set, problem *why)
         pair[i].output = set->rig.outputs[i];
         pair[i].has_output = true;
     }
-    return check_cancelled(why) ? why->code : refuse_repeats(set, why);
+    return check_cancelled(why);
 }
 
 void calibration_free(calibration *set)

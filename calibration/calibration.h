@@ -10,6 +10,8 @@ typedef struct opencv_rig {
     const char *pose_file, *outputs_file; /* NULL until those are read */
     pose between;                         /* R and T */
     output_camera outputs[2];             /* R1, P1, R2 and P2 */
+    bool lacks_rotations;                 /* there were only P1 and P2 */
+    int width, height;                    /* stated beside those, or 0 */
 } opencv_rig;
 
 /* Starts as zeros. */
@@ -22,7 +24,7 @@ typedef struct calibration {
 /* Adds a text file's cameras. `file` is what messages call it, and must outlive `set`. */
 status calibration_read(calibration *set, const char *file, span content, problem *why);
 
-/* Once all files are read: joins what they say, and refuses a camera that is defined twice. */
+/* Once all files are read: joins what they say. */
 status calibration_finish(calibration *set, problem *why);
 
 void calibration_free(calibration *set);

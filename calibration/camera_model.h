@@ -42,4 +42,15 @@ typedef struct camera {
     output_camera output; /* without has_output, the lens's own sensor, unturned */
     pose from_body;       /* from a frame that the whole rig shares */
     pose from_previous;   /* from the camera before it */
+
+    bool is_rectified;               /* its images come as its output would be */
+    int output_width, output_height; /* 0 where they are the camera's own */
 } camera;
+
+/* A camera of which only the projection is known. */
+static inline camera rectified_camera(output_camera output)
+{
+    output.rotation = mat3_identity();
+    return (camera){
+        .lens.sensor = output.sensor, .has_output = true, .output = output, .is_rectified = true};
+}

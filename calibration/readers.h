@@ -14,6 +14,12 @@ status calibration_add(calibration *set, const camera *found, const char *name, 
  * text. */
 char *calibration_text(const char *file, span content, problem *why);
 
+/* Whether each line is a name and its whole value, with `=`, `:` or only blanks between. */
+bool calibration_is_flat(const char *text);
+
+/* Such a text as YAML with the same lines, which the caller frees. NULL without memory. */
+char *calibration_flat_as_yaml(const char *text);
+
 /* True if all of `text` is one finite number. */
 bool calibration_number(const char *text, double *out);
 

@@ -123,6 +123,14 @@ mat3 field_rotation(const yaml_mapping *from, const char *key)
     return rotation;
 }
 
+pose field_motion(const yaml_mapping *from, const char *rotation_key, const char *shift_key)
+{
+    const mat3 rotation = field_rotation(from, rotation_key);
+    double shift[3] = {0};
+    field_numbers(from, shift_key, shift, 3, "x, y, z");
+    return (pose){rotation, {shift[0], shift[1], shift[2]}};
+}
+
 pose field_pose(const yaml_mapping *from, const char *key)
 {
     double m[16] = {0};
@@ -134,27 +142,35 @@ pose field_pose(const yaml_mapping *from, const char *key)
     return motion;
 }
 
-void field_size(const yaml_mapping *from, camera *found)
+static void take_sides(const yaml_mapping *from, const char *keys, const double size[2], int *width,
+                       int *height)
 {
-    double size[2] = {0};
-    const char *keys = "resolution";
-    if (yaml_has(from, keys)) {
-        field_numbers(from, keys, size, 2, "width and height");
-    } else if (yaml_has(from, "image_width") || yaml_has(from, "image_height")) {
-        keys = "image_width and image_height";
-        field_numbers(from, "image_width", &size[0], 1, "pixels");
-        field_numbers(from, "image_height", &size[1], 1, "pixels");
-    } else if (yaml_has(from, "width") && yaml_has(from, "height")) {
-        keys = "width and height";
-        field_numbers(from, "width", &size[0], 1, "pixels");
-        field_numbers(from, "height", &size[1], 1, "pixels");
-    } else {
-        return;
-    }
     if (!calibration_is_side(size[0]) || !calibration_is_side(size[1])) {
         yaml_fail(from, "%s must be whole numbers above 0", keys);
         return;
     }
-    found->width = (int)size[0];
-    found->height = (int)size[1];
+    *width = (int)size[0];
+    *height = (int)size[1];
+}
+
+void field_sides(const yaml_mapping *from, const char *key, int *width, int *height)
+{
+    double size[2] = {0};
+    field_numbers(from, key, size, 2, "width and height");
+    take_sides(from, key, size, width, height);
+}
+
+void field_size(const yaml_mapping *from, camera *found)
+{
+    if (yaml_has(from, "resolution")) {
+        field_sides(from, "resolution", &found->width, &found->height);
+        return;
+    }
+    const bool is_prefixed = HAS_ANY(from, "image_width", "image_height");
+    if (!is_prefixed && !(yaml_has(from, "width") && yaml_has(from, "height"))) return;
+    double size[2] = {0};
+    field_numbers(from, is_prefixed ? "image_width" : "width", &size[0], 1, "pixels");
+    field_numbers(from, is_prefixed ? "image_height" : "height", &size[1], 1, "pixels");
+    take_sides(from, is_prefixed ? "image_width and image_height" : "width and height", size,
+               &found->width, &found->height);
 }

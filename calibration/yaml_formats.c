@@ -1,6 +1,7 @@
 /* The YAML that OpenCV, ROS, Kalibr and the EuRoC data set use, told apart by their keys. */
 #include "calibration/readers.h"
 
+#include "calibration/dataset_formats.h"
 #include "calibration/yaml_fields.h"
 
 #include <stdio.h>
@@ -19,15 +20,6 @@ static void add_camera(calibration *set, const yaml_mapping *from, camera *found
     field_size(from, found);
     if (!from->why->code) calibration_add(set, found, name, from->why);
 }
-
-static bool has_any(const yaml_mapping *from, const char *const *keys)
-{
-    while (*keys && !yaml_has(from, *keys))
-        keys++;
-    return *keys != NULL;
-}
-
-#define HAS_ANY(from, ...) has_any(from, (const char *const[]){__VA_ARGS__, NULL})
 
 /* A camera of a Kalibr chain, or an EuRoC sensor file, which differs only in two keys. */
 static void read_kalibr_camera(calibration *set, const yaml_mapping *from, const char *name)
@@ -159,17 +151,20 @@ static bool read_opencv_rig(calibration *set, const yaml_mapping *top)
     if (cameras) read_opencv_cameras(set, top);
     if (posed) {
         claim(&rig->pose_file, top, "R and T");
-        double shift[3] = {0};
-        rig->between.rotation = field_rotation(top, "R");
-        field_numbers(top, "T", shift, 3, "x, y, z");
-        rig->between.shift = (vec3){shift[0], shift[1], shift[2]};
+        rig->between = field_motion(top, "R", "T");
     }
     if (rectified) {
         claim(&rig->outputs_file, top, "R1, R2, P1 and P2");
+        rig->lacks_rotations = !HAS_ANY(top, "R1", "R2");
         for (int i = 0; i < 2; i++) {
-            rig->outputs[i].rotation = field_rotation(top, i ? "R2" : "R1");
+            rig->outputs[i].rotation =
+                rig->lacks_rotations ? mat3_identity() : field_rotation(top, i ? "R2" : "R1");
             field_projection(top, i ? "P2" : "P1", &rig->outputs[i]);
         }
+        camera sized = {0};
+        if (!cameras && !posed) field_size(top, &sized);
+        rig->width = sized.width;
+        rig->height = sized.height;
     }
     return cameras || posed || rectified;
 }
@@ -177,17 +172,18 @@ static bool read_opencv_rig(calibration *set, const yaml_mapping *top)
 static void read_document(void *context, const yaml_mapping *top)
 {
     calibration *set = context;
-    if (read_kalibr_chain(set, top)) return;
+    if (read_middlebury(set, top) || read_kalibr_chain(set, top)) return;
     if (!yaml_has(top, file_keys.matrix) && HAS_ANY(top, "intrinsics", "T_BS"))
         read_euroc_sensor(set, top);
     else if (HAS_ANY(top, file_keys.matrix, file_keys.terms))
         read_lone_camera(set, top, &file_keys);
     else if (HAS_ANY(top, message_keys.matrix, message_keys.terms))
         read_lone_camera(set, top, &message_keys);
-    else if (!read_opencv_rig(set, top))
-        yaml_fail(top, "no calibration found: it has none of camera_matrix (OpenCV, ROS), M1 or R "
-                       "(an OpenCV rig), cam0 (Kalibr) and intrinsics (EuRoC), and is not COLMAP's "
-                       "cameras.txt");
+    else if (!read_kitti(set, top) && !read_opencv_rig(set, top))
+        yaml_fail(top,
+                  "no calibration found: it has none of camera_matrix (OpenCV, ROS), M1, R or P1 "
+                  "(an OpenCV rig), cam0 (Kalibr, Middlebury), intrinsics (EuRoC) and P0 or "
+                  "P_rect_00 (KITTI), and is not COLMAP's cameras.txt");
 }
 
 status calibration_read_yaml(calibration *set, const char *file, char *text, problem *why)

@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 /* libyaml's time is quadratic in depth and in anchors, and a value costs it up to 300 bytes. */
@@ -14,6 +15,7 @@ enum {
     MAX_REFERENCES = 64,
     MAX_DOCUMENTS = 64,
     MAX_KEYS = 1024, /* of a mapping that is searched, which an alias can make happen many times */
+    MAX_NUMBERS_IN_A_VALUE = 64,
     MAX_EVENTS = 200000,
     BYTES_FOR_AN_EVENT = 8 /* a file past the default size may have more */
 };
@@ -246,6 +248,13 @@ bool yaml_has(const yaml_mapping *mapping, const char *key)
     return find(mapping, key) != NULL;
 }
 
+bool yaml_has_any(const yaml_mapping *mapping, const char *const *keys)
+{
+    while (*keys && !yaml_has(mapping, *keys))
+        keys++;
+    return *keys != NULL;
+}
+
 const char *yaml_text(const yaml_mapping *mapping, const char *key)
 {
     const yaml_node_t *found = find(mapping, key);
@@ -265,36 +274,55 @@ typedef struct number_list {
     int capacity, count;
 } number_list;
 
-static void add_number(number_list *list, const yaml_node_t *node)
+/* Past what parts a number from the next, or NULL. Blanks do so only in a value that stands alone,
+ * since between commas they betray decimal commas. */
+static const char *skip_separator(const char *text, bool is_alone)
+{
+    static const char blanks[] = " \t\n";
+    const char *mark = text + strspn(text, blanks);
+    const size_t after = *mark ? strspn(mark + 1, blanks) : 0;
+    if (*mark == ';' || (*mark == ',' && is_alone && after)) return mark + 1 + after;
+    return !*mark || (is_alone && mark != text) ? mark : NULL;
+}
+
+static void add_numbers(number_list *list, const yaml_node_t *node, bool is_alone)
 {
     fail_if_cancelled(list->mapping);
     const char *text = text_of(node);
-    double number = 0;
-    if (!text || !calibration_number(text, &number)) {
-        yaml_fail(list->mapping,
-                  "line %zu: %s must hold finite numbers, with commas between; found '%.40s'",
-                  node->start_mark.line + 1, list->key, text ? text : "a nested value");
+    for (int i = 0; text && i < MAX_NUMBERS_IN_A_VALUE; i++) {
+        char *end = NULL;
+        const double number = strtod(text, &end);
+        const char *next = end != text && isfinite(number) ? skip_separator(end, is_alone) : NULL;
+        if (!next) break;
+        if (list->count < list->capacity) list->numbers[list->count] = number;
+        list->count++;
+        if (!*next) return;
+        text = next;
     }
-    if (list->count < list->capacity) list->numbers[list->count] = number;
-    list->count++;
+    yaml_fail(list->mapping,
+              "line %zu: %s must hold finite numbers, with decimal points, and either commas or "
+              "spaces between; found '%.40s'",
+              node->start_mark.line + 1, list->key, text ? text : "a nested value");
 }
+
+typedef void item_reader(number_list *list, const yaml_node_t *node, bool is_alone);
 
 /* Calls `add` with each item of a list, or with a lone value. */
-static void add_items(number_list *list, const yaml_node_t *node,
-                      void (*add)(number_list *, const yaml_node_t *))
+static void add_items(number_list *list, const yaml_node_t *node, bool is_alone, item_reader *add)
 {
     if (node->type != YAML_SEQUENCE_NODE) {
-        add(list, node);
+        add(list, node, is_alone);
         return;
     }
-    for (const yaml_node_item_t *item = node->data.sequence.items.start;
-         item < node->data.sequence.items.top && !list->mapping->why->code; item++)
-        add(list, yaml_document_get_node(list->mapping->document, *item));
+    const yaml_node_item_t *first = node->data.sequence.items.start;
+    const yaml_node_item_t *end = node->data.sequence.items.top;
+    for (const yaml_node_item_t *item = first; item < end && !list->mapping->why->code; item++)
+        add(list, yaml_document_get_node(list->mapping->document, *item), end - first == 1);
 }
 
-static void add_row(number_list *list, const yaml_node_t *node)
+static void add_row(number_list *list, const yaml_node_t *node, bool is_alone)
 {
-    add_items(list, node, add_number);
+    add_items(list, node, is_alone, add_numbers);
 }
 
 static void check_dimensions(const yaml_mapping *matrix, int count)
@@ -317,7 +345,7 @@ int yaml_numbers(const yaml_mapping *mapping, const char *key, double *numbers, 
     const yaml_node_t *data = wrapped ? require(&value, "data") : value.node;
     number_list list = {.mapping = mapping, .key = key, .capacity = capacity};
     list.numbers = numbers;
-    if (data) add_items(&list, data, add_row);
+    if (data) add_items(&list, data, true, add_row);
     if (wrapped) check_dimensions(&value, list.count);
     return mapping->why->code ? 0 : list.count;
 }

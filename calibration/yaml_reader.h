@@ -34,6 +34,10 @@ const char *yaml_key_at(const yaml_mapping *mapping, int index);
 /* Keys are compared without regard to letter case. A key with no value counts as absent. */
 bool yaml_has(const yaml_mapping *mapping, const char *key);
 
+/* `keys` ends with NULL. */
+bool yaml_has_any(const yaml_mapping *mapping, const char *const *keys);
+#define HAS_ANY(mapping, ...) yaml_has_any(mapping, (const char *const[]){__VA_ARGS__, NULL})
+
 /* NULL if the key is absent. */
 const char *yaml_text(const yaml_mapping *mapping, const char *key);
 
@@ -41,5 +45,6 @@ const char *yaml_text(const yaml_mapping *mapping, const char *key);
 yaml_mapping yaml_child(const yaml_mapping *mapping, const char *key);
 
 /* Reads finite numbers in row order: one alone, a list, a list of rows, or `rows`, `cols` and
- * `data`. Returns how many there are, or 0 on failure. Stores the first `capacity`. */
+ * `data`. Semicolons may end rows, and blanks may stand for all commas. Returns how many there are,
+ * or 0 on failure. Stores the first `capacity`. */
 int yaml_numbers(const yaml_mapping *mapping, const char *key, double *numbers, int capacity);

@@ -7,11 +7,15 @@
 #include "core/cancel.h"
 
 static status read_files(camera_view *view, const camera_query *query, const camera_budget *budget,
-                         problem *why)
+                         map_recipe *recipe, problem *why)
 {
     if (camera_files_are_maps(query)) return camera_files_chain(query, &view->lookups, why);
     camera chosen;
     if (camera_files_choose(query, budget, &chosen, &view->rig, why)) return why->code;
+    if (chosen.output_width) {
+        recipe->width = chosen.output_width;
+        recipe->height = chosen.output_height;
+    }
     view->lens = chosen.lens;
     view->valid_radius = query->points_only ? lens_valid_radius(&chosen.lens) : 0;
     view->output = chosen.output;
@@ -42,16 +46,21 @@ status camera_view_build(camera_view *view, const camera_query *query, const cam
                          const camera_budget *budget, problem *why)
 {
     *view = (camera_view){0};
-    if (read_files(view, query, scratch, why)) return why->code;
+    map_recipe recipe = {.source_of = source_through_lens,
+                         .context = view,
+                         .width = query->width,
+                         .height = query->height,
+                         .source_width = query->width,
+                         .source_height = query->height};
+    if (read_files(view, query, scratch, &recipe, why)) return why->code;
     if (query->points_only) return STATUS_OK;
 
     const lookup_map *last = last_lookup(view);
-    const map_recipe recipe = {.source_of = last ? source_through_lookups : source_through_lens,
-                               .context = view,
-                               .width = last ? last->width : query->width,
-                               .height = last ? last->height : query->height,
-                               .source_width = query->width,
-                               .source_height = query->height};
+    if (last) {
+        recipe.source_of = source_through_lookups;
+        recipe.width = last->width;
+        recipe.height = last->height;
+    }
     return lens_map_build(&recipe, budget, &view->map, why);
 }
 

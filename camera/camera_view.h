@@ -2,6 +2,7 @@
  * camera/camera_cache.h turns the one into the other. */
 #pragma once
 
+#include "calibration/camera_model.h"
 #include "core/image.h"
 #include "core/lens_map.h"
 #include "core/matrix.h"
@@ -23,7 +24,7 @@ typedef struct camera_query {
     const calibration_file *files; /* calibration files or lookup maps, in the order sent; */
     int file_count;
     const char *name;      /* or, with no files, a file or folder in the cameras folder */
-    const char *camera_id; /* or NULL */
+    const char *camera_id; /* a name, or with a `side` two with a comma between; or NULL */
     rig_side side;
     int width, height; /* of the upright image, which has passed the pixel limit */
     bool points_only;  /* for camera_view_undistort_point(), in place of a map */
@@ -40,6 +41,7 @@ typedef struct rectification {
     double reprojection[4][4];  /* Q */
     bool vertical;              /* one camera is above the other, so columns correspond, not rows */
     bool size_assumed;          /* the calibration states no size, so the image's was taken */
+    char names[2][CAMERA_NAME_SIZE];
 } rectification;
 
 /* Immutable, so any number of threads may use it. */
@@ -51,7 +53,7 @@ size_t camera_view_bytes(const camera_view *view);
 /* The least that a map of this size takes, whatever the lens. */
 size_t camera_map_least_bytes(int width, int height);
 
-/* NULL with `points_only`. A lookup map's size need not be the image's. */
+/* NULL with `points_only`. Its size need not be the image's. */
 const lens_map *camera_view_map(const camera_view *view);
 
 /* NULL unless the query had a `side`. All its numbers are finite. */

@@ -82,7 +82,7 @@ const option_rule OPTION_RULES[] = {
     {"interpolation", DESCRIBING, OPTION_SWITCH, AT(nearest), "linear",
      CHOICES("linear", "nearest")},
     {"camera", ALL, OPTION_NAME, AT(camera), NULL, NAME},
-    {"camera_id", ALL & ~STEREO, OPTION_NAME, AT(camera_id), NULL, NAME},
+    {"camera_id", ALL, OPTION_NAME, AT(camera_id), NULL, NAME},
     {"view", IMAGING & ~STEREO, OPTION_CHOICE, AT(view), NULL, .low = RIG_LEFT,
      CHOICES("left", "right")},
     {"undistort", IMAGING, OPTION_SWITCH, AT(undistort_points), "image",
@@ -382,8 +382,10 @@ static status check_together(const options *settings, call_kind kind, problem *w
     if (MATCHING >> kind & 1 && descriptor->metric == METRIC_NONE)
         conflict =
             "descriptor=none leaves nothing to match; use descriptor=orb or descriptor=brief";
-    else if (settings->camera_id[0] && settings->view != RIG_NEITHER)
-        conflict = "camera_id and view each pick a camera; give one of them";
+    else if (settings->camera_id[0] && settings->view != RIG_NEITHER &&
+             !strchr(settings->camera_id, ','))
+        conflict = "camera_id and view each pick a camera; give one of them, or name the rig's two "
+                   "cameras, as in camera_id=A,B";
     else if (settings->guided && settings->model == MODEL_NONE)
         conflict = "guided=true follows a model; give model=fundamental, essential or homography";
     else if (option_is_given(settings, kind, "min_disparity") &&

@@ -83,18 +83,13 @@ status rig_prepare(struct call *call, problem *why)
 {
     for (int i = 0; i < call->frame_count; i++)
         if (rectify(call, i, why)) return why->code;
-    const rig_geometry rig = rig_geometry_of(call);
-    if (!rig.reversed) return STATUS_OK;
-    return call_warn(call, &call->warnings, WARNING_REVERSED_RIG, NULL, why,
-                     "the rig's second camera stands %s its first; turn it round with "
-                     "camera_id=SECOND,FIRST",
-                     rig.vertical ? "above" : "left of");
+    return rig_warn_if_reversed(call, why);
 }
 
 rig_geometry rig_geometry_of(const struct call *call)
 {
     const options *settings = &call->settings;
-    const camera_view *view = call->frames[LEFT_EYE].view;
+    const camera_view *view = call->frames[call->frame_count - 1].view;
     rig_geometry rig = {.rectified = view ? camera_view_rectification(view) : NULL};
     if (rig.rectified) {
         const double(*projection)[3][4] = rig.rectified->projection;
@@ -107,6 +102,24 @@ rig_geometry rig_geometry_of(const struct call *call)
     rig.min_disparity = has_min ? settings->min_disparity : rig.at_infinity;
     rig.max_disparity = has_max ? settings->max_disparity : INFINITY;
     return rig;
+}
+
+status rig_warn_if_reversed(struct call *call, problem *why)
+{
+    const rig_geometry rig = rig_geometry_of(call);
+    if (!rig.reversed) return STATUS_OK;
+    const char *place = rig.vertical ? "above" : "left of";
+    const char *first = rig.rectified->names[0];
+    const char *second = rig.rectified->names[1];
+    if (strcmp(first, second) == 0)
+        return call_warn(call, &call->warnings, WARNING_REVERSED_RIG, NULL, why,
+                         "the rig's second camera stands %s its first, and camera_id cannot tell "
+                         "them apart; send its calibration first, and its image as the left one",
+                         place);
+    return call_warn(call, &call->warnings, WARNING_REVERSED_RIG, NULL, why,
+                     "the rig's second camera stands %s its first; give camera_id=%s,%s, and send "
+                     "the image of the camera that then comes first as the left one",
+                     place, second, first);
 }
 
 status rig_warn_of_swapped_eyes(struct call *call, problem *why)

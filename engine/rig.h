@@ -31,8 +31,9 @@ status rig_load(struct call *call, bool with_colour, problem *why);
  * only where the calibration or the maps say so. */
 status rig_prepare(struct call *call, problem *why);
 
-/* From then on. */
+/* From then on. These two also serve a call that tracks, whose last frame is the right one. */
 rig_geometry rig_geometry_of(const struct call *call);
+status rig_warn_if_reversed(struct call *call, problem *why);
 
 /* For a pair that mostly matches behind the cameras. */
 status rig_warn_of_swapped_eyes(struct call *call, problem *why);

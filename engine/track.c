@@ -2,6 +2,7 @@
  * them all in a right frame. It is one task, so all of that takes one wait. */
 #include "core/refill_math.h"
 #include "engine/pair.h"
+#include "engine/rig.h"
 
 enum {
     FIRST,
@@ -108,16 +109,16 @@ static status read_starts(const struct call *call, flow_starts *out, problem *wh
 static status prepare_frames(struct call *call, camera_query wanted, problem *why)
 {
     const bool is_rig = has_right(call) && has_camera(&wanted);
-    if (is_rig && (wanted.camera_id || wanted.side == RIG_RIGHT))
+    if (is_rig && wanted.side == RIG_RIGHT)
         return problem_set(why, STATUS_BAD_REQUEST,
                            "with a 'right' frame, the calibration is a rig and the other frames "
-                           "are its left camera's; leave out camera_id and view");
+                           "are its left camera's; leave out view");
     for (int i = 0; i < call->frame_count; i++) {
         if (is_rig) wanted.side = i == RIGHT ? RIG_RIGHT : RIG_LEFT;
         if (call->frames[i].source && frame_prepare(&call->frames[i], &wanted, why))
             return why->code;
     }
-    return STATUS_OK;
+    return is_rig ? rig_warn_if_reversed(call, why) : STATUS_OK;
 }
 
 static tracking rule_of(const options *settings)
@@ -267,16 +268,14 @@ static status measure_disparities(const struct call *call, const operation *in_r
     const camera_view *view = call->frames[RIGHT].view;
     if (points->undistorted) camera_view_undistort_rows(view, rights, points->count, rights);
 
-    const rectification *rig = view ? camera_view_rectification(view) : NULL;
-    const int along = rig && rig->vertical;
-    const double at_infinity =
-        rig ? rig->projection[0][along][2] - rig->projection[1][along][2] : 0;
+    const rig_geometry rig = rig_geometry_of(call);
+    const int along = rig.vertical;
     position_row *lefts = points->undistorted ? points->undistorted : points->positions;
     for (int i = 0; i < points->count; i++) {
         const float disparity = lefts[i][along] - rights[i][along];
         const bool is_in_band =
             fabsf(lefts[i][!along] - rights[i][!along]) <= call->settings.band_px;
-        points->disparities[i] = is_in_band && disparity > at_infinity ? disparity : NAN;
+        points->disparities[i] = is_in_band && disparity > rig.at_infinity ? disparity : NAN;
     }
     return STATUS_OK;
 }

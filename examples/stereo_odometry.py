@@ -18,11 +18,11 @@ import cornerd
 
 Matrix: TypeAlias = NDArray[np.floating[Any]]
 
-# The folders of the two eyes, each pair with its lines in calib.txt.
+# The folders of the two eyes, each pair with its cameras in calib.txt.
 KITTI_EYES = {
-    ("image_0", "image_1"): ("P0", "P1"),
-    ("image_2", "image_3"): ("P2", "P3"),
-    ("left", "right"): ("P0", "P1"),
+    ("image_0", "image_1"): "cam0,cam1",
+    ("image_2", "image_3"): "cam2,cam3",
+    ("left", "right"): "cam0,cam1",
 }
 FRAME_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm")
 LEAST_DISPARITY = 1
@@ -34,10 +34,8 @@ PLOT_SIDE, PLOT_MARGIN = 800, 60
 @dataclass
 class Recording:
     pairs: list[tuple[Path, Path]]
-    projections: tuple[Matrix, Matrix]
-    """Of the rectified left and right cameras."""
-    calibration: list[Path] | None = None
-    """For frames that are not rectified yet."""
+    calibration: list[Path]
+    camera_id: str | None = None
 
 
 def frame_pairs(left: Path, right: Path) -> list[tuple[Path, Path]]:
@@ -54,26 +52,15 @@ def frame_pairs(left: Path, right: Path) -> list[tuple[Path, Path]]:
     return [(left / name, right / name) for name in sorted(names, key=lambda n: (len(n), n))]
 
 
-def kitti_projections(file: Path, names: tuple[str, str]) -> tuple[Matrix, Matrix]:
-    lines = (line.partition(":") for line in file.read_text("utf-8-sig").splitlines())
-    rows = {name.strip(): numbers.split() for name, _, numbers in lines}
-    if any(len(rows.get(name, [])) != 12 for name in names):
-        raise ValueError(f"{file} needs the lines {' and '.join(names)}, each with 12 numbers.")
-    left, right = (np.array(rows[name], float).reshape(3, 4) for name in names)
-    return left, right
-
-
-def open_recording(folder: Path, engine: cornerd.Engine | cornerd.Client) -> Recording:
+def open_recording(folder: Path) -> Recording:
     for root in (folder / "mav0", folder):
         if (root / "cam0/data").is_dir():
             pairs = frame_pairs(root / "cam0/data", root / "cam1/data")
-            files = [root / "cam0/sensor.yaml", root / "cam1/sensor.yaml"]
-            rig = engine.stereo(*pairs[0], calibration=files).rectification or {}
-            return Recording(pairs, (rig["P1"], rig["P2"]), files)
-    for (left, right), names in KITTI_EYES.items():
+            return Recording(pairs, [root / "cam0/sensor.yaml", root / "cam1/sensor.yaml"])
+    for (left, right), cameras in KITTI_EYES.items():
         if (folder / left).is_dir():
             pairs = frame_pairs(folder / left, folder / right)
-            return Recording(pairs, kitti_projections(folder / "calib.txt", names))
+            return Recording(pairs, [folder / "calib.txt"], cameras)
     raise ValueError(f"{folder} has neither KITTI's image_0 or image_2, nor EuRoC's cam0/data.")
 
 
@@ -106,15 +93,18 @@ def step_between(
     return motion, np.delete(ids[usable], inliers.ravel().astype(int))
 
 
-def follow(recording: Recording, tracker: cornerd.Tracker) -> Iterator[Matrix]:
+def follow(recording: Recording, engine: cornerd.Engine | cornerd.Client) -> Iterator[Matrix]:
     """The left camera's pose in each frame, relative to the first."""
+    rig: dict[str, Any] = {"calibration": recording.calibration, "camera_id": recording.camera_id}
+    matrices = engine.stereo(*recording.pairs[0], **rig).rectification or {}
+    tracker = cornerd.Tracker(engine, grid=(8, 4), **rig)
     pose: Matrix = np.eye(4)
     motion: Matrix = np.eye(4)
     before = None
     for left, right in recording.pairs:
         now = tracker.update(left, right)
         if before is not None:
-            measured, outliers = step_between(before, now, recording.projections)
+            measured, outliers = step_between(before, now, (matrices["P1"], matrices["P2"]))
             tracker.drop(outliers)
             if measured is None:
                 print(f"{left}: too few tracks, so the last step is repeated", file=sys.stderr)
@@ -169,12 +159,11 @@ def main() -> None:
 
     paths = {}
     with cornerd.Client(options.url) if options.url else cornerd.Engine() as engine:
-        recording = open_recording(options.folder, engine)
+        recording = open_recording(options.folder)
         truth = options.truth or options.folder / "poses.txt"
         if options.truth or truth.exists():
             paths["truth"] = true_path(truth, len(recording.pairs))
-        tracker = cornerd.Tracker(engine, calibration=recording.calibration, grid=(8, 4))
-        poses = np.array(list(follow(recording, tracker)))
+        poses = np.array(list(follow(recording, engine)))
 
     path = poses[:, :3, 3]
     np.savetxt(options.poses, poses[:, :3].reshape(-1, 12), "%.6e")

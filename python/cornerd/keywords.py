@@ -24,7 +24,8 @@ class _Common(TypedDict, total=False):
 
 
 class CameraKeywords(_Common, total=False):
-    camera_id: str | int | None
+    camera_id: str | int | Sequence[str | int] | None
+    """A camera, or a rig's left and right one."""
 
 
 class _OneView(CameraKeywords, total=False):
@@ -97,7 +98,7 @@ class PairsKeywords(MatchKeywords, total=False):
     match_neighbors: bool | None
 
 
-class StereoKeywords(_Pairing, total=False):
+class StereoKeywords(_Pairing, CameraKeywords, total=False):
     band_px: float | None
     min_disparity: float | None
     max_disparity: float | None

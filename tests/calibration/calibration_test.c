@@ -144,7 +144,7 @@ static const struct {
      "line 5: distortion_coeffs must hold finite"},
     {"cam0:\n" KALIBR_LENS("radtan", "[0, nan, 0, 0]"), "'nan'"},
     {"cam0:\n" KALIBR_LENS("radtan", "[0, 1e999, 0, 0]"), "'1e999'"},
-    {"cam0:\n" KALIBR_LENS("radtan", "[0 0 0 0]"), "commas"},
+    {"cam0:\n" KALIBR_LENS("radtan", "[0,1 0,2 0,0 0,0]"), "decimal points"},
     {"cam0:\n" KALIBR_LENS("radtan", "[0, 0, 0]"), "it has 3"},
     {"cam0:\n" KALIBR_LENS("radtan", "[0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0]"), "thin-prism"},
     {"cam0:\n" KALIBR_LENS("equidistant", "[0, 0, 0, 0, 1]"), "4 numbers for a fisheye"},
@@ -161,7 +161,6 @@ static const struct {
     {"1 PINHOLE 160 120 1,5 1 1 1", "'1,5'"},
     {"1 PINHOLE 160 120 0 1 1 1", "focal lengths"},
     {"1 PINHOLE 160.5 120 1 1 1 1", "whole numbers"},
-    {"1 PINHOLE 9 9 1 1 1 1\n1 PINHOLE 9 9 1 1 1 1", "camera 1 is defined twice"},
 };
 
 START_TEST(a_fault_is_named)

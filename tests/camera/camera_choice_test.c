@@ -61,6 +61,32 @@ START_TEST(one_rig_in_every_dialect)
 }
 END_TEST
 
+#define HALF_WAY "[[1, 0, 0, -0.2], [0, 1, 0, 0.1], [0, 0, 1, 0], [0, 0, 0, 1]]\n"
+#define REST_OF_WAY                                                                                \
+    "[[0.96, 0, 0.28, -0.308], [0, 1, 0, -0.1], [-0.28, 0, 0.96, -0.056], [0, 0, 0, 1]]\n"
+#define BACK "[[0.96, 0, -0.28, 0.48], [0, 1, 0, 0], [0.28, 0, 0.96, 0.14], [0, 0, 0, 1]]\n"
+
+static const choice picked_rigs[] = {
+    {{KALIBR_CAMERA("cam0") KALIBR_CAMERA("cam1") "  T_cn_cnm1: " HALF_WAY KALIBR_CAMERA(
+         "cam2") "  T_cn_cnm1: " REST_OF_WAY},
+     .camera_id = "cam0,cam2"},
+    {{KALIBR_CAMERA("cam0") KALIBR_CAMERA("cam1") "  T_cn_cnm1: " BACK}, .camera_id = "cam1,cam0"},
+    {{EUROC(BODY_FROM_SECOND) "  camera_id: b\n", EUROC(BODY_FROM_FIRST) "  camera_id: a, b\n"},
+     .camera_id = "a, b,b"},
+    {.texts = {EUROC(BODY_FROM_FIRST) "  camera_id: a\n",
+               EUROC(BODY_FROM_SECOND) "  camera_id: a\n"}},
+    {{CHAIN, KALIBR_CAMERA("cam2") "---\n" KALIBR_CAMERA("cam2")}, .camera_id = "cam0,cam1"},
+};
+
+START_TEST(two_cameras_are_picked_and_ordered)
+{
+    choice picked = picked_rigs[_i];
+    for (picked.side = RIG_LEFT; picked.side <= RIG_RIGHT; picked.side++)
+        ck_assert_int_eq(
+            map_distance(view_for(picked), view_for((choice){{CHAIN}, .side = picked.side})), 0);
+}
+END_TEST
+
 START_TEST(given_matrices_serve_the_rig_and_each_camera)
 {
     const camera_view *right =
@@ -93,7 +119,12 @@ static const struct {
 } refusals[] = {
     {{.texts = {CHAIN}}, "view=right, or pick one with camera_id: cam0 (in a.yml), cam1"},
     {{{CHAIN}, .camera_id = "cam2"}, "'cam2' is not in the calibration, which has cam0"},
-    {{{CHAIN}, "cam0", RIG_LEFT}, "not both"},
+    {{{CHAIN}, "cam0", RIG_LEFT}, "two names, the left one first"},
+    {{{CHAIN}, "cam0,cam0", RIG_LEFT}, "names camera cam0 twice"},
+    {{{CHAIN}, "cam0,cam7", RIG_LEFT}, "'cam7' is not in the calibration"},
+    {{{CHAIN}, ",", RIG_LEFT}, "'' is not in the calibration"},
+    {{{CHAIN}, .camera_id = "cam0,cam1"}, "view=left"},
+    {{{CHAIN KALIBR_CAMERA("cam2")}, "cam0,cam2", RIG_LEFT}, "where camera cam2 stands"},
     {{{OPENCV_CAMERA}, .side = RIG_LEFT}, "rig of two cameras"},
     {{{CHAIN KALIBR_CAMERA("cam2")}, .side = RIG_LEFT}, "has 3"},
     {{{OPENCV_PAIR}, .side = RIG_LEFT}, "needs R and T"},
@@ -104,7 +135,7 @@ static const struct {
     {{{OPENCV_PAIR, "R: [-1, 0, 0, 0, -1, 0, 0, 0, 1]\nT: [1, 0, 0]"}, .side = RIG_LEFT},
      "half turn"},
     {{{OPENCV_PAIR, "R1: " TURN}, .side = RIG_LEFT}, "b.yml: P1 is missing"},
-    {{{CHAIN, KALIBR_CAMERA("cam1")}, .camera_id = "cam0"},
+    {{{CHAIN, KALIBR_CAMERA("cam1")}, .camera_id = "cam1"},
      "cam1 is defined twice, in a.yml and in b.yml"},
     {{{OPENCV_PAIR "R: " TURN "\nT: [1, 0, 0]", "R: " TURN}, .side = RIG_LEFT},
      "b.yml: R and T are also defined in a.yml"},
@@ -135,6 +166,7 @@ SUITE(camera_choice)
 {
     TCase *tests = camera_case(suite, "choices");
     tcase_add_loop_test(tests, one_rig_in_every_dialect, 0, ARRAY_LEN(rigs));
+    tcase_add_loop_test(tests, two_cameras_are_picked_and_ordered, 0, ARRAY_LEN(picked_rigs));
     tcase_add_test(tests, given_matrices_serve_the_rig_and_each_camera);
     tcase_add_test(tests, camera_id_undistorts_without_rectifying);
     tcase_add_loop_test(tests, a_bad_choice_is_explained, 0, ARRAY_LEN(refusals));

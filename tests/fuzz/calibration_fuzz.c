@@ -30,7 +30,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const size_t first = cut ? (size_t)(cut - data) : size;
     calibration_file files[2] = {{NULL, {data, first}}};
     if (cut) files[1].content = (span){cut + 1, size - first - 1};
-    const camera_query choices[] = {{.side = RIG_NEITHER}, {.side = RIG_RIGHT}, {.camera_id = "1"}};
+    const camera_query choices[] = {{.side = RIG_NEITHER},
+                                    {.side = RIG_RIGHT},
+                                    {.camera_id = "1"},
+                                    {.camera_id = "cam2,cam0", .side = RIG_LEFT}};
 
     camera_cache *cache = NULL;
     problem why;
