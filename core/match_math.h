@@ -54,6 +54,9 @@ typedef struct matching {
     bool cross_check;
     metric_kind metric;
     match_guide guide; /* if there is one, the band does not apply */
+    bool is_vertical;  /* the band is of columns, and a disparity is a's y minus b's y */
+    bool has_max_disparity;
+    float max_disparity; /* the greatest that is allowed */
 } matching;
 
 SHARED_INLINE bool hamming_is_clear(int nearest, int second, double ratio)

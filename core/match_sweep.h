@@ -2,9 +2,9 @@
  * of the first set gets a key, and each of the second a range that holds the keys of all its
  * candidates. With the first set in order of keys, those lie in one span.
  *
- * A band's key is the row, a point's is its place along a slanted axis, and a line's is its angle
- * about the epipole, so that keys are cyclic. Ranges are wide enough for any rounding: they only
- * save work, and gate_allows() alone decides. */
+ * A band's key is the row or column, a point's is its place along a slanted axis, and a line's is
+ * its angle about the epipole, so that keys are cyclic. Ranges are wide enough for any rounding:
+ * they only save work, and gate_allows() alone decides. */
 #pragma once
 
 #include "core/match_gate.h"
@@ -48,6 +48,7 @@ SHARED_INLINE float sweep_key(const match_sweep *sweep, locus a)
 {
     if (sweep->gate.kind == GATE_OPEN) return 0;
     if (sweep->gate.kind == GATE_BAND) return a.y;
+    if (sweep->gate.kind == GATE_VERTICAL_BAND) return a.x;
     if (sweep->gate.kind == GATE_POINT) return slanted_key(a.x, a.y);
     const float z = a.offset / SWEEP_DEPTH;
     if (!(fabsf(a.x) + fabsf(a.y) + fabsf(z) < INFINITY)) return NAN;
@@ -88,6 +89,7 @@ SHARED_INLINE key_range sweep_range(const match_sweep *sweep, float b_x, float b
     const float radius = 1.001F * sweep->gate.radius;
     if (sweep->gate.kind == GATE_OPEN) return everything;
     if (sweep->gate.kind == GATE_BAND) return range_about(b_y, radius);
+    if (sweep->gate.kind == GATE_VERTICAL_BAND) return range_about(b_x, radius);
 
     /* About a third of this is for lines that barely meet the epipole, and the rest for rounding.
      */

@@ -184,7 +184,7 @@ operation *task_track(struct task *task, const operation *from, const operation 
     int capacity = starts.count;
     if (source)
         capacity = source->kind == OPERATION_TRACK ? source->result.tracks.capacity
-                                                   : source->result.features.capacity;
+                                                   : start_corners(source)->capacity;
     return append(task, (operation){OPERATION_TRACK,
                                     {from, to, source},
                                     .flow = {rule, starts},

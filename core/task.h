@@ -31,7 +31,7 @@ typedef enum operation_kind {
     OPERATION_DENSE,    /* grey picture -> BRIEF at every dense_stride-th pixel */
     OPERATION_MATCH,    /* two sets of features -> a match for each corner of the first */
     OPERATION_COUNT_MATCHES, /* two sets of previews -> a count for every two */
-    OPERATION_TRACK,         /* two pyramids, and perhaps features or tracks -> tracks */
+    OPERATION_TRACK,         /* two pyramids, and any features, matches or tracks -> tracks */
     OPERATION_THIN,          /* tracks -> the same, with those that crowd an earlier one lost */
     OPERATION_DISPARITY,     /* two grey pictures -> a disparity for each pixel of the first */
     OPERATION_KIND_COUNT
@@ -209,7 +209,9 @@ operation *task_recall_pyramid(struct task *task, image twin, tracking rule, uin
 
 /* Follows points from one pyramid to another, which may differ in size. They are `starts.points`,
  * or with a `source` the corners of a DETECT or RECALL, or the ends of a TRACK, whose lost rows
- * keep their reason. `room`, and any guesses and warps, hold as many as the source has room for. */
+ * keep their reason. With a MATCH they are its first set's corners: each is guessed to be at its
+ * partner, and missing if it has none. `room`, and any guesses and warps, hold as many as the
+ * source has room for. */
 operation *task_track(struct task *task, const operation *from, const operation *to,
                       const operation *source, tracking rule, flow_starts starts,
                       tracked_point *room);
@@ -229,13 +231,19 @@ operation *task_refill(struct task *task, const operation *prepared, const opera
 operation *task_disparity(struct task *task, const operation *left, const operation *right,
                           disparity_search search, float *room);
 
+/* Of a TRACK's source that is no TRACK itself. */
+static inline const feature_buffer *start_corners(const operation *source)
+{
+    return &(source->kind == OPERATION_MATCH ? source->inputs[0] : source)->result.features;
+}
+
 /* Of a TRACK whose source has run. */
 static inline int track_start_count(const operation *self)
 {
     const operation *source = self->inputs[2];
     if (!source) return self->flow.starts.count;
     return source->kind == OPERATION_TRACK ? source->result.tracks.count
-                                           : source->result.features.found.count;
+                                           : start_corners(source)->found.count;
 }
 
 /* Of a TRACK. */

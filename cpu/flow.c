@@ -98,12 +98,29 @@ static tracked_point start_of(const operation *self, int index)
 {
     const operation *source = self->inputs[2];
     if (source && source->kind == OPERATION_TRACK) return source->result.tracks.points[index];
+    if (source && source->kind == OPERATION_MATCH && source->result.matches[index].partner < 0)
+        return (tracked_point){.lost = LOSS_MISSING};
     if (source) {
-        const keypoint *corner = &source->result.features.found.corners[index];
+        const keypoint *corner = &start_corners(source)->found.corners[index];
         return (tracked_point){.x = corner->x, .y = corner->y};
     }
     const float *point = self->flow.starts.points[index];
     return (tracked_point){.x = point[0], .y = point[1]};
+}
+
+/* A NaN stands for no guess. */
+static void read_guess(const operation *self, int index, float guess[2])
+{
+    const operation *source = self->inputs[2];
+    guess[0] = guess[1] = NAN;
+    if (self->flow.starts.guesses)
+        memcpy(guess, self->flow.starts.guesses[index], 2 * sizeof *guess);
+    if (!source || source->kind != OPERATION_MATCH) return;
+    const int partner = source->result.matches[index].partner;
+    if (partner < 0) return;
+    const keypoint *corner = &source->inputs[1]->result.features.found.corners[partner];
+    guess[0] = corner->x;
+    guess[1] = corner->y;
 }
 
 static flow_template place_template(int window, arena *scratch)
@@ -133,8 +150,9 @@ void cpu_track(const cpu_operands *on, arena *scratch)
     const int count = track_start_count(self);
     for (out->count = 0; out->count < count && !cancelled(); out->count++) {
         const int i = out->count;
-        out->points[i] =
-            track_point(&tracker, start_of(self, i), starts->guesses ? starts->guesses[i] : NULL,
-                        starts->warps ? &starts->warps[i] : NULL);
+        float guess[2];
+        read_guess(self, i, guess);
+        out->points[i] = track_point(&tracker, start_of(self, i), guess,
+                                     starts->warps ? &starts->warps[i] : NULL);
     }
 }

@@ -71,13 +71,16 @@ DEVICE_INLINE loss read_start(const track_record &record, int index, leg &way)
         static_cast<const uint8_t *>(record.starts) + ptrdiff_t{index} * record.start_bytes);
     const float *place = reinterpret_cast<const float *>(start);
     if (record.starts_are_tracks && start->lost) return static_cast<loss>(start->lost);
+    const int partner = record.matches ? record.matches[index].partner : 0;
+    if (partner < 0) return LOSS_MISSING;
     const loss why =
         check_start(place[0], place[1], record.pyramids[0].width, record.pyramids[0].height);
     if (why) return why;
     if (record.warps && !warp_is_usable(record.warps[index])) return LOSS_BAD_WARP;
     way.point = fixed_point(place[0], place[1]);
-    way.motion =
-        guessed_motion(way.point, record.guesses ? record.guesses + 2 * ptrdiff_t{index} : nullptr);
+    const float *guess = record.guesses ? record.guesses + 2 * ptrdiff_t{index} : nullptr;
+    if (record.matches) guess = reinterpret_cast<const float *>(record.partners + partner);
+    way.motion = guessed_motion(way.point, guess);
     way.warp = record.warps ? record.warps + index : nullptr;
     return LOSS_NONE;
 }

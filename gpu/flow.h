@@ -50,6 +50,9 @@ typedef struct track_record {
     int start_bytes;
     bool starts_are_tracks;
     const float *guesses;
+    /* Or a start's guess is its partner, and one with none is missing. */
+    const match *matches;
+    const keypoint *partners;
     const affine_warp *warps;
     tracked_point *ends;
 } track_record;

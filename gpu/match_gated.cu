@@ -224,6 +224,7 @@ DEVICE_INLINE uint32_t allowed_by(match_gate gate, const swept_a *corners, const
 DEVICE_INLINE uint32_t allowed_in(match_gate gate, const swept_a *corners, const swept_b &b)
 {
     if (gate.kind == GATE_BAND) return allowed_by<GATE_BAND>(gate, corners, b);
+    if (gate.kind == GATE_VERTICAL_BAND) return allowed_by<GATE_VERTICAL_BAND>(gate, corners, b);
     if (gate.kind == GATE_POINT) return allowed_by<GATE_POINT>(gate, corners, b);
     return allowed_by<GATE_LINE>(gate, corners, b);
 }

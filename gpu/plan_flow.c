@@ -76,9 +76,14 @@ static void place_starts(struct batch *batch, const gpu_operands *on, track_reco
         record->starts = on->inputs[2]->tracks.points;
         record->start_bytes = sizeof(tracked_point);
     } else if (source) {
-        record->count = on->inputs[2]->found.count;
-        record->starts = on->inputs[2]->found.corners;
+        const placement *placed = on->inputs[2];
+        const bool is_match = source->kind == OPERATION_MATCH;
+        const device_features *corners = is_match ? &placed->matched[0] : &placed->found;
+        record->count = corners->count;
+        record->starts = corners->corners;
         record->start_bytes = sizeof(keypoint);
+        record->matches = is_match ? placed->matches : NULL;
+        record->partners = is_match ? placed->matched[1].corners : NULL;
     } else {
         record->count = batch_record(batch, &given->count, sizeof given->count);
         record->starts = place_rows(batch, given->points, capacity, sizeof *given->points);

@@ -45,6 +45,11 @@ static match *take_matches(struct batch *batch, const gpu_operands *on)
     return batch_result(batch, (size_t)capacity_of(on, 0) * sizeof(match));
 }
 
+static placement placed_matches(const gpu_operands *on, const match *matches)
+{
+    return (placement){.matches = matches, .matched = {on->inputs[0]->found, on->inputs[1]->found}};
+}
+
 /* A small batch splits its searches into parts, so that it still fills the device many times over.
  * The other tasks are taken to be like this one. */
 static int parts_to_fill(const struct batch *batch, const gpu_operands *on, int columns)
@@ -77,7 +82,7 @@ static placement plan_hamming(struct batch *batch, const gpu_operands *on)
     batch_queue(batch, STAGE_MATCH_CLEAR, record, max_int(columns, rows), 1);
     batch_queue(batch, STAGE_MATCH, record, columns, rows);
     batch_queue(batch, STAGE_MATCH_JUDGE, record, columns, 1);
-    return (placement){.matches = matcher.matches};
+    return placed_matches(on, matcher.matches);
 }
 
 static l2_terms *take_terms(struct batch *batch, int corners)
@@ -145,7 +150,7 @@ static placement plan_l2(struct batch *batch, const gpu_operands *on)
                     min_int(columns, tiles_for(capacity_of(on, 1))), matcher.reverse.results.parts);
         batch_queue(batch, STAGE_L2_CROSS_CHECK, record, columns, 1);
     }
-    return (placement){.matches = matcher.matches};
+    return placed_matches(on, matcher.matches);
 }
 
 static gated_side plan_gated_side(struct batch *batch, const gpu_operands *on, int side)
@@ -199,7 +204,7 @@ static placement plan_gated(struct batch *batch, const gpu_operands *on)
     batch_queue(batch, STAGE_GATED_ORDER, record, 1, 2);
     plan_gated_search(batch, on, matcher);
     batch_queue(batch, STAGE_GATED_JUDGE, record, tiles_for(most_a), 1);
-    return (placement){.matches = matcher.matches};
+    return placed_matches(on, matcher.matches);
 }
 
 placement plan_match(struct batch *batch, const gpu_operands *on)

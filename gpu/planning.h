@@ -13,7 +13,10 @@ typedef struct placement {
     union {
         image picture;
         device_features found;
-        const match *matches;
+        struct {
+            const match *matches;
+            device_features matched[2];
+        };
         device_tracks tracks;
         const uint16_t *match_counts;
     };

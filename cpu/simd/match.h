@@ -14,7 +14,10 @@ SIMD_INLINE i32v inside_gate(match_gate gate, locus a, f32v b_x, f32v b_y)
     const f32v across = a.x - b_x;
     const f32v down = a.y - b_y;
     if (gate.kind == GATE_POINT) return across * across + down * down < gate.radius * gate.radius;
-    return (abs_f32(down) <= gate.radius) & (across > gate.min_disparity);
+    const f32v disparity = gate.kind == GATE_BAND ? across : down;
+    const f32v aside = gate.kind == GATE_BAND ? down : across;
+    return (abs_f32(aside) <= gate.radius) & (disparity > gate.min_disparity) &
+           (disparity <= gate.max_disparity);
 }
 
 /* Each lane keeps its own two nearest; a key of all ones is no neighbour. */
