@@ -22,7 +22,12 @@ from urllib.parse import urlsplit
 from load import TIMEOUT_SECONDS, LoadError, positive
 
 # The picture shows every decoded pixel, which the corners alone would not.
-DEFAULT_PATHS = ["/v1/features", "/v1/image?format=pnm"]
+DEFAULT_PATHS = [
+    "/v1/features",
+    "/v1/image?format=pnm",
+    "/v1/image?format=pnm&color=true",
+    "/v1/features?filter=blue",
+]
 CHUNK_FILES = 200
 CONNECTIONS_PER_PROCESS = 8
 OVERLOAD_TRIES = 100

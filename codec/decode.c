@@ -44,8 +44,7 @@ status image_probe(span file, const decode_settings *settings, image_header *out
         return problem_set(why, STATUS_BAD_REQUEST,
                            "the image is empty; send the bytes of a JPEG, PNG or PGM file");
     status result = identify_format(file, &out->format, why);
-    if (result == STATUS_OK)
-        result = probe_format(out, settings->channels == 1 ? layout : NULL, why);
+    if (result == STATUS_OK) result = probe_format(out, layout, why);
     if (result == STATUS_OK) result = check_cancelled(why);
     if (result == STATUS_OK) result = image_check_size(out, why);
     if (result != STATUS_OK) return result;

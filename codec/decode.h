@@ -33,8 +33,8 @@ typedef struct image_header {
     bool has_layout;      /* image_probe() filled its `layout` */
 } image_header;
 
-/* Reads the header of `file`, and allocates nothing large. If `layout` is not NULL, grey is wanted
- * and the file has a layout, it fills that too; the status never depends on `layout`.
+/* Reads the header of `file`, and allocates nothing large. If `layout` is not NULL and the
+ * file has a layout, it fills that too; the status never depends on `layout`.
  * Fails with STATUS_BAD_REQUEST (no bytes), STATUS_UNSUPPORTED_IMAGE, STATUS_DAMAGED_IMAGE,
  * STATUS_TOO_LARGE, STATUS_OVERLOADED (an allocation failed) or STATUS_CANCELLED. */
 status image_probe(span file, const decode_settings *settings, image_header *out,

@@ -36,4 +36,4 @@ void jpeg_reader_close(jpeg_reader *reader);
 
 /* Fills all of `out` but its orientation, or returns false if the file has no layout.
  * Afterwards the reader can only be closed. */
-bool jpeg_reader_layout(jpeg_reader *reader, jpeg_layout *out);
+bool jpeg_reader_layout(jpeg_reader *reader, bool in_colour, jpeg_layout *out);

@@ -23,6 +23,17 @@ static bool luma_is_the_grey_image(const struct jpeg_decompress_struct *info)
            luma->v_samp_factor == info->max_v_samp_factor;
 }
 
+static bool chroma_is_regular(const struct jpeg_decompress_struct *info)
+{
+    for (int i = 1; i < info->comps_in_scan; i++) {
+        const jpeg_component_info *chroma = info->cur_comp_info[i];
+        if (chroma->component_index != i || info->max_h_samp_factor % chroma->h_samp_factor ||
+            info->max_v_samp_factor % chroma->v_samp_factor)
+            return false;
+    }
+    return true;
+}
+
 static bool table_numbers_are_valid(const struct jpeg_decompress_struct *info)
 {
     for (int i = 0; i < info->comps_in_scan; i++) {
@@ -90,8 +101,14 @@ static bool add_blocks(const struct jpeg_decompress_struct *info, jpeg_layout *o
 {
     for (int i = 0; i < info->comps_in_scan; i++) {
         const jpeg_component_info *component = info->cur_comp_info[i];
-        const int blocks = i == 0 ? out->luma_across * out->luma_down
-                                  : component->h_samp_factor * component->v_samp_factor;
+        jpeg_component *listed = &out->components[i];
+        const bool is_interleaved = info->comps_in_scan > 1;
+        listed->across = is_interleaved ? component->h_samp_factor : 1;
+        listed->down = is_interleaved ? component->v_samp_factor : 1;
+        listed->first_block = out->mcu_blocks;
+        memcpy(listed->quantisers, info->quant_tbl_ptrs[component->quant_tbl_no]->quantval,
+               sizeof listed->quantisers);
+        const int blocks = listed->across * listed->down;
         const int dc = add_table(out, info->dc_huff_tbl_ptrs[component->dc_tbl_no], true);
         const int ac = add_table(out, info->ac_huff_tbl_ptrs[component->ac_tbl_no], false);
         if (dc < 0 || ac < 0 || out->mcu_blocks + blocks > JPEG_MAX_MCU_BLOCKS) return false;
@@ -102,25 +119,21 @@ static bool add_blocks(const struct jpeg_decompress_struct *info, jpeg_layout *o
     return true;
 }
 
-bool jpeg_reader_layout(jpeg_reader *reader, jpeg_layout *out)
+bool jpeg_reader_layout(jpeg_reader *reader, bool in_colour, jpeg_layout *out)
 {
     const struct jpeg_decompress_struct *info = &reader->info;
     if (info->err->num_warnings > 0 || !is_one_sequential_scan(info) ||
-        !luma_is_the_grey_image(info) || !table_numbers_are_valid(info))
+        !luma_is_the_grey_image(info) || !table_numbers_are_valid(info) ||
+        (in_colour && !chroma_is_regular(info)))
         return false;
     if (!has_huffman_tables(info) && !supply_standard_tables(reader)) return false;
 
-    const jpeg_component_info *luma = info->cur_comp_info[0];
-    const bool interleaved = info->comps_in_scan > 1;
     *out = (jpeg_layout){
         .scan = {info->src->next_input_byte, info->src->bytes_in_buffer},
         .width = (int)info->image_width,
         .height = (int)info->image_height,
-        .luma_across = interleaved ? luma->h_samp_factor : 1,
-        .luma_down = interleaved ? luma->v_samp_factor : 1,
+        .component_count = in_colour ? info->comps_in_scan : 1,
         .restart_interval = (int)info->restart_interval,
     };
-    memcpy(out->quantisers, info->quant_tbl_ptrs[luma->quant_tbl_no]->quantval,
-           sizeof out->quantisers);
     return add_blocks(info, out);
 }

@@ -4,6 +4,7 @@
 #include "core/image.h"
 
 enum {
+    JPEG_MAX_COMPONENTS = 3,
     JPEG_MAX_TABLES = 4,
     JPEG_MAX_MCU_BLOCKS = 10
 };
@@ -16,18 +17,26 @@ typedef struct huffman_spec {
     bool is_dc;
 } huffman_spec;
 
+/* Luma, or one of the two chroma planes. */
+typedef struct jpeg_component {
+    int across, down;        /* blocks in an MCU; 1 and 1 for grey, whatever the header says */
+    int first_block;         /* in an MCU */
+    uint16_t quantisers[64]; /* in row order */
+} jpeg_component;
+
 /* Only these files have a layout: 8-bit, sequential, Huffman-coded, grey or YCbCr, with every
  * component in the first scan, luma first and at full resolution, at most JPEG_MAX_TABLES distinct
- * tables, and nothing in the header that makes libjpeg warn or fail. */
+ * tables, and nothing in the header that makes libjpeg warn or fail. For colour, the components
+ * must also come in order, and each chroma sample must cover whole pixels. */
 typedef struct jpeg_layout {
-    span scan;                  /* from the first entropy-coded byte to the end of the file */
-    int width, height;          /* as stored */
-    int orientation;            /* 1 to 8: the EXIF transform to apply */
-    int luma_across, luma_down; /* blocks in an MCU; 1 and 1 for grey, whatever the header says */
-    int mcu_blocks;             /* luma, then chroma */
-    int restart_interval;       /* in MCUs, or 0 */
+    span scan;            /* from the first entropy-coded byte to the end of the file */
+    int width, height;    /* as stored */
+    int orientation;      /* 1 to 8: the EXIF transform to apply */
+    int mcu_blocks;       /* luma, then chroma */
+    int restart_interval; /* in MCUs, or 0 */
     uint8_t dc_table[JPEG_MAX_MCU_BLOCKS], ac_table[JPEG_MAX_MCU_BLOCKS]; /* for each block */
     int table_count;
     huffman_spec tables[JPEG_MAX_TABLES];
-    uint16_t quantisers[64]; /* luma's, in row order */
+    int component_count; /* to decode: 3 if the file has colour and that is wanted, or else 1 */
+    jpeg_component components[JPEG_MAX_COMPONENTS];
 } jpeg_layout;

@@ -71,7 +71,8 @@ status probe_jpeg(image_header *header, jpeg_layout *layout, problem *why)
     jpeg_reader reader;
     status result = jpeg_reader_open(&reader, header->file, why);
     if (result == STATUS_OK) result = fill_header(&reader, header, why);
-    if (result == STATUS_OK && layout) header->has_layout = jpeg_reader_layout(&reader, layout);
+    if (result == STATUS_OK && layout)
+        header->has_layout = jpeg_reader_layout(&reader, header->settings.channels == 3, layout);
     jpeg_reader_close(&reader);
     return result;
 }

@@ -68,7 +68,7 @@ static bool has_wide_pixels(const call_input *input)
 /* These two return NULL on failure. */
 static operation *load_file(const frame *self, span file, const decode_settings *how, problem *why)
 {
-    const bool for_lane = self->call->engine->device && how->channels == 1 && !how->as_mask;
+    const bool for_lane = self->call->engine->device && !how->as_mask;
     image_header *header = job_alloc(self->call->job, sizeof *header, why);
     jpeg_layout *layout =
         header && for_lane ? job_alloc(self->call->job, sizeof *layout, why) : NULL;

@@ -14,14 +14,14 @@ typedef struct decode_batch {
     struct task *tasks[MAX_BATCH_TASKS];
 } decode_batch;
 
-static void fill_batch(decode_batch *self, const album *photos, int first)
+static void fill_batch(decode_batch *self, const album *photos, int first, int channels)
 {
     for (int i = 0; i < MAX_BATCH_TASKS; i++) {
         const int number = (first + i) % photos->count;
-        const image_header header = probe_photo(photos->files[number], 1, &self->layouts[i]);
+        const image_header header = probe_photo(photos->files[number], channels, &self->layouts[i]);
         if (!header.has_layout)
             errx(EXIT_FAILURE, "photo %d is not of a kind that the GPU decodes", number + 1);
-        const image shape = {.width = header.width, .height = header.height, .channels = 1};
+        const image shape = {.width = header.width, .height = header.height, .channels = channels};
         task_clear(&self->decodings[i]);
         task_load_file(&self->decodings[i], NULL, &self->layouts[i], shape);
         self->tasks[i] = &self->decodings[i];
@@ -32,7 +32,7 @@ static int decode_on_gpu(void *context, int thread, const album *photos, int fir
 {
     backend *gpu = context;
     decode_batch files;
-    fill_batch(&files, photos, first);
+    fill_batch(&files, photos, first, 1);
     problem why;
     const int taken = gpu->run(gpu, thread, files.tasks, MAX_BATCH_TASKS, &why);
     if (!taken) errx(EXIT_FAILURE, "%s", why.detail);
@@ -63,9 +63,12 @@ int main(int argc, char **argv)
     printf("Decoding on %s, %d photos of %zu KB on average\n", gpu->device, photos.count,
            photos.bytes / 1000 / (size_t)photos.count);
     static decode_batch files;
-    fill_batch(&files, &photos, 0);
-    print_kernel_time(gpu, files.tasks, MAX_BATCH_TASKS);
-    print_kernel_time(gpu, files.tasks, 1);
+    for (int channels = 3; channels > 0; channels -= 2) {
+        puts(channels == 3 ? "To RGB:" : "To grey:");
+        fill_batch(&files, &photos, 0, channels);
+        print_kernel_time(gpu, files.tasks, MAX_BATCH_TASKS);
+        print_kernel_time(gpu, files.tasks, 1);
+    }
     print_rate("cornerd", &photos, gpu->lane_count, decode_on_gpu, gpu);
     gpu->destroy(gpu);
 

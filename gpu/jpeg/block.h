@@ -1,4 +1,4 @@
-/* From a luma block's entry to its pixels, for host and device.
+/* From a block's entry to its pixels, for host and device.
  *
  * libjpeg-turbo's C and SIMD inverse DCTs agree only while no 16-bit sum wraps and no result is far
  * out of range. A block whose coefficients' squares add up to at most MAX_BLOCK_ENERGY cannot wrap:
@@ -114,7 +114,7 @@ typedef struct block_place {
     int x, y;
 } block_place;
 
-/* The top left pixel of luma block `index`, in the order of the scan. */
+/* The top left pixel of a component's block `index`, in the order of the scan. */
 SHARED_INLINE block_place locate_block(uint32_t index, uint32_t across, uint32_t down,
                                        uint32_t mcu_columns)
 {
@@ -123,4 +123,34 @@ SHARED_INLINE block_place locate_block(uint32_t index, uint32_t across, uint32_t
     const block_place place = {(int)(8 * (mcu % mcu_columns * across + slot % across)),
                                (int)(8 * (mcu / mcu_columns * down + slot / across))};
     return place;
+}
+
+/* Where the entry of a component's block `index` lies among the image's. `blocks` of an MCU are the
+ * component's, from `first_block` on. */
+SHARED_INLINE uint32_t entry_index(const scan_shape *shape, uint32_t blocks, uint32_t first_block,
+                                   uint32_t index)
+{
+    return index / blocks * (uint32_t)shape->indexed_blocks + first_block + index % blocks;
+}
+
+/* For a chroma component whose differences have been summed over the whole image. Each restart
+ * begins again from 0. */
+SHARED_INLINE block_entry chroma_entry(const scan_shape *shape, const block_entry *entries,
+                                       uint32_t blocks, uint32_t first_block, uint32_t index)
+{
+    block_entry entry = entries[entry_index(shape, blocks, first_block, index)];
+    const uint32_t restart = index - index % (shape->segment_mcus * blocks);
+    const int before =
+        restart ? entries[entry_index(shape, blocks, first_block, restart - 1)].dc : 0;
+    entry.dc = (int16_t)(entry.dc - before);
+    return entry;
+}
+
+/* Where a component has fewer blocks than luma, its plane is as much smaller. */
+SHARED_INLINE image plane_shape(const jpeg_layout *layout, int component)
+{
+    const jpeg_component *luma = &layout->components[0], *own = &layout->components[component];
+    const int width = divide_up(layout->width * own->across, luma->across);
+    const image shape = {NULL, width, width, divide_up(layout->height * own->down, luma->down), 1};
+    return shape;
 }

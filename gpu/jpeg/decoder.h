@@ -1,8 +1,9 @@
-/* The stages that decode a JPEG's luma. See pieces.h for the method. */
+/* The stages that decode a JPEG. See pieces.h for the method. */
 #pragma once
 
 #include "gpu/jpeg/block.h"
 #include "gpu/jpeg/markers.h"
+#include "gpu/jpeg/rgb.h"
 #include "gpu/tile_list.h"
 
 enum {
@@ -14,7 +15,8 @@ enum {
     GROUP_THREADS = 256,
     WARM_UP_PIECES = 16,
     GROUP_PIECES = GROUP_THREADS - WARM_UP_PIECES,
-    PIXEL_THREADS = INTERLEAVED_BLOCKS
+    PIXEL_THREADS = INTERLEAVED_BLOCKS,
+    RGB_TILE_SIDE = 64
 };
 
 /* It starts as zeros. */
@@ -27,6 +29,12 @@ typedef struct __attribute__((aligned(8))) stored_piece {
     handover entry;
     piece_result result;
 } stored_piece;
+
+typedef struct component_record {
+    image plane;
+    int across, down, first_block;
+    zigzag_entry zigzag[BLOCK_COEFFICIENTS];
+} component_record;
 
 typedef struct jpeg_record {
     span scan;
@@ -45,10 +53,28 @@ typedef struct jpeg_record {
     tally *tallies; /* of all pieces before each */
     block_entry *entries;
 
-    image luma; /* upright */
-    int orientation, luma_across, luma_down, mcu_columns;
-    zigzag_entry zigzag[BLOCK_COEFFICIENTS];
+    int orientation; /* that the planes get; for colour, they stay as stored */
+    int mcu_columns;
+    component_record components[JPEG_MAX_COMPONENTS]; /* the table holds only those in use */
 } jpeg_record;
+
+typedef struct rgb_record {
+    image luma, chroma[2]; /* a grey file's chroma has no pixels */
+    chroma_scale scales[2];
+    image upright;
+    int orientation;
+} rgb_record;
+
+/* These come after the transposition that orientations from 5 on have. */
+SHARED_INLINE bool orientation_flips_x(int orientation)
+{
+    return orientation % 4 >= 2;
+}
+
+SHARED_INLINE bool orientation_flips_y(int orientation)
+{
+    return orientation % 4 == 3 || orientation % 4 == 0;
+}
 
 LAUNCHER launch_jpeg_tables(tile_list list);
 LAUNCHER launch_jpeg_count(tile_list list);
@@ -57,4 +83,6 @@ LAUNCHER launch_jpeg_synchronise(tile_list list);
 LAUNCHER launch_jpeg_repair(tile_list list);
 LAUNCHER launch_jpeg_tally(tile_list list);
 LAUNCHER launch_jpeg_index(tile_list list);
+LAUNCHER launch_jpeg_chroma_dc(tile_list list);
 LAUNCHER launch_jpeg_pixels(tile_list list);
+LAUNCHER launch_jpeg_rgb(tile_list list);

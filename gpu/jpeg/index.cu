@@ -1,4 +1,4 @@
-/* From settled pieces to an entry for every luma block. */
+/* From settled pieces to an entry for every block that is wanted. */
 #include "gpu/jpeg/group.cuh"
 
 namespace
@@ -58,6 +58,37 @@ __global__ void jpeg_index_kernel(tile_list list)
     if (!index_piece(&shape, &part, &claim, record.entries)) record.report->irregular = 1;
 }
 
+/* Sums the DC differences of one chroma component in place, with one block. */
+__global__ void __launch_bounds__(TALLY_THREADS, 1) jpeg_chroma_dc_kernel(tile_list list)
+{
+    constexpr uint32_t EACH = 8;
+    const auto [record, chroma, row] = my_tile<jpeg_record>(list);
+    if (record.report->irregular) return;
+    const component_record &own = record.components[1 + chroma];
+    const scan_shape shape = record.shape;
+    const uint32_t blocks = own.across * own.down, first_block = own.first_block;
+    const uint32_t count = shape.mcu_count * blocks;
+    block_entry *entries = record.entries;
+    uint32_t earlier = 0;
+    for (uint32_t start = 0; start < count; start += EACH * TALLY_THREADS) {
+        const uint32_t first = start + EACH * threadIdx.x;
+        uint32_t places[EACH], sums[EACH];
+        uint32_t total = 0;
+        UNROLL
+        for (uint32_t i = 0; i < EACH; i++) {
+            places[i] = entry_index(&shape, blocks, first_block, first + i);
+            if (first + i < count) total += entries[places[i]].dc;
+            sums[i] = total;
+        }
+        const prefix_sum<uint32_t> sum = block_prefix_sum(total);
+        UNROLL
+        for (uint32_t i = 0; i < EACH; i++)
+            if (first + i < count)
+                entries[places[i]].dc = static_cast<int16_t>(earlier + sum.before + sums[i]);
+        earlier += sum.total;
+    }
+}
+
 } // namespace
 
 LAUNCHER launch_jpeg_tally(tile_list list)
@@ -68,4 +99,9 @@ LAUNCHER launch_jpeg_tally(tile_list list)
 LAUNCHER launch_jpeg_index(tile_list list)
 {
     launch(jpeg_index_kernel, list, GROUP_THREADS, sizeof(group_memory));
+}
+
+LAUNCHER launch_jpeg_chroma_dc(tile_list list)
+{
+    launch(jpeg_chroma_dc_kernel, list, TALLY_THREADS);
 }

@@ -42,23 +42,27 @@ SHARED_INLINE tally tally_of(piece_result result)
 typedef struct scan_shape {
     uint32_t mcu_count, segment_mcus, segment_count;
     int mcu_blocks, luma_blocks;
+    int indexed_blocks;            /* those of an MCU that are decoded: luma's, or all */
     uint32_t dc_tables, ac_tables; /* two bits for each slot */
 } scan_shape;
 
 SHARED_INLINE int mcu_columns(const jpeg_layout *layout)
 {
-    return divide_up(layout->width, 8 * layout->luma_across);
+    return divide_up(layout->width, 8 * layout->components[0].across);
 }
 
 SHARED_INLINE scan_shape shape_of_scan(const jpeg_layout *layout)
 {
-    const int mcus = mcu_columns(layout) * divide_up(layout->height, 8 * layout->luma_down);
+    const jpeg_component *luma = &layout->components[0];
+    const int luma_blocks = luma->across * luma->down;
+    const int mcus = mcu_columns(layout) * divide_up(layout->height, 8 * luma->down);
     const int each = layout->restart_interval ? layout->restart_interval : mcus;
     scan_shape shape = {(uint32_t)mcus,
                         (uint32_t)each,
                         (uint32_t)divide_up(mcus, each),
                         layout->mcu_blocks,
-                        layout->luma_across * layout->luma_down,
+                        luma_blocks,
+                        layout->component_count > 1 ? layout->mcu_blocks : luma_blocks,
                         0,
                         0};
     for (int slot = 0; slot < layout->mcu_blocks; slot++) {
@@ -68,7 +72,8 @@ SHARED_INLINE scan_shape shape_of_scan(const jpeg_layout *layout)
     return shape;
 }
 
-/* Where a luma block's AC coefficients start in the scan, and its DC coefficient. */
+/* Where a block's AC coefficients start in the scan, and its DC coefficient. For chroma that is
+ * only the difference from the block before, so that decoding to grey pays nothing for colour. */
 typedef struct __attribute__((aligned(8))) block_entry {
     uint32_t position;
     int32_t dc;
@@ -106,9 +111,10 @@ SHARED_INLINE const huffman_table *begin_block(const scan_shape *shape, const pi
     const uint32_t window = peek_bits(part->words, at->position);
     const uint32_t step = take_step(at, part->tables + (shape->dc_tables >> 2 * slot & 3), window);
     const bool is_luma = slot < shape->luma_blocks;
-    at->dc += (uint32_t)step_value(step, window) * is_luma;
-    const block_entry entry = {part->origin + at->position, (int16_t)at->dc};
-    if (indexes && is_luma) *at->entries++ = entry;
+    const int difference = step_value(step, window);
+    at->dc += (uint32_t)difference * is_luma;
+    const block_entry entry = {part->origin + at->position, is_luma ? (int16_t)at->dc : difference};
+    if (indexes && slot < shape->indexed_blocks) *at->entries++ = entry;
     at->blocks++;
     at->slot = slot + 1 == shape->mcu_blocks ? 0 : slot + 1;
     return part->tables + (shape->ac_tables >> 2 * slot & 3);
@@ -138,7 +144,7 @@ SHARED_INLINE int skip_symbols(const huffman_table *table, const uint32_t *words
 }
 
 /* Goes over the blocks that start in the piece. If it `indexes`, it stops after `most_blocks` and
- * writes an entry for each luma block. The loop is flat, so that lanes whose blocks differ in
+ * writes an entry for each indexed block. The loop is flat, so that lanes whose blocks differ in
  * length stay together. */
 SHARED_INLINE walk walk_blocks(const scan_shape *shape, const piece *part, walk at,
                                uint32_t most_blocks, bool indexes)
@@ -188,7 +194,7 @@ typedef struct piece_claim {
     uint32_t segment_end; /* in bits of the scan */
 } piece_claim;
 
-/* Writes the entries of the piece's luma blocks, within the image's whatever is claimed. Returns
+/* Writes the entries of the piece's blocks, within the image's whatever is claimed. Returns
  * whether the claim held and the data is regular. If so for all pieces, every entry is right. */
 SHARED_INLINE bool index_piece(const scan_shape *shape, const piece *part, const piece_claim *claim,
                                block_entry *image_entries)
@@ -203,8 +209,8 @@ SHARED_INLINE bool index_piece(const scan_shape *shape, const piece *part, const
     if ((uint32_t)start.slot != done % per_mcu) return false;
 
     start.entries = image_entries +
-                    (size_t)(first_mcu + done / per_mcu) * (size_t)shape->luma_blocks +
-                    (size_t)min_int(start.slot, shape->luma_blocks);
+                    (size_t)(first_mcu + done / per_mcu) * (size_t)shape->indexed_blocks +
+                    (size_t)min_int(start.slot, shape->indexed_blocks);
     const walk end = walk_blocks(shape, part, start, due - done, true);
     const uint32_t reached = part->origin + end.position;
     if (end.bad || reached > claim->segment_end) return false;

@@ -1,4 +1,4 @@
-/* Decodes luma blocks, one to a thread: AC coefficients, inverse DCT and EXIF orientation.
+/* Decodes blocks, one to a thread: AC coefficients, inverse DCT and EXIF orientation.
  * Coefficients never reach device memory. */
 #include "gpu/collective.cuh"
 #include "gpu/jpeg/decoder.h"
@@ -30,23 +30,23 @@ DEVICE_INLINE void transpose(pixel_block &rows)
 }
 
 /* Each orientation is a transposition or none, and then flips. */
-DEVICE_INLINE void write_upright(const image luma, int orientation, block_place at,
+DEVICE_INLINE void write_upright(const image plane, int orientation, block_place at,
                                  pixel_block &rows)
 {
     if (orientation >= 5) {
         transpose(rows);
         at = {at.y, at.x};
     }
-    if (at.x >= luma.width) return;
-    const bool flips_x = orientation % 4 >= 2;
-    const bool flips_y = orientation % 4 == 3 || orientation % 4 == 0;
-    const int left = flips_x ? luma.width - 8 - at.x : at.x;
+    if (at.x >= plane.width) return;
+    const bool flips_x = orientation_flips_x(orientation);
+    const bool flips_y = orientation_flips_y(orientation);
+    const int left = flips_x ? plane.width - 8 - at.x : at.x;
     UNROLL
     for (int i = 0; i < 8; i++) {
-        if (at.y + i >= luma.height) return;
+        if (at.y + i >= plane.height) return;
         uint32_t words[] = {flips_x ? __byte_perm(rows[i][1], 0, 0x0123) : rows[i][0],
                             flips_x ? __byte_perm(rows[i][0], 0, 0x0123) : rows[i][1]};
-        uint8_t *row = image_row(&luma, flips_y ? luma.height - 1 - at.y - i : at.y + i);
+        uint8_t *row = image_row(&plane, flips_y ? plane.height - 1 - at.y - i : at.y + i);
         if (left % 8 == 0) {
             *reinterpret_cast<uint2 *>(row + left) = make_uint2(words[0], words[1]);
             continue;
@@ -57,19 +57,32 @@ DEVICE_INLINE void write_upright(const image luma, int orientation, block_place 
     }
 }
 
+DEVICE_INLINE block_entry entry_of_block(const jpeg_record &record, int component, uint32_t index)
+{
+    const scan_shape &shape = record.shape;
+    if (shape.indexed_blocks == shape.luma_blocks) return record.entries[index];
+    const component_record &own = record.components[component];
+    const uint32_t blocks = own.across * own.down;
+    if (component == 0) return record.entries[entry_index(&shape, blocks, 0, index)];
+    return chroma_entry(&shape, record.entries, blocks, own.first_block, index);
+}
+
+/* A row of tiles for each component. */
 __global__ void jpeg_pixels_kernel(tile_list list)
 {
     __shared__ huffman_table table;
     __shared__ zigzag_entry zigzag[BLOCK_COEFFICIENTS];
     __shared__ __align__(4) int16_t coefficients[PAIRS][PIXEL_THREADS][2];
-    const auto [record, column, row] = my_tile<jpeg_record>(list);
-    const uint32_t index = column * PIXEL_THREADS + threadIdx.x;
+    const auto [record, column, component] = my_tile<jpeg_record>(list);
+    const component_record &own = record.components[component];
+    const uint32_t first = column * PIXEL_THREADS, index = first + threadIdx.x;
+    const uint32_t count = record.shape.mcu_count * own.across * own.down;
+    if (first >= count) return;
     /* Entries can be trusted only if every piece was regular. */
-    const bool decodes =
-        index < record.shape.mcu_count * record.shape.luma_blocks && !record.report->irregular;
-    const block_entry entry = decodes ? record.entries[index] : block_entry{};
-    block_copy(&table, &record.tables[record.shape.ac_tables & 3], 1);
-    if (thread_index() < BLOCK_COEFFICIENTS) zigzag[thread_index()] = record.zigzag[thread_index()];
+    const bool decodes = index < count && !record.report->irregular;
+    const block_entry entry = decodes ? entry_of_block(record, component, index) : block_entry{};
+    block_copy(&table, &record.tables[record.shape.ac_tables >> 2 * own.first_block & 3], 1);
+    if (thread_index() < BLOCK_COEFFICIENTS) zigzag[thread_index()] = own.zigzag[thread_index()];
     UNROLL
     for (auto &pairs : coefficients)
         memset(pairs[thread_index()], 0, sizeof pairs[0]);
@@ -90,9 +103,8 @@ __global__ void jpeg_pixels_kernel(tile_list list)
     UNROLL
     for (int i = 0; i < BLOCK_COEFFICIENTS; i++)
         put_byte(rows[i / 8], i % 8, block[i]);
-    write_upright(record.luma, record.orientation,
-                  locate_block(index, record.luma_across, record.luma_down, record.mcu_columns),
-                  rows);
+    write_upright(own.plane, record.orientation,
+                  locate_block(index, own.across, own.down, record.mcu_columns), rows);
 }
 
 } // namespace

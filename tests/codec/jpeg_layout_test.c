@@ -26,13 +26,14 @@ START_TEST(an_ordinary_file_has_a_full_layout)
     ck_assert_ptr_eq(layout->scan.data, file.data + find_jpeg_segment(file, MARKER_SOS, 0).end);
     ck_assert_ptr_eq(layout->scan.data + layout->scan.size, file.data + file.size);
     ck_assert(layout->width == 50 && layout->height == 30 && layout->orientation == 8);
-    ck_assert(layout->luma_across == 2 && layout->luma_down == 1 && layout->mcu_blocks == 4);
+    ck_assert(layout->components->across == 2 && layout->components->down == 1 &&
+              layout->mcu_blocks == 4);
     ck_assert(layout->restart_interval == 7 && layout->table_count == 4);
     ck_assert_mem_eq(layout->dc_table, "\0\0\2\2", 4);
     ck_assert_mem_eq(layout->ac_table, "\1\1\3\3", 4);
     /* Quality 50 is table K.1 of the standard, whose first two rows start 16 11 10 and 12. */
-    ck_assert(layout->quantisers[1] == 11 && layout->quantisers[2] == 10);
-    ck_assert(layout->quantisers[8] == 12);
+    ck_assert(layout->components->quantisers[1] == 11 && layout->components->quantisers[2] == 10);
+    ck_assert(layout->components->quantisers[8] == 12);
     ck_assert_int_eq(probed(file, 1, false).layout.orientation, 1);
     ck_assert(!probed(file, 3, true).header.has_layout);
     free(file.data);

@@ -15,7 +15,7 @@ def compare(binary, *arguments):
 def test_the_back_ends_agree_on_damaged_files(binary, url, start_server):
     result = compare(binary, url, start_server("--backend", "cpu").url, "--damaged", "400")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "1000 requests to each server" in result.stdout
+    assert "2000 requests to each server" in result.stdout
     assert "of 422" in result.stdout
 
 

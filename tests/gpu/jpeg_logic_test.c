@@ -17,7 +17,7 @@ START_TEST(good_files_decode_exactly)
         rng random = {seed};
         const jpeg_recipe recipe = random_layout_recipe(&random, 150);
         const made_file file = make_jpeg(&recipe);
-        const model_result result = compare_model(file_span(file), -1);
+        const model_result result = compare_model(file_span(file), _i ? 3 : 1, -1);
         ck_assert_msg(result == MODEL_AGREES, "result %d: %s", result,
                       describe_jpeg_recipe(&recipe));
         free(file.data);
@@ -33,7 +33,7 @@ START_TEST(damaged_files_decode_exactly_or_not_at_all)
         const jpeg_recipe recipe = random_layout_recipe(&random, 100);
         made_file file = make_jpeg(&recipe);
         damage_jpeg(&file, _i, &random);
-        const model_result result = compare_model(file_span(file), -1);
+        const model_result result = compare_model(file_span(file), seed % 2 ? 3 : 1, -1);
         ck_assert_msg(result != MODEL_DIFFERS, "%s, seed %d: %s", jpeg_damage_name(_i), seed,
                       describe_jpeg_recipe(&recipe));
         reached += result != MODEL_NO_LAYOUT;
@@ -50,7 +50,8 @@ START_TEST(a_wrong_guess_never_gives_wrong_pixels)
         rng random = {seed};
         const jpeg_recipe recipe = random_layout_recipe(&random, 150);
         const made_file file = make_jpeg(&recipe);
-        const model_result result = compare_model(file_span(file), rng_between(&random, 1, 6));
+        const model_result result =
+            compare_model(file_span(file), seed % 2 ? 3 : 1, rng_between(&random, 1, 6));
         ck_assert_msg(result != MODEL_DIFFERS, "%s", describe_jpeg_recipe(&recipe));
         caught += result == MODEL_HANDED_BACK;
         free(file.data);
@@ -62,7 +63,7 @@ END_TEST
 SUITE(jpeg_logic)
 {
     TCase *cases = suite_case(suite, "logic");
-    tcase_add_test(cases, good_files_decode_exactly);
+    tcase_add_loop_test(cases, good_files_decode_exactly, 0, 2);
     tcase_add_loop_test(cases, damaged_files_decode_exactly_or_not_at_all, 0, DAMAGE_KINDS);
     tcase_add_test(cases, a_wrong_guess_never_gives_wrong_pixels);
 }

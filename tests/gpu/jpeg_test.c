@@ -22,9 +22,10 @@ typedef struct decoding {
 } decoding;
 
 /* Takes the file. Returns false, having freed it, if it is not for the GPU. */
-static bool start_decoding(decoding *self, made_file file, bool must_decode, const char *name)
+static bool start_decoding(decoding *self, made_file file, int channels, bool must_decode,
+                           const char *name)
 {
-    *self = (decoding){file, decode_upright(file_span(file), 1), .must_decode = must_decode};
+    *self = (decoding){file, decode_upright(file_span(file), channels), .must_decode = must_decode};
     snprintf(self->name, sizeof self->name, "%s", name);
     const image_header *header = &self->want.header;
     if (!header->has_layout) {
@@ -32,10 +33,10 @@ static bool start_decoding(decoding *self, made_file file, bool must_decode, con
         free(file.data);
         return false;
     }
-    const image shape = {NULL, header->width, header->width, header->height, 1};
+    const image shape = {.width = header->width, .height = header->height, .channels = channels};
     image *picture =
         &task_load_file(&self->task, header, &self->want.layout, shape)->result.picture;
-    picture->pixels = calloc(image_area(&shape), 1);
+    picture->pixels = calloc(image_area(&shape), (size_t)channels);
     ck_assert_ptr_nonnull(picture->pixels);
     return true;
 }
@@ -82,7 +83,8 @@ static int check_seeded_batch(int seed, int max_side, bool damages)
         const bool is_damaged = damages && count % 4;
         if (is_damaged) damage_jpeg_somehow(&file, &random);
         const bool must_decode = !is_damaged && (resynchronises(&recipe) || file.size < 8192);
-        count += start_decoding(&files[count], file, must_decode, describe_jpeg_recipe(&recipe));
+        count += start_decoding(&files[count], file, (seed + count / 2) % 2 ? 3 : 1, must_decode,
+                                describe_jpeg_recipe(&recipe));
     }
     return check_batch(files, count);
 }
@@ -115,9 +117,9 @@ static const jpeg_recipe LARGE_FILES[] = {
 START_TEST(a_large_file_decodes_exactly)
 {
     static decoding file;
-    const jpeg_recipe *recipe = &LARGE_FILES[_i];
-    ck_assert(start_decoding(&file, make_jpeg(recipe), recipe->content == JPEG_SHAPES,
-                             describe_jpeg_recipe(recipe)));
+    const jpeg_recipe *recipe = &LARGE_FILES[_i / 2];
+    ck_assert(start_decoding(&file, make_jpeg(recipe), _i % 2 ? 3 : 1,
+                             recipe->content == JPEG_SHAPES, describe_jpeg_recipe(recipe)));
     check_batch(&file, 1);
 }
 END_TEST
@@ -143,7 +145,8 @@ START_TEST(real_files_decode_exactly)
     ck_assert_int_eq(glob(pattern, GLOB_BRACE, NULL, &found), 0);
     int done = 0;
     for (char **path = found.gl_pathv; *path; path++) {
-        if (start_decoding(&file, read_whole(*path), true, *path))
+        if (start_decoding(&file, read_whole(*path), (path - found.gl_pathv) % 3 ? 1 : 3, true,
+                           *path))
             done += check_batch(&file, 1);
         else
             printf("left to libjpeg: %s\n", *path);
@@ -159,7 +162,7 @@ SUITE(gpu_jpeg)
     tcase_add_test(suite_case(suite, "good"), good_files_decode_exactly);
     tcase_add_test(suite_case(suite, "damaged"), damaged_files_decode_exactly_or_not_at_all);
     tcase_add_loop_test(suite_case(suite, "large"), a_large_file_decodes_exactly, 0,
-                        ARRAY_LEN(LARGE_FILES));
+                        2 * ARRAY_LEN(LARGE_FILES));
     if (suite_data_folder())
         tcase_add_test(suite_case(suite, "real"), real_files_decode_exactly);
     else

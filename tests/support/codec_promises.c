@@ -44,10 +44,12 @@ static const char *compare_with_libjpeg(jpeg_reader *reader, const jpeg_layout *
         layout->scan.size != info->src->bytes_in_buffer)
         return "the layout's scan is not libjpeg's";
     if (layout->width != (int)luma->downsampled_width ||
-        layout->height != (int)luma->downsampled_height || layout->luma_across != luma->MCU_width ||
-        layout->luma_down != luma->MCU_height)
+        layout->height != (int)luma->downsampled_height ||
+        layout->components->across != luma->MCU_width ||
+        layout->components->down != luma->MCU_height)
         return "the layout's luma is not libjpeg's";
-    if (memcmp(layout->quantisers, luma->quant_table->quantval, sizeof layout->quantisers) != 0)
+    if (memcmp(layout->components->quantisers, luma->quant_table->quantval,
+               sizeof layout->components->quantisers) != 0)
         return "the layout's quantisers are not libjpeg's";
     return blocks_match(layout, info) ? NULL : "the layout's tables are not libjpeg's";
 }

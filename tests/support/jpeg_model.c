@@ -4,6 +4,7 @@
 
 #include "gpu/jpeg/block.h"
 #include "gpu/jpeg/markers.h"
+#include "gpu/jpeg/rgb.h"
 #include "tests/support/decoded.h"
 
 typedef struct model {
@@ -80,15 +81,23 @@ static bool index_scan(const model *self, int misled)
     return regular;
 }
 
-static bool write_blocks(const model *self, const image *stored)
+static bool write_blocks(const model *self, int component, const image *stored)
 {
     const jpeg_layout *layout = self->layout;
+    const jpeg_component *own = &layout->components[component];
+    const uint32_t blocks = (uint32_t)(own->across * own->down), first = (uint32_t)own->first_block;
     zigzag_entry zigzag[BLOCK_COEFFICIENTS];
     int16_t coefficients[BLOCK_COEFFICIENTS * INTERLEAVED_BLOCKS] = {0};
-    fill_zigzag(zigzag, layout->quantisers);
-    for (uint32_t index = 0; index < self->shape.mcu_count * self->shape.luma_blocks; index++) {
-        if (!read_block(self->words, &self->tables[layout->ac_table[0]], zigzag,
-                        self->entries[index], coefficients))
+    fill_zigzag(zigzag, own->quantisers);
+    int16_t sum = 0;
+    for (uint32_t index = 0; index < self->shape.mcu_count * blocks; index++) {
+        block_entry *stored_entry = &self->entries[entry_index(&self->shape, blocks, first, index)];
+        if (component) stored_entry->dc = sum = (int16_t)(sum + stored_entry->dc);
+        const block_entry entry =
+            component ? chroma_entry(&self->shape, self->entries, blocks, first, index)
+                      : *stored_entry;
+        if (!read_block(self->words, &self->tables[layout->ac_table[first]], zigzag, entry,
+                        coefficients))
             return false;
         int block[BLOCK_COEFFICIENTS];
         for (int i = 0; i < BLOCK_COEFFICIENTS; i++) {
@@ -96,13 +105,43 @@ static bool write_blocks(const model *self, const image *stored)
             coefficients[coefficient_place(i)] = 0;
         }
         if (!inverse_dct(block)) return false;
-        const block_place at =
-            locate_block(index, layout->luma_across, layout->luma_down, mcu_columns(layout));
+        const block_place at = locate_block(index, own->across, own->down, mcu_columns(layout));
         for (int i = 0; i < BLOCK_COEFFICIENTS; i++)
             if (at.x + i % 8 < stored->width && at.y + i / 8 < stored->height)
                 image_row(stored, at.y + i / 8)[at.x + i % 8] = (uint8_t)block[i];
     }
     return true;
+}
+
+static void write_rgb(const jpeg_layout *layout, const image *planes, const image *out)
+{
+    for (int y = 0; y < out->height; y++) {
+        for (int x = 0; x < out->width; x++) {
+            int chroma[] = {128, 128};
+            for (int i = 1; i < layout->component_count; i++)
+                chroma[i - 1] = chroma_at(&planes[i], chroma_scale_of(layout, i), x, y);
+            const rgb colour = rgb_of_ycbcr(image_row(planes, y)[x], chroma[0], chroma[1]);
+            const uint8_t samples[] = {(uint8_t)colour.red, (uint8_t)colour.green,
+                                       (uint8_t)colour.blue};
+            memcpy(image_row(out, y) + sizeof samples * (size_t)x, samples, sizeof samples);
+        }
+    }
+}
+
+static bool write_picture(const model *self, const image *out)
+{
+    if (out->channels == 1) return write_blocks(self, 0, out);
+    image planes[JPEG_MAX_COMPONENTS] = {0};
+    bool regular = true;
+    for (int i = 0; i < self->layout->component_count && regular; i++) {
+        planes[i] = plane_shape(self->layout, i);
+        planes[i].pixels = zeros(image_area(&planes[i]), 1);
+        regular = write_blocks(self, i, &planes[i]);
+    }
+    if (regular) write_rgb(self->layout, planes, out);
+    for (int i = 0; i < JPEG_MAX_COMPONENTS; i++)
+        free(planes[i].pixels);
+    return regular;
 }
 
 static bool model_decode(const jpeg_layout *layout, const image *stored, int misled)
@@ -113,24 +152,25 @@ static bool model_decode(const jpeg_layout *layout, const image *stored, int mis
     self.words = zeros(layout->scan.size + OVERRUN_BYTES, 1);
     self.cuts = zeros(layout->scan.size / PIECE_BYTES + self.shape.segment_count + 1, sizeof(cut));
     self.entries =
-        zeros((size_t)self.shape.mcu_count * self.shape.luma_blocks, sizeof(block_entry));
-    const bool regular = unstuff(&self) && index_scan(&self, misled) && write_blocks(&self, stored);
+        zeros((size_t)self.shape.mcu_count * self.shape.indexed_blocks, sizeof(block_entry));
+    const bool regular =
+        unstuff(&self) && index_scan(&self, misled) && write_picture(&self, stored);
     free(self.words);
     free(self.cuts);
     free(self.entries);
     return regular;
 }
 
-model_result compare_model(span file, int misled)
+model_result compare_model(span file, int channels, int misled)
 {
-    const decode_settings settings = test_decode_settings(1, false);
+    const decode_settings settings = test_decode_settings(channels, false);
     image_header header;
     jpeg_layout layout;
     problem why;
     if (image_probe(file, &settings, &header, &layout, &why) != STATUS_OK || !header.has_layout)
         return MODEL_NO_LAYOUT;
-    const image got = {zeros(layout.height, layout.width), layout.width, layout.width,
-                       layout.height, 1};
+    const int stride = layout.width * channels;
+    const image got = {zeros(layout.height, stride), stride, layout.width, layout.height, channels};
     model_result result = MODEL_HANDED_BACK;
     if (model_decode(&layout, &got, misled)) {
         const decoded want = decode_with(file, &settings);

@@ -12,4 +12,4 @@ typedef enum model_result {
 } model_result;
 
 /* Piece number `misled`, if there is one, is left with a wrong guess of where it starts. */
-model_result compare_model(span file, int misled);
+model_result compare_model(span file, int channels, int misled);
