@@ -33,6 +33,13 @@ operation *task_load_pixels(struct task *task, image pixels, bool is_on_device)
                                     .result.picture = shape_like(&pixels, pixels.channels)});
 }
 
+operation *task_crop(struct task *task, const operation *from, rect area)
+{
+    const image shape =
+        shape_of(area.right - area.left, area.bottom - area.top, from->result.picture.channels);
+    return append(task, (operation){OPERATION_CROP, {from}, .area = area, .result.picture = shape});
+}
+
 operation *task_range(struct task *task, const operation *from, range_arguments how)
 {
     const image *source = &from->result.picture;

@@ -17,6 +17,7 @@ enum {
 /* Those that make a picture come first. */
 typedef enum operation_kind {
     OPERATION_LOAD,     /* a file, or the caller's pixels -> picture */
+    OPERATION_CROP,     /* picture of any pixel format -> a rectangle of it */
     OPERATION_RANGE,    /* picture of any pixel format -> the same with a byte for each sample */
     OPERATION_UNPACK,   /* picture of any pixel format -> grey or RGB picture */
     OPERATION_FILTER,   /* RGB picture -> grey or RGB picture */
@@ -95,6 +96,7 @@ typedef struct operation {
     const struct operation *inputs[MAX_OPERATION_INPUTS]; /* earlier ones, or NULL */
     union {
         load_arguments load;
+        rect area;
         range_arguments ranging;
         unpack_arguments unpack;
         equalization equalizing;
@@ -147,6 +149,15 @@ static inline int task_index_of(const struct task *task, const operation *member
     return (int)(member - task->operations);
 }
 
+/* What a CROP takes of its input, wherever that lies. */
+static inline image cropped_part(const operation *self, const image *from)
+{
+    image part = self->result.picture;
+    part.pixels = image_row(from, self->area.top) + (ptrdiff_t)self->area.left * from->channels;
+    part.stride = from->stride;
+    return part;
+}
+
 static inline bool makes_picture(const operation *self)
 {
     return self->kind <= OPERATION_UPSAMPLE;
@@ -158,6 +169,8 @@ static inline bool makes_picture(const operation *self)
 operation *task_load_file(struct task *task, const struct image_header *file,
                           struct jpeg_layout *jpeg, image shape);
 operation *task_load_pixels(struct task *task, image pixels, bool is_on_device);
+/* `area` lies within the picture, and is not empty. */
+operation *task_crop(struct task *task, const operation *from, rect area);
 operation *task_range(struct task *task, const operation *from, range_arguments how);
 operation *task_unpack(struct task *task, const operation *from, unpack_arguments how,
                        int channels);

@@ -8,6 +8,7 @@
 
 static cpu_method *const METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_LOAD] = cpu_load,
+    [OPERATION_CROP] = cpu_crop,
     [OPERATION_RANGE] = cpu_range,
     [OPERATION_UNPACK] = cpu_unpack,
     [OPERATION_FILTER] = cpu_filter,

@@ -16,7 +16,7 @@ typedef struct cpu_operands {
 typedef void cpu_method(const cpu_operands *on, arena *scratch);
 
 /* prepare.c. These need no working memory, and are never called to count. */
-cpu_method cpu_load, cpu_unpack, cpu_filter, cpu_remap, cpu_upsample;
+cpu_method cpu_load, cpu_crop, cpu_unpack, cpu_filter, cpu_remap, cpu_upsample;
 
 /* range.c and equalize.c. Of these, only cpu_equalize is called to count. */
 cpu_method cpu_range, cpu_equalize, cpu_relight;

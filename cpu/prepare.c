@@ -71,6 +71,14 @@ void cpu_load(const cpu_operands *on, arena *scratch)
     if (loaded->pixels != on->output.pixels) image_copy(&on->output, loaded);
 }
 
+void cpu_crop(const cpu_operands *on, arena *scratch)
+{
+    (void)scratch;
+    const image part = cropped_part(on->self, &on->inputs[0]);
+    for (int y = 0; y < part.height && !cancelled(); y++)
+        memcpy(image_row(&on->output, y), image_row(&part, y), image_row_bytes(&part));
+}
+
 static inline __attribute__((always_inline)) void unpack_row(const uint8_t *restrict from,
                                                              int from_channels,
                                                              unpack_arguments how, int count,

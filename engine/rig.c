@@ -6,14 +6,14 @@ static const char *const EYE_NAMES[] = {"left", "right"};
 static const char *const MAP_NAMES[] = {"left_map", "right_map"};
 
 #define RIG_PARTS                                                                                  \
-    {"left", .required = true}, {"right", .required = true}, {"camera", .repeats = true},          \
+    {.name = "left"}, {.name = "right"}, {.name = "image"}, {"camera", .repeats = true},           \
         {"left_map", .repeats = true},                                                             \
     {                                                                                              \
         "right_map", .repeats = true                                                               \
     }
 #define RIG_USAGE                                                                                  \
-    "a multipart form with 'left' and 'right', and perhaps 'camera' or both 'left_map' and "       \
-    "'right_map'"
+    "a multipart form with 'left' and 'right' or one side-by-side 'image', and perhaps 'camera' "  \
+    "or both 'left_map' and 'right_map'"
 
 const input_rules RIG_INPUTS = {{RIG_PARTS}, RIG_USAGE};
 const input_rules MASKED_RIG_INPUTS = {{RIG_PARTS, {.name = "mask"}}, RIG_USAGE ", and 'mask'"};
@@ -21,6 +21,23 @@ const input_rules MASKED_RIG_INPUTS = {{RIG_PARTS, {.name = "mask"}}, RIG_USAGE 
 static int eye_of(int frame_index)
 {
     return frame_index == RIGHT_EYE ? RIGHT_EYE : LEFT_EYE;
+}
+
+static bool is_side_by_side(const struct call *call)
+{
+    return call_find_input(call, "image") != NULL;
+}
+
+static status check_image_inputs(const struct call *call, problem *why)
+{
+    for (int eye = LEFT_EYE; eye <= RIGHT_EYE; eye++) {
+        const bool is_given = call_find_input(call, EYE_NAMES[eye]) != NULL;
+        if (is_given != is_side_by_side(call)) continue;
+        return problem_set(why, STATUS_BAD_REQUEST, "part '%s' %s; send %s", EYE_NAMES[eye],
+                           is_given ? "comes beside 'image', which holds both eyes" : "is missing",
+                           call_usage(call->kind));
+    }
+    return STATUS_OK;
 }
 
 static status check_calibration_inputs(const struct call *call, problem *why)
@@ -35,16 +52,46 @@ static status check_calibration_inputs(const struct call *call, problem *why)
                        "that is rectified");
 }
 
+static void keep_half(frame *one, int eye)
+{
+    const image *whole = &one->source->result.picture;
+    const int half = whole->width / 2;
+    one->source = task_crop(&one->entry->task, one->source,
+                            (rect){eye * half, 0, (eye + 1) * half, whole->height});
+}
+
+/* The eyes share what the left frame has loaded. From here on they fare as two images would. */
+static status split_frames(struct call *call, problem *why)
+{
+    frame *frames = call->frames;
+    const int width = frames[LEFT_EYE].source->result.picture.width;
+    if (width % 2)
+        return problem_set(why, STATUS_SIZE_MISMATCH,
+                           "the side-by-side image is %d pixels wide, which two equal eyes cannot "
+                           "be; send an even width, or 'left' and 'right'",
+                           width);
+    frames[RIGHT_EYE] = frames[LEFT_EYE];
+    /* The file's samples are measured once, for the left frame, which so warns for both. */
+    frames[RIGHT_EYE].white = UINT8_MAX;
+    for (int i = 0; i < call->frame_count; i++)
+        keep_half(&frames[i], eye_of(i));
+    return STATUS_OK;
+}
+
 status rig_load(struct call *call, bool with_colour, problem *why)
 {
-    if (check_calibration_inputs(call, why) || call_add_frames(call, 1, with_colour ? 3 : 2, why))
+    if (check_image_inputs(call, why) || check_calibration_inputs(call, why) ||
+        call_add_frames(call, 1, with_colour ? 3 : 2, why))
         return why->code;
+    const bool is_split = is_side_by_side(call);
     for (int i = 0; i < call->frame_count; i++) {
+        if (is_split && i == RIGHT_EYE) continue;
         frame *one = &call->frames[i];
-        one->name = EYE_NAMES[eye_of(i)];
+        one->name = is_split ? "image" : EYE_NAMES[eye_of(i)];
         if (frame_load(one, call_find_input(call, one->name), i == LEFT_IN_COLOUR, why))
             return blame_part(why, one->name);
     }
+    if (is_split && split_frames(call, why)) return why->code;
     return frame_take_mask(&call->frames[LEFT_EYE], why);
 }
 
@@ -74,9 +121,11 @@ static status rectify(struct call *call, int index, problem *why)
     if (choose_camera(call, has_maps ? maps : "camera", &choice, why)) return why->code;
     if (!has_maps) choice.wanted.side = index == RIGHT_EYE ? RIG_RIGHT : RIG_LEFT;
     frame *one = &call->frames[index];
-    if (frame_prepare(one, &choice.wanted, why))
-        return why->code == STATUS_SIZE_MISMATCH ? blame_part(why, one->name) : why->code;
-    return index == LEFT_EYE ? check_sizes(call, why) : STATUS_OK;
+    if (frame_prepare(one, &choice.wanted, why) == STATUS_OK)
+        return index == LEFT_EYE ? check_sizes(call, why) : STATUS_OK;
+    if (why->code != STATUS_SIZE_MISMATCH) return why->code;
+    if (is_side_by_side(call)) problem_append(why, "; each half of it counts as an image");
+    return blame_part(why, one->name);
 }
 
 status rig_prepare(struct call *call, problem *why)

@@ -36,6 +36,14 @@ static placement place_plane(struct batch *batch, stage which, const plane_recor
     return (placement){.picture = queue_plane(batch, which, record, tiled, PLANE_TILE_HEIGHT)};
 }
 
+placement plan_crop(struct batch *batch, const gpu_operands *on)
+{
+    plane_record record = between_planes(batch, on);
+    record.from = cropped_part(on->self, &record.from);
+    const image bytes = {.width = (int)image_row_bytes(&record.to), .height = record.to.height};
+    return place_plane(batch, STAGE_CROP, &record, &bytes);
+}
+
 placement plan_unpack(struct batch *batch, const gpu_operands *on)
 {
     plane_record record = between_planes(batch, on);

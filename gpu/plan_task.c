@@ -46,6 +46,7 @@ static const struct {
     collector *collect;
 } METHODS[OPERATION_KIND_COUNT] = {
     [OPERATION_LOAD] = {STAGE_JPEG_TABLES, plan_load, NULL},
+    [OPERATION_CROP] = {STAGE_CROP, plan_crop, NULL},
     [OPERATION_RANGE] = {STAGE_EXTENT, plan_range, collect_range},
     [OPERATION_UNPACK] = {STAGE_UNPACK, plan_unpack, NULL},
     [OPERATION_FILTER] = {STAGE_COLOUR, plan_filter, NULL},

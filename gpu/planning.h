@@ -51,7 +51,7 @@ typedef struct gpu_operands {
 typedef placement gpu_method(struct batch *batch, const gpu_operands *on);
 
 /* plan_prepare.c */
-gpu_method plan_load, plan_unpack, plan_filter, plan_remap, plan_upsample;
+gpu_method plan_load, plan_crop, plan_unpack, plan_filter, plan_remap, plan_upsample;
 image plan_mask(struct batch *batch, const placement *given, const plan *shape);
 image plan_resize(struct batch *batch, const image *from, const level_plan *level, int depth,
                   bool is_mask);

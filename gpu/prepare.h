@@ -3,7 +3,8 @@
 
 #include "gpu/tile_list.h"
 
-/* Each tile has a warp for every eighth row. Upsampling's tiles lie on its source. */
+/* Each tile has a warp for every eighth row. Upsampling's tiles lie on its source, and
+ * cropping's on the bytes of its result. */
 enum {
     PLANE_THREADS = 256,
     PLANE_WARPS = PLANE_THREADS / WARP,
@@ -24,6 +25,7 @@ typedef struct plane_record {
     rect roi;     /* mask */
 } plane_record;
 
+LAUNCHER launch_crop(tile_list list);
 LAUNCHER launch_unpack(tile_list list);
 LAUNCHER launch_colour(tile_list list);
 LAUNCHER launch_remap(tile_list list);

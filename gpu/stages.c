@@ -28,6 +28,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_JPEG_CHROMA_DC] = {"jpeg chroma dc", launch_jpeg_chroma_dc},
     [STAGE_JPEG_PIXELS] = {"jpeg pixels", launch_jpeg_pixels},
     [STAGE_JPEG_RGB] = {"jpeg rgb", launch_jpeg_rgb},
+    [STAGE_CROP] = {"crop", launch_crop},
     [STAGE_EXTENT] = {"extent", launch_extent},
     [STAGE_RANGE] = {"range", launch_range},
     [STAGE_UNPACK] = {"unpack", launch_unpack},

@@ -17,6 +17,7 @@ typedef enum stage {
     STAGE_JPEG_CHROMA_DC,
     STAGE_JPEG_PIXELS,
     STAGE_JPEG_RGB,
+    STAGE_CROP,
     STAGE_EXTENT,
     STAGE_RANGE,
     STAGE_UNPACK,

@@ -72,6 +72,41 @@ START_TEST(the_gpu_unpacks_every_pixel_format)
     check_unpacking(_i, run_on_gpu);
 }
 
+static void check_cropping(int seed, void (*run)(struct task *))
+{
+    static const int pixel_bytes[] = {1, 2, 3, 4, 6, 8};
+    fixture *self = fixture_create(DETECTOR_FAST, (uint64_t)seed);
+    const int channels = pixel_bytes[seed % ARRAY_LEN(pixel_bytes)];
+    const extent size = draw_size(self, 1);
+    image source =
+        fixture_add_image(self, PICTURE_NOISE, size.width * channels, size.height, 1)->source;
+    source.width = size.width;
+    source.channels = channels;
+    rect area = {.left = draw(self, 0, size.width - 1), .right = size.width, .bottom = size.height};
+    area.top = draw(self, 0, size.height - 1);
+    if (one_in(self, 2)) area.right = draw(self, area.left + 1, size.width);
+    if (one_in(self, 2)) area.bottom = draw(self, area.top + 1, size.height);
+    operation *part = task_crop(&self->task, task_load_pixels(&self->task, source, false), area);
+    keep_picture(self, part);
+    run(&self->task);
+    for (int y = area.top; y < area.bottom; y++)
+        if (memcmp(image_row(&part->result.picture, y - area.top),
+                   image_row(&source, y) + (ptrdiff_t)area.left * channels,
+                   (size_t)(area.right - area.left) * (size_t)channels) != 0)
+            ck_abort_msg("row %d differs", y);
+    fixture_destroy(self);
+}
+
+START_TEST(the_cpu_crops_every_pixel_format)
+{
+    check_cropping(_i, run_on_cpu);
+}
+
+START_TEST(the_gpu_crops_every_pixel_format)
+{
+    check_cropping(_i, run_on_gpu);
+}
+
 /* Each step runs in a stage no later than that of the step before, and so needs a further pass. */
 static uint64_t digest_of_backward_steps(int seed, void (*run)(struct task *))
 {
@@ -161,6 +196,7 @@ START_TEST(a_crowded_task_is_handed_back_and_keeps_nothing)
 SUITE(operations)
 {
     tcase_add_loop_test(suite_case(suite, "unpack"), the_cpu_unpacks_every_pixel_format, 0, 24);
+    tcase_add_loop_test(suite_case(suite, "crop"), the_cpu_crops_every_pixel_format, 0, 24);
 }
 
 SUITE(gpu_operations)
@@ -168,6 +204,7 @@ SUITE(gpu_operations)
     if (!test_gpu_available("gpu_operations")) return;
     TCase *cases = suite_case(suite, "operations");
     tcase_add_loop_test(cases, the_gpu_unpacks_every_pixel_format, 0, 24);
+    tcase_add_loop_test(cases, the_gpu_crops_every_pixel_format, 0, 24);
     tcase_add_loop_test(cases, operations_may_come_in_any_order, 0, 3);
     tcase_add_loop_test(cases, features_with_an_id_stay_on_the_device, 0, 2);
     tcase_add_test(cases, a_crowded_task_is_handed_back_and_keeps_nothing);
