@@ -35,7 +35,7 @@ START_TEST(an_ordinary_file_has_a_full_layout)
     ck_assert(layout->components->quantisers[1] == 11 && layout->components->quantisers[2] == 10);
     ck_assert(layout->components->quantisers[8] == 12);
     ck_assert_int_eq(probed(file, 1, false).layout.orientation, 1);
-    ck_assert(!probed(file, 3, true).header.has_layout);
+    ck_assert(layout->component_count == 1 && probed(file, 3, true).layout.component_count == 3);
     free(file.data);
 }
 END_TEST
