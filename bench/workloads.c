@@ -168,6 +168,29 @@ static void dense(setup *self)
                           allocate(self, dense_bytes(640, 480, settings)));
 }
 
+/* Without a right view, the photo is a road: its disparity grows by one every 12 rows. */
+static void match_densely(setup *self, int width, int height)
+{
+    const image left = cut_image(self, &self->grey, width, height, 0);
+    const image right =
+        cut_image(self, self->later.pixels ? &self->later : &left, width, height, 0);
+    for (int y = 0; !self->later.pixels && y < height; y++)
+        memcpy(image_row(&right, y), image_row(&left, y) + y / 12, (size_t)(width - y / 12));
+    const operation *first = load_pixels(self, left);
+    task_disparity(&self->task, first, load_pixels(self, right), (disparity_search){.count = 128},
+                   allocate(self, image_area(&left) * sizeof(float)));
+}
+
+static void disparity(setup *self)
+{
+    match_densely(self, 1024, 440);
+}
+
+static void disparity_1080(setup *self)
+{
+    match_densely(self, 1920, 1080);
+}
+
 static void filter(setup *self)
 {
     keep(self, task_filter(&self->task, load_pixels(self, self->colour), FILTER_BLUE, 1));
@@ -301,6 +324,8 @@ const workload workloads[] = {
     {"track-21", track_21, "with no warps, and OpenCV's window of 21 on four levels"},
     {"track-31", track_31, "the same with a window of 31"},
     {"dense", dense, "32-byte BRIEF at every pixel of 640x480"},
+    {"disparity", disparity, "dense stereo of 1024x440, with 128 disparities"},
+    {"disparity-1080", disparity_1080, "the same of 1920x1080"},
     {"filter", filter, "RGB through the blue filter to grey"},
     {"range", range_given, "16-bit grey through range=0,4095"},
     {"range-auto", range_auto, "the same through range=auto"},

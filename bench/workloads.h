@@ -10,7 +10,7 @@ typedef struct workload {
 } workload;
 
 enum {
-    WORKLOAD_COUNT = 37
+    WORKLOAD_COUNT = 39
 };
 
 extern const workload workloads[WORKLOAD_COUNT];

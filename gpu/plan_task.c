@@ -63,7 +63,7 @@ static const struct {
     [OPERATION_COUNT_MATCHES] = {STAGE_MATCH_CLEAR, plan_count_matches, collect_match_counts},
     [OPERATION_TRACK] = {STAGE_TRACK_SMALL, plan_track, collect_tracks},
     [OPERATION_THIN] = {STAGE_THIN, plan_thin, collect_tracks},
-    [OPERATION_DISPARITY] = {STAGE_BOX_SUMS, plan_disparity, NULL},
+    [OPERATION_DISPARITY] = {STAGE_CENSUS, plan_disparity, NULL},
 };
 
 static placement plan_operation(struct batch *batch, const gpu_operands *on)

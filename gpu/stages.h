@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/sift_plan.h"
+#include "gpu/disparity.h"
 #include "gpu/flow.h"
 #include "gpu/tile_list.h"
 
@@ -67,6 +68,14 @@ typedef enum stage {
     STAGE_THIN,
     STAGE_BOX_SUMS,
     STAGE_DENSE,
+    STAGE_CENSUS,
+    STAGE_DOWNWARD, /* and one more for each doubling of the disparities */
+    STAGE_SIDEWAYS = STAGE_DOWNWARD + PATH_KERNELS, /* likewise */
+    STAGE_REGIONS = STAGE_SIDEWAYS + PATH_KERNELS,
+    STAGE_JOIN_REGIONS,
+    STAGE_COUNT_REGIONS,
+    STAGE_DISPARITY_VALUES,
+    STAGE_FILL_HOLES,
     STAGE_MATCH_CLEAR,
     STAGE_MATCH,
     STAGE_MATCH_JUDGE,

@@ -100,6 +100,11 @@ inline unsigned __vimin3_u16x2(unsigned a, unsigned b, unsigned c)
     return __vminu2(__vminu2(a, b), c);
 }
 
+inline unsigned __viaddmin_u16x2(unsigned a, unsigned b, unsigned c)
+{
+    return __vminu2(((a >> 16) + (b >> 16)) << 16 | ((a + b) & 0xFFFF), c);
+}
+
 inline unsigned __vimax3_u16x2(unsigned a, unsigned b, unsigned c)
 {
     return __vmaxu2(__vmaxu2(a, b), c);
