@@ -11,7 +11,7 @@ import tempfile
 import urllib.error
 import urllib.request
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import cycle
@@ -20,6 +20,7 @@ from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 BOUNDARY = "cornerd-load-5f1c0e7a9b3d4c62"
+FORM_TYPE = f"multipart/form-data; boundary={BOUNDARY}"
 SAMPLE_INTERVAL_SECONDS = 0.1
 TIMEOUT_SECONDS = 30
 MOST_THREADS = 16
@@ -71,20 +72,36 @@ def find_photos(paths: list[Path]) -> list[Path]:
     return photos
 
 
-def pair_body(a: Path, b: Path, **more: bytes) -> bytes:
+def form_body(named: Iterable[tuple[str, bytes]]) -> bytes:
     parts = (
         f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="{name}"; filename="{name}"'
         "\r\n\r\n".encode()
         + content
-        for name, content in {"a": a.read_bytes(), "b": b.read_bytes(), **more}.items()
+        for name, content in named
     )
     return b"\r\n".join([*parts, f"--{BOUNDARY}--\r\n".encode()])
+
+
+def pair_body(a: Path, b: Path, **more: bytes) -> bytes:
+    return form_body({"a": a.read_bytes(), "b": b.read_bytes(), **more}.items())
+
+
+def stereo_bodies(photos: list[Path], cameras: Sequence[Path]) -> list[bytes]:
+    if len(photos) % 2:
+        raise LoadError("stereo needs an even number of photos: each left one, and then its right")
+    rig = [("camera", camera.read_bytes()) for camera in cameras]
+    return [
+        form_body([("left", left.read_bytes()), ("right", right.read_bytes()), *rig])
+        for left, right in zip(photos[::2], photos[1::2], strict=True)
+    ]
 
 
 class Workload:
     """The requests for one URL, each with the reply that it gets from the idle server."""
 
-    def __init__(self, url: str, photos: list[Path], points: str | None = None) -> None:
+    def __init__(
+        self, url: str, photos: list[Path], points: str | None = None, cameras: Sequence[Path] = ()
+    ) -> None:
         address = urlsplit(url if "://" in url else f"http://{url}")
         if not address.path.strip("/"):
             address = address._replace(path="/v1/features")
@@ -92,8 +109,12 @@ class Workload:
         self.headers = {"Content-Type": "image/jpeg"}
         if key := os.environ.get("CORNERD_API_KEY", "").strip():
             self.headers["Authorization"] = f"Bearer {key}"
-        if address.path.endswith(("/v1/match", "/v1/track")):
-            self.headers["Content-Type"] = f"multipart/form-data; boundary={BOUNDARY}"
+        if address.path.endswith(("/v1/stereo", "/v1/disparity")):
+            self.headers["Content-Type"] = FORM_TYPE
+            self.bodies = stereo_bodies(photos, cameras)
+            photos = photos[::2]
+        elif address.path.endswith(("/v1/match", "/v1/track")):
+            self.headers["Content-Type"] = FORM_TYPE
             last_partner = photos[-2:][:1] if address.path.endswith("track") else photos[:1]
             pairs = list(zip(photos, photos[1:] + last_partner, strict=True))
             self.bodies = [pair_body(a, b, **self._points(a, points)) for a, b in pairs]
@@ -189,7 +210,8 @@ def positive(text: str) -> int:
 def load_parser(description: str | None) -> argparse.ArgumentParser:
     epilog = (
         "/v1/match gets each photo with the next, and so does /v1/track, which needs the frames of "
-        "one video. CORNERD_API_KEY is sent as a bearer token."
+        "one video. /v1/stereo and /v1/disparity get them in twos, as left and right. "
+        "CORNERD_API_KEY is sent as a bearer token."
     )
     parser = argparse.ArgumentParser(description=description, epilog=epilog)
     parser.add_argument("-d", "--seconds", type=positive, default=5, help="of each run (5)")
@@ -204,8 +226,11 @@ def main() -> int:
         "-c", "--connections", type=positive, action="append", help="repeat for more runs (64)"
     )
     parser.add_argument("--points", choices=["json", "npy"], help="for /v1/track: send them so")
+    parser.add_argument(
+        "--camera", type=Path, action="append", default=[], help="for stereo: a file of the rig"
+    )
     options = parser.parse_args()
-    workload = Workload(options.url, find_photos(options.photos), options.points)
+    workload = Workload(options.url, find_photos(options.photos), options.points, options.camera)
     print(f"{workload.url}, {len(workload.bodies)} bodies", flush=True)
     results = []
     for connections in options.connections or [64]:

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import pytest
 
+import scenes
 from processes import HANG_SECONDS, ROOT, require, require_module
 
 PATIENT = ("RATE=10", "DURATION=1", "P50_MS=5000", "P99_MS=5000")
@@ -72,6 +73,20 @@ def test_wrk_measures_tracking(url, photos, query, points):
     result = run("load.py", f"{url}/v1/track?{query}", *frames, "--points", points, "-d1", "-c2")
     assert result.returncode == 0, result.stdout + result.stderr
     assert re.search(r"0 error replies, 0 socket errors, 0 wrong of [1-9]", result.stdout)
+
+
+@pytest.mark.parametrize(
+    "route", ["stereo?max_corners=200", "disparity?disparities=16&output=depth"]
+)
+def test_wrk_measures_stereo(url, tmp_path, route):
+    require("wrk")
+    scenes.write_photos(tmp_path, ["left.jpg", "right.jpg"], scenes.wall_pair())
+    (tmp_path / "rig.yaml").write_text(scenes.RIG)
+    target = f"{url}/v1/{route}"
+    result = run("load.py", target, tmp_path, "--camera", tmp_path / "rig.yaml", "-d2", "-c1")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"0 error replies, 0 socket errors, 0 wrong of [1-9]", result.stdout)
+    assert "even number" in run("load.py", target, tmp_path / "left.jpg").stderr
 
 
 def test_wrk_reports_wrong_replies(fickle_url, photos):
