@@ -433,6 +433,59 @@ paths:
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
 
+  /v1/disparity:
+    post:
+      operationId: disparity
+      summary: Find a disparity or a depth for every pixel of a stereo pair
+      description: >-
+        It takes the images and calibrations of `/v1/stereo`. Without a calibration the pair counts
+        as rectified.
+      parameters:
+        - $ref: "#/components/parameters/disparities"
+        - $ref: "#/components/parameters/min_disparity"
+        - $ref: "#/components/parameters/fill"
+        - $ref: "#/components/parameters/output"
+        - $ref: "#/components/parameters/disparity_format"
+        - $ref: "#/components/parameters/scale"
+        - $ref: "#/components/parameters/orientation"
+        - $ref: "#/components/parameters/range"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/equalize"
+        - $ref: "#/components/parameters/clip_limit"
+        - $ref: "#/components/parameters/tiles"
+        - $ref: "#/components/parameters/camera"
+        - $ref: "#/components/parameters/camera_id"
+        - $ref: "#/components/parameters/timeout_ms"
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              oneOf: [{required: [left, right]}, {required: [image]}]
+              additionalProperties: false
+              properties:
+                left: {$ref: "#/components/schemas/Image"}
+                right: {$ref: "#/components/schemas/Image"}
+                image: {$ref: "#/components/schemas/Image"}
+                camera: {$ref: "#/components/schemas/Calibration"}
+                left_map: {$ref: "#/components/schemas/Calibration"}
+                right_map: {$ref: "#/components/schemas/Calibration"}
+      responses:
+        "200":
+          description: >-
+            A numpy array of float32 with the shape of the rectified left view, NaN where the value
+            is unknown; or the file that `format` asks for.
+          headers:
+            Server-Timing: {$ref: "#/components/headers/Server-Timing"}
+            Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
+          content:
+            application/x-npy: {}
+            image/png: {}
+            application/x-ply: {}
+        4XX: {$ref: "#/components/responses/Refused"}
+        5XX: {$ref: "#/components/responses/Failed"}
+
   /v1/track:
     post:
       operationId: track
@@ -906,6 +959,33 @@ components:
       in: query
       description: The greatest disparity that a match may have. By default there is none.
       schema: {type: number, minimum: -65535, maximum: 65535}
+    disparities:
+      name: disparities
+      in: query
+      description: How many whole disparities are searched, from `min_disparity` rounded down.
+      schema: {type: integer, minimum: 1, maximum: 512, default: 128}
+    fill:
+      name: fill
+      in: query
+      description: Whether a hole takes the value of the farther of its two sides.
+      schema: {type: boolean, default: false}
+    output:
+      name: output
+      in: query
+      description: Depth is Z in the rectified left camera and the calibration's unit. It needs a rig.
+      schema: {type: string, enum: [disparity, depth], default: disparity}
+    disparity_format:
+      name: format
+      in: query
+      description: >-
+        `png` has 16 bits of each value times `scale`, and 0 where that is unknown or does not fit.
+        `ply` is a binary point cloud with the left view's colours, and needs a rig.
+      schema: {type: string, enum: [npy, png, ply], default: npy}
+    scale:
+      name: scale
+      in: query
+      description: Of a PNG's samples. The default is 256 for disparity, and 1000 for depth.
+      schema: {type: number, exclusiveMinimum: 0, maximum: 1000000}
     window:
       name: window
       in: query
@@ -1047,7 +1127,7 @@ components:
         required: [type, detail]
         additionalProperties: false
         properties:
-          type: {type: string, enum: [narrow-range, swapped-eyes, reversed-rig]}
+          type: {type: string, enum: [narrow-range, swapped-eyes, reversed-rig, out-of-range]}
           detail: {type: string, minLength: 1, description: The cause and the remedy.}
 
     Features:

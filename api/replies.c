@@ -198,6 +198,14 @@ static api_reply dense_reply(const dense_result *dense)
     return (api_reply){"application/x-npy", {file, NPY_HEADER_BYTES + bytes}};
 }
 
+static api_reply disparity_reply(const struct call *call)
+{
+    static const char *const types[] = {[DISPARITY_NPY] = "application/x-npy",
+                                        [DISPARITY_PNG] = "image/png",
+                                        [DISPARITY_PLY] = "application/x-ply"};
+    return (api_reply){types[call->settings.disparity_format], call->result.disparity.file};
+}
+
 status api_write_reply(struct call *call, api_reply *out, problem *why)
 {
     static result_writer *const writers[CALL_KIND_COUNT] = {
@@ -211,7 +219,7 @@ status api_write_reply(struct call *call, api_reply *out, problem *why)
             (api_reply){image_media_type(call->settings.picture_format), call->result.picture.file};
         return STATUS_OK;
     }
-    if (call->kind != CALL_DENSE) return reply_with_document(call, writers[call->kind], out, why);
-    *out = dense_reply(&call->result.dense);
+    if (writers[call->kind]) return reply_with_document(call, writers[call->kind], out, why);
+    *out = call->kind == CALL_DENSE ? dense_reply(&call->result.dense) : disparity_reply(call);
     return STATUS_OK;
 }

@@ -1,4 +1,5 @@
-/* Writes grey and RGB pictures as PNG, JPEG or binary PGM and PPM. Safe from any thread. */
+/* Writes grey and RGB pictures as PNG, JPEG or binary PGM and PPM. A PNG may also have 2
+ * `channels`: the high and the low byte of a 16-bit grey. Safe from any thread. */
 #pragma once
 
 #include "codec/decode.h"

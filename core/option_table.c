@@ -1,5 +1,6 @@
 #include "core/option_table.h"
 
+#include "core/disparity.h"
 #include "core/flow.h"
 #include "core/text.h"
 #include "core/threads.h"
@@ -17,12 +18,13 @@ enum {
     CAMERA = 1 << CALL_CAMERA,
     PAIRS = 1 << CALL_PAIRS,
     TRACK = 1 << CALL_TRACK,
+    DISPARITY = 1 << CALL_DISPARITY,
     SINGLES = FEATURES | BATCH | IMAGE,
     FITTING = MATCH | PAIRS,
     MATCHING = FITTING | STEREO,
     DESCRIBING = SINGLES | MATCHING,
     DETECTING = DESCRIBING | TRACK,
-    IMAGING = DETECTING | DENSE,
+    IMAGING = DETECTING | DENSE | DISPARITY,
     ALL = IMAGING | CAMERA
 };
 
@@ -83,9 +85,9 @@ const option_rule OPTION_RULES[] = {
      CHOICES("linear", "nearest")},
     {"camera", ALL, OPTION_NAME, AT(camera), NULL, NAME},
     {"camera_id", ALL, OPTION_NAME, AT(camera_id), NULL, NAME},
-    {"view", IMAGING & ~STEREO, OPTION_CHOICE, AT(view), NULL, .low = RIG_LEFT,
+    {"view", IMAGING & ~(STEREO | DISPARITY), OPTION_CHOICE, AT(view), NULL, .low = RIG_LEFT,
      CHOICES("left", "right")},
-    {"undistort", IMAGING, OPTION_SWITCH, AT(undistort_points), "image",
+    {"undistort", IMAGING & ~DISPARITY, OPTION_SWITCH, AT(undistort_points), "image",
      CHOICES("image", "points")},
     {"format", DETECTING & ~IMAGE, OPTION_CHOICE, AT(format), "json", CHOICES("json", "npz")},
     {"format", IMAGE, OPTION_CHOICE, AT(picture_format), "png", CHOICES("jpeg", "png", "pnm")},
@@ -105,8 +107,15 @@ const option_rule OPTION_RULES[] = {
     {"refill", TRACK, OPTION_BOOLEAN, AT(refill), "false", BOOLEAN},
     {"thin", TRACK, OPTION_BOOLEAN, AT(thin), "false", BOOLEAN},
     {"band_px", STEREO | TRACK, OPTION_DOUBLE, AT(band_px), "3", RANGE(0, 1000)},
-    {"min_disparity", STEREO, OPTION_DOUBLE, AT(min_disparity), NULL, RANGE(-65535, 65535)},
+    {"min_disparity", STEREO | DISPARITY, OPTION_DOUBLE, AT(min_disparity), NULL,
+     RANGE(-65535, 65535)},
     {"max_disparity", STEREO, OPTION_DOUBLE, AT(max_disparity), NULL, RANGE(-65535, 65535)},
+    {"disparities", DISPARITY, OPTION_INTEGER, AT(disparities), "128", RANGE(1, MAX_DISPARITIES)},
+    {"fill", DISPARITY, OPTION_BOOLEAN, AT(fill), "false", BOOLEAN},
+    {"output", DISPARITY, OPTION_SWITCH, AT(gives_depth), "disparity",
+     CHOICES("disparity", "depth")},
+    {"format", DISPARITY, OPTION_CHOICE, AT(disparity_format), "npy", CHOICES("npy", "png", "ply")},
+    {"scale", DISPARITY, OPTION_DOUBLE, AT(png_scale), NULL, UP_TO(1000000)},
     {"timeout_ms", ALL, OPTION_INTEGER, AT(timeout_ms), "30000", RANGE(1, 600000)},
     {0},
 };
@@ -413,12 +422,7 @@ static detector_kind implied_detector(call_kind kind, const span *values)
     return (detector_kind)find_name(detector_name, name);
 }
 
-_Static_assert(ARRAY_LEN(OPTION_RULES) <= 64, "options.given has a bit for each rule");
-
-static uint64_t bit_of(const option_rule *rule)
-{
-    return (uint64_t)1 << (rule - OPTION_RULES);
-}
+_Static_assert(ARRAY_LEN(OPTION_RULES) <= MAX_OPTION_RULES, "options.given covers every rule");
 
 status options_read(options *out, call_kind kind, const char *subject, const option_text *given,
                     int count, problem *why)
@@ -439,7 +443,7 @@ status options_read(options *out, call_kind kind, const char *subject, const opt
         if (!value.data) continue;
         if (!read_value(rule, value, out)) return refuse_value(rule, value, why);
         if (rule->choice_at == detector_name) *out = *defaults_for(kind, out->detector);
-        out->given |= bit_of(rule);
+        out->given[rule - OPTION_RULES] = true;
     }
     settle_descriptor_bytes(out);
     return check_together(out, kind, why);
@@ -448,7 +452,7 @@ status options_read(options *out, call_kind kind, const char *subject, const opt
 bool option_is_given(const options *settings, call_kind kind, const char *name)
 {
     const option_rule *rule = option_find(span_of(name), kind);
-    return rule && settings->given & bit_of(rule);
+    return rule && settings->given[rule - OPTION_RULES];
 }
 
 /* Applies or takes back the detector's own defaults, where no value was given. */
@@ -457,7 +461,7 @@ static void set_detector_defaults(options *settings, call_kind kind, bool apply)
     const detector_traits *detector = detector_of(settings);
     for (int i = 0; i < MAX_DETECTOR_OPTIONS && detector->defaults[i].name; i++) {
         const option_rule *rule = option_find(span_of(detector->defaults[i].name), kind);
-        if (!(settings->given & bit_of(rule)))
+        if (!settings->given[rule - OPTION_RULES])
             read_value(rule, span_of(apply ? detector->defaults[i].value : rule->initial),
                        settings);
     }

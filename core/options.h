@@ -11,7 +11,8 @@ enum {
     MAX_FIRST_OCTAVE = 4,
     MAX_BLOCK_SIZE = 31,
     MAX_GRID_SIDE = 64,
-    MAX_NAME_BYTES = 255
+    MAX_NAME_BYTES = 255,
+    MAX_OPTION_RULES = 96
 };
 
 /* What the engine can be asked. Each is a route, a function of the library and a Python method. */
@@ -25,6 +26,7 @@ typedef enum call_kind {
     CALL_CAMERA,
     CALL_PAIRS,
     CALL_TRACK,
+    CALL_DISPARITY,
     CALL_KIND_COUNT
 } call_kind;
 
@@ -86,6 +88,12 @@ typedef enum document_format {
     FORMAT_NPZ
 } document_format;
 
+typedef enum disparity_format {
+    DISPARITY_NPY,
+    DISPARITY_PNG,
+    DISPARITY_PLY
+} disparity_format;
+
 typedef struct options {
     bool ignore_exif;
     sample_range range;
@@ -127,6 +135,11 @@ typedef struct options {
     double back_px;
     bool refill, thin;
 
+    int disparities;
+    bool fill, gives_depth;
+    disparity_format disparity_format;
+    double png_scale; /* or 0 for the output's usual one */
+
     bool color, draw;
     image_format picture_format;
     document_format format;
@@ -136,7 +149,7 @@ typedef struct options {
     bool undistort_points;
     char camera[MAX_NAME_BYTES + 1], camera_id[MAX_NAME_BYTES + 1]; /* or empty */
 
-    uint64_t given; /* a bit for each rule of the table for which a value came */
+    bool given[MAX_OPTION_RULES]; /* for each rule of the table, whether a value came */
 } options;
 
 /* The defaults that go with `detector`, for one image. */

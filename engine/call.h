@@ -121,6 +121,13 @@ typedef struct stereo_result {
     float row_error;
 } stereo_result;
 
+typedef struct disparity_result {
+    int width, height;
+    float *values;            /* disparities or depths, in packed rows; NaN where unknown */
+    const rectification *rig; /* or NULL */
+    span file;                /* in the format that the options ask for */
+} disparity_result;
+
 typedef float position_row[2]; /* NaN where there is none */
 
 /* What was not asked for is NULL. */
@@ -192,6 +199,7 @@ struct call {
         match_result match;
         pairs_result pairs;
         stereo_result stereo;
+        disparity_result disparity;
         track_result track;
         camera_result camera;
     } result;

@@ -30,7 +30,7 @@ typedef struct call_type {
 } call_type;
 
 extern const call_type FEATURES_CALL, BATCH_CALL, IMAGE_CALL, DENSE_CALL, MATCH_CALL, STEREO_CALL,
-    CAMERA_CALL, PAIRS_CALL, TRACK_CALL;
+    CAMERA_CALL, PAIRS_CALL, TRACK_CALL, DISPARITY_CALL;
 
 extern const input_rules SINGLE_IMAGE_INPUTS;
 
@@ -59,6 +59,10 @@ status call_check_stored(const struct call *call, const call_input *input, json_
                          problem *why);
 status call_read_stored(const struct call *call, const call_input *input, json_text text,
                         allocator memory, feature_set *out, problem *why);
+
+/* The file lies in the job's memory. */
+status call_encode_image(struct call *call, image_format format, const image *picture, span *out,
+                         problem *why);
 
 /* For an input whose kind makes no sense under its name. `wanted` completes "it must be". */
 status refuse_input_kind(const char *wanted, problem *why);

@@ -37,11 +37,9 @@ static status collect_picture(struct call *call, problem *why)
     return STATUS_OK;
 }
 
-status call_encode_picture(struct call *call, problem *why)
+status call_encode_image(struct call *call, image_format format, const image *picture, span *out,
+                         problem *why)
 {
-    const image_format format = call->settings.picture_format;
-    const image *picture = &call->result.picture.pixels;
-    span *out = &call->result.picture.file;
     const size_t capacity = image_encoded_bound(format, picture);
     uint8_t *file = job_alloc(call->job, capacity, why);
     reservation encoder;
@@ -51,6 +49,13 @@ status call_encode_picture(struct call *call, problem *why)
     const status result = image_encode(format, picture, file, capacity, &out->size, why);
     job_unreserve(call->job, encoder);
     return result;
+}
+
+status call_encode_picture(struct call *call, problem *why)
+{
+    picture_result *result = &call->result.picture;
+    return call_encode_image(call, call->settings.picture_format, &result->pixels, &result->file,
+                             why);
 }
 
 const call_type IMAGE_CALL = {"/v1/image", &SINGLE_IMAGE_INPUTS, false, plan_picture,

@@ -28,6 +28,7 @@ const flag ENGINE_LIMITS[] = {
     FLAG(max_json_bytes, FLAG_SIZE, "32MiB", 1, 2047 * MIB, "size of a JSON part"),
     FLAG(max_calibration_bytes, FLAG_SIZE, "1MiB", 1, 2047 * MIB, "size of a text calibration"),
     FLAG(max_dense_bytes, FLAG_SIZE, "512MiB", 1, 4 * TIB, "size of a dense reply"),
+    FLAG(max_disparity_volume, FLAG_COUNT, "5000000000", 1, 1e12, "pixels times disparities"),
     FLAG(lane_timeout, FLAG_DURATION, "30", 0.001, DAY, "a longer GPU batch is a fault"),
     {0},
 };

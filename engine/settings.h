@@ -26,6 +26,7 @@ typedef struct engine_settings {
     size_t max_json_bytes;
     size_t max_calibration_bytes; /* of a text calibration */
     size_t max_dense_bytes;
+    size_t max_disparity_volume; /* pixels times disparities */
     nanoseconds lane_timeout;
 
     /* Only a server has these. */

@@ -7,6 +7,7 @@ static const char *const TYPES[WARNING_KIND_COUNT] = {
     [WARNING_NARROW_RANGE] = "narrow-range",
     [WARNING_SWAPPED_EYES] = "swapped-eyes",
     [WARNING_REVERSED_RIG] = "reversed-rig",
+    [WARNING_OUT_OF_RANGE] = "out-of-range",
 };
 
 status call_warn(const struct call *call, warning **list, warning_kind kind, const char *part,

@@ -7,6 +7,7 @@ typedef enum warning_kind {
     WARNING_NARROW_RANGE,
     WARNING_SWAPPED_EYES,
     WARNING_REVERSED_RIG,
+    WARNING_OUT_OF_RANGE,
     WARNING_KIND_COUNT
 } warning_kind;
 

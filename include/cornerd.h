@@ -262,6 +262,17 @@ typedef struct cornerd_stereo {
     const cornerd_warning *warnings;
 } cornerd_stereo;
 
+typedef struct cornerd_disparity {
+    int32_t width, height; /* of the rectified left view */
+    /* Rows with no gap, NaN where unknown: disparities, or depths with output=depth or format=ply.
+     */
+    const float *values;
+    const uint8_t *file; /* with format=png or ply */
+    size_t file_size;
+    const cornerd_rectification *rectification; /* NULL without a rig */
+    const cornerd_warning *warnings;
+} cornerd_disparity;
+
 /* Where points went between two frames. A position that does not exist is NaN. */
 typedef struct cornerd_flow {
     int32_t width, height, count;
@@ -335,6 +346,11 @@ cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, 
                                     const cornerd_options *settings, cornerd_stereo **out,
                                     cornerd_error *error);
 
+/* /v1/disparity, with the same inputs. */
+cornerd_status cornerd_find_disparity(cornerd_engine *engine, cornerd_input left,
+                                      cornerd_input right, const cornerd_options *settings,
+                                      cornerd_disparity **out, cornerd_error *error);
+
 /* /v1/track. The options may attach "points", "guesses" and a "right" frame. */
 cornerd_status cornerd_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
                              const cornerd_options *settings, cornerd_flow **out,
@@ -369,6 +385,9 @@ cornerd_call *cornerd_submit_pairs(cornerd_engine *engine, const cornerd_input *
                                    cornerd_pairs **out);
 cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
                                     const cornerd_options *settings, cornerd_stereo **out);
+cornerd_call *cornerd_submit_disparity(cornerd_engine *engine, cornerd_input left,
+                                       cornerd_input right, const cornerd_options *settings,
+                                       cornerd_disparity **out);
 cornerd_call *cornerd_submit_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,
                                    const cornerd_options *settings, cornerd_flow **out);
 cornerd_call *cornerd_submit_camera(cornerd_engine *engine, const cornerd_options *settings,

@@ -117,9 +117,9 @@ static call_arguments match_of(const cornerd_input sides[2], void *out)
     return (call_arguments){CALL_MATCH, {"a", "b"}, sides, 2, out};
 }
 
-static call_arguments stereo_of(const cornerd_input sides[2], void *out)
+static call_arguments stereo_of(call_kind kind, const cornerd_input sides[2], void *out)
 {
-    return (call_arguments){CALL_STEREO, {"left", "right"}, sides, 2, out};
+    return (call_arguments){kind, {"left", "right"}, sides, 2, out};
 }
 
 static call_arguments track_of(const cornerd_input frames[2], void *out)
@@ -217,13 +217,31 @@ cornerd_status cornerd_match_stereo(cornerd_engine *engine, cornerd_input left, 
                                     const cornerd_options *settings, cornerd_stereo **out,
                                     cornerd_error *error)
 {
-    return run(engine, stereo_of((cornerd_input[]){left, right}, out), settings, error);
+    return run(engine, stereo_of(CALL_STEREO, (cornerd_input[]){left, right}, out), settings,
+               error);
 }
 
 cornerd_call *cornerd_submit_stereo(cornerd_engine *engine, cornerd_input left, cornerd_input right,
                                     const cornerd_options *settings, cornerd_stereo **out)
 {
-    return submit(engine, stereo_of((cornerd_input[]){left, right}, out), settings, START_HERE);
+    return submit(engine, stereo_of(CALL_STEREO, (cornerd_input[]){left, right}, out), settings,
+                  START_HERE);
+}
+
+cornerd_status cornerd_find_disparity(cornerd_engine *engine, cornerd_input left,
+                                      cornerd_input right, const cornerd_options *settings,
+                                      cornerd_disparity **out, cornerd_error *error)
+{
+    return run(engine, stereo_of(CALL_DISPARITY, (cornerd_input[]){left, right}, out), settings,
+               error);
+}
+
+cornerd_call *cornerd_submit_disparity(cornerd_engine *engine, cornerd_input left,
+                                       cornerd_input right, const cornerd_options *settings,
+                                       cornerd_disparity **out)
+{
+    return submit(engine, stereo_of(CALL_DISPARITY, (cornerd_input[]){left, right}, out), settings,
+                  START_HERE);
 }
 
 cornerd_status cornerd_track(cornerd_engine *engine, cornerd_input a, cornerd_input b,

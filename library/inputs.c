@@ -295,7 +295,8 @@ status gather_inputs(struct call *call, problem *why)
 {
     const cornerd_call *asked = call->client_state;
     call->keeps_on_device = asked->keeps_on_device;
-    call->job->finish_on_worker = call->kind == CALL_DENSE; /* its result is copied out */
+    /* Their results take a while to copy out. */
+    call->job->finish_on_worker = call->kind == CALL_DENSE || call->kind == CALL_DISPARITY;
     if (asked->tracker && tracker_gather(asked->tracker, call, why)) return why->code;
     for (size_t i = 0; i < asked->input_count; i++) {
         call_input input;

@@ -278,6 +278,21 @@ static void pack_stereo(arena *block, const struct call *call)
     fill(place, &out, sizeof out);
 }
 
+static void pack_disparity(arena *block, const struct call *call)
+{
+    const disparity_result *result = &call->result.disparity;
+    cornerd_disparity *place = arena_take(block, 1, sizeof *place);
+    cornerd_disparity out = {.width = result->width, .height = result->height};
+    out.values = pack_array(block, result->values, out.height, (size_t)out.width * sizeof(float));
+    if (call->settings.disparity_format != DISPARITY_NPY) {
+        out.file = pack_array(block, result->file.data, 1, result->file.size);
+        out.file_size = result->file.size;
+    }
+    if (result->rig) out.rectification = pack_rectification(block, result->rig);
+    out.warnings = pack_warnings(block, call->warnings);
+    fill(place, &out, sizeof out);
+}
+
 const char *cornerd_loss_name(int reason)
 {
     return reason > 0 && reason < LOSS_COUNT ? loss_name((loss)reason) : NULL;
@@ -366,9 +381,10 @@ static void pack_camera(arena *block, const struct call *call)
 status export_result(struct call *call, problem *why)
 {
     static result_packer *const packers[CALL_KIND_COUNT] = {
-        [CALL_FEATURES] = pack_features, [CALL_BATCH] = pack_batch,   [CALL_IMAGE] = pack_picture,
-        [CALL_DENSE] = pack_dense,       [CALL_MATCH] = pack_matches, [CALL_STEREO] = pack_stereo,
-        [CALL_CAMERA] = pack_camera,     [CALL_PAIRS] = pack_pairs,   [CALL_TRACK] = pack_flow};
+        [CALL_FEATURES] = pack_features,  [CALL_BATCH] = pack_batch,   [CALL_IMAGE] = pack_picture,
+        [CALL_DENSE] = pack_dense,        [CALL_MATCH] = pack_matches, [CALL_STEREO] = pack_stereo,
+        [CALL_CAMERA] = pack_camera,      [CALL_PAIRS] = pack_pairs,   [CALL_TRACK] = pack_flow,
+        [CALL_DISPARITY] = pack_disparity};
     cornerd_call *asked = call->client_state;
     if (asked->encodes_picture && call_encode_picture(call, why)) return why->code;
     if (asked->tracker && tracker_keep_frame(asked->tracker, call, why)) return why->code;

@@ -22,6 +22,11 @@ from cornerd.uploads import Part, calibration_parts, image_part, mask_part, poin
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 
+
+def _array_or_file(body: bytes) -> object:
+    return np.load(io.BytesIO(body)) if body.startswith(np.lib.format.MAGIC_PREFIX) else body
+
+
 _NPZ_READERS: dict[str, Callable[[Reply], object]] = {
     "features": Features.from_reply,
     "match": Matches.from_reply,
@@ -30,7 +35,8 @@ _NPZ_READERS: dict[str, Callable[[Reply], object]] = {
 }
 _BODY_READERS: dict[str, Callable[[bytes], object]] = {
     "image": decoded_picture,
-    "dense": lambda body: np.load(io.BytesIO(body)),
+    "dense": _array_or_file,
+    "disparity": _array_or_file,
     "camera": Camera.from_json,
 }
 

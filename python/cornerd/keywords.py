@@ -32,7 +32,7 @@ class _OneView(CameraKeywords, total=False):
     view: Literal["left", "right"] | None
 
 
-class _Imaging(_Common, total=False):
+class _Preparing(_Common, total=False):
     orientation: Literal["exif", "stored"] | None
     range: Integers | None
     """The samples that become 0 and 255, as in `(0, 4095)`, or "auto"."""
@@ -40,6 +40,9 @@ class _Imaging(_Common, total=False):
     equalize: Literal["none", "global", "clahe"] | None
     clip_limit: float | None
     tiles: Integers | None
+
+
+class _Imaging(_Preparing, total=False):
     undistort: Literal["image", "points"] | None
 
 
@@ -104,6 +107,26 @@ class StereoKeywords(_Pairing, CameraKeywords, total=False):
     max_disparity: float | None
 
 
+class _Searching(_Preparing, CameraKeywords, total=False):
+    min_disparity: float | None
+    disparities: int | None
+    fill: bool | None
+    output: Literal["disparity", "depth"] | None
+    scale: float | None
+
+
+class DisparityKeywords(_Searching, total=False):
+    format: Literal["npy", "png", "ply"] | None
+
+
+class RigKeywords(_Searching, total=False):
+    """All but the format, on which the type of the result depends."""
+
+    calibration: Sources | None
+    left_map: Sources | None
+    right_map: Sources | None
+
+
 class TrackerKeywords(_Detecting, _OneView, total=False):
     window: int | None
     levels: int | None
@@ -151,6 +174,7 @@ class EngineKeywords(TypedDict, total=False):
     max_json_bytes: Size | None
     max_calibration_bytes: Size | None
     max_dense_bytes: Size | None
+    max_disparity_volume: int | None
     max_body_bytes: Size | None
     lane_timeout: float | str | None
 

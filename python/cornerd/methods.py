@@ -7,7 +7,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -150,6 +150,36 @@ class Methods(ABC):
         attached = {"camera": calibration, "left_map": left_map, "right_map": right_map}
         found: Stereo = self._run("stereo", {"left": left, "right": right}, attached, parameters)
         return found
+
+    @overload
+    def disparity(
+        self,
+        left: Image,
+        right: Image | None = None,
+        *,
+        format: Literal["npy"] | None = None,
+        **parameters: Unpack[keywords.RigKeywords],
+    ) -> NDArray[np.float32]: ...
+
+    @overload
+    def disparity(
+        self,
+        left: Image,
+        right: Image | None = None,
+        *,
+        format: Literal["png", "ply"],
+        **parameters: Unpack[keywords.RigKeywords],
+    ) -> bytes: ...
+
+    def disparity(self, left: Image, right: Image | None = None, **parameters: Any) -> Any:
+        """A disparity or a depth for each pixel of the rectified left view, NaN where unknown.
+
+        The images and calibration are as for `stereo`. With format="png" or "ply", the result is
+        that file's bytes.
+        """
+        attached = {"camera": parameters.pop("calibration", None)}
+        attached |= {name: parameters.pop(name, None) for name in ("left_map", "right_map")}
+        return self._run("disparity", {"left": left, "right": right}, attached, parameters)
 
     def track(
         self,

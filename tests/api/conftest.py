@@ -76,5 +76,6 @@ def bodies(wall):
         "pairs": [("image", left), ("image", b"GIF89a"), ("image", right)],
         "track": [("a", left), ("b", right)],
         "stereo": [("left", left), ("right", right), ("camera", RIG.encode())],
+        "disparity": [("left", left), ("right", right), ("camera", RIG.encode())],
         "camera": f"cam0:\n{LENS}".encode(),
     }

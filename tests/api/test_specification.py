@@ -9,7 +9,10 @@ import urllib3
 
 from processes import ROOT
 
-ROUTES = ["features", "batch", "image", "dense", "match", "stereo", "camera", "pairs", "track"]
+ROUTES = [
+    *("features", "batch", "image", "dense", "match", "stereo", "camera", "pairs", "track"),
+    "disparity",
+]
 NEED_A_CAMERA = {"camera", "camera_id", "view", "undistort"}
 
 

@@ -150,6 +150,15 @@ static void put_stereo(const cornerd_stereo *result)
     put("rectification/Q", "f8", rig->Q, sizeof rig->Q);
 }
 
+static void put_disparity(const cornerd_disparity *result)
+{
+    put("file", "u1", result->file, result->file_size);
+    if (result->file) return;
+    PUT_NUMBER(width);
+    PUT_NUMBER(height);
+    put("values", "f4", result->values, sizeof(float) * result->width * result->height);
+}
+
 static void put_flow(const cornerd_flow *result)
 {
     PUT_NUMBER(width);
@@ -226,6 +235,8 @@ static cornerd_status call(cornerd_engine *engine, const char *route, const requ
     ROUTE("match", matches, put_matches, cornerd_match, images[0], images[1], options)
     ROUTE("pairs", pairs, put_pairs, cornerd_match_pairs, images, given->count, options)
     ROUTE("stereo", stereo, put_stereo, cornerd_match_stereo, images[0], images[1], options)
+    ROUTE("disparity", disparity, put_disparity, cornerd_find_disparity, images[0], images[1],
+          options)
     ROUTE("track", flow, put_flow, cornerd_track, images[0], images[1], options)
     ROUTE("camera", camera, put_camera, cornerd_read_camera, options)
     return CORNERD_OK;

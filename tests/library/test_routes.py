@@ -120,6 +120,11 @@ def reply_members(url, line):
         found = {"width": picture.width, "height": picture.height, "pixels": np.array(picture)}
         if "format=" in line:
             found["file"] = np.frombuffer(reply.data, np.uint8)
+    elif route == "disparity" and "format=" in line:
+        found = {"file": np.frombuffer(reply.data, np.uint8)}
+    elif route == "disparity":
+        values = np.load(io.BytesIO(reply.data))
+        found = {"width": values.shape[1], "height": values.shape[0], "values": values}
     else:
         found = opened(reply.data)
     if "lost" in found:

@@ -140,6 +140,7 @@ STRUCTS = {
     "matches": library.MatchesStruct,
     "rectification": library.RectificationStruct,
     "stereo": library.StereoStruct,
+    "disparity": library.DisparityStruct,
     "camera": library.CameraStruct,
 }
 

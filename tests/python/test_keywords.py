@@ -16,6 +16,7 @@ ROUTES = {
     "pairs": keywords.PairsKeywords,
     "track": keywords.TrackKeywords,
     "stereo": keywords.StereoKeywords,
+    "disparity": keywords.DisparityKeywords,
     "image": keywords.ImageKeywords,
     "dense": keywords.DenseKeywords,
     "camera": keywords.CameraKeywords,

@@ -155,6 +155,15 @@ class StereoStruct(Structure):
     )
 
 
+class DisparityStruct(Structure):
+    _fields_ = (
+        *_fields(c_int32, "width height"),
+        *_fields(c_void_p, "values file"),
+        ("file_size", c_size_t),
+        *_fields(c_void_p, "rectification warnings"),
+    )
+
+
 class FlowStruct(Structure):
     _fields_ = (
         *_fields(c_int32, "width height count"),
@@ -196,6 +205,7 @@ ROUTES = {
     "dense": ("describe_densely", 1),
     "match": ("match", 2),
     "stereo": ("match_stereo", 2),
+    "disparity": ("find_disparity", 2),
     "camera": ("read_camera", 0),
     "track": ("track", 2),
 }

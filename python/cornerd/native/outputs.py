@@ -163,6 +163,14 @@ def _read_stereo(result: Result, address: int) -> Stereo:
     )
 
 
+def _read_disparity(result: Result, address: int) -> Any:
+    found = library.DisparityStruct.from_address(address)
+    pass_on_warnings(found.warnings)
+    if found.file:
+        return result.view(found.file, "u1", found.file_size).tobytes()
+    return result.view(found.values, "f4", found.height, found.width)
+
+
 @functools.cache
 def _loss_names() -> NDArray[np.str_]:
     names = itertools.takewhile(bool, map(library.load().loss_name, itertools.count(1)))
@@ -233,6 +241,7 @@ READERS: dict[str, Callable[[Result, Any], Any]] = {
     "match": _read_matches,
     "pairs": _read_pairs,
     "stereo": _read_stereo,
+    "disparity": _read_disparity,
     "track": _read_flow,
     "image": _read_picture,
     "dense": _read_dense,
