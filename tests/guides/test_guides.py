@@ -60,9 +60,19 @@ def test_stereo_depth(follow, tmp_path):
     page = "guides/stereo-depth.md"
     scenes.write_photos(tmp_path, ["left.jpg", "right.jpg"], scenes.wall_pair())
     (tmp_path / "rig.yaml").write_text(dict(code_blocks(page))["yaml"])
-    assert "median depth 4.0 m" in follow(page)
-    points = json.loads((tmp_path / "depth.json").read_text())["points"]
-    np.testing.assert_allclose(np.loadtxt(tmp_path / "points.xyz"), points, rtol=1e-4, atol=1e-3)
+    printed = follow(page)
+    assert "median depth 4.0 m" in printed
+    assert "row error 0.0" in printed
+    depth, disparity, coloured = (
+        cv2.imread(str(tmp_path / f"{name}.png"), cv2.IMREAD_UNCHANGED)
+        for name in ("depth", "disparity", "depth-coloured")
+    )
+    assert np.median(depth) == pytest.approx(4000, rel=0.02)
+    assert np.median(disparity) / 256 == pytest.approx(12.5, rel=0.02)
+    assert coloured.any(axis=2)[depth > 0].all()
+    cloud = (tmp_path / "cloud.ply").read_bytes().partition(b"end_header\n")[2]
+    assert np.median(np.frombuffer(cloud, "3f4,3u1")["f0"][:, 2]) == pytest.approx(4, rel=0.02)
+    assert np.nanmedian(np.loadtxt(tmp_path / "points.xyz")[:, 2]) == pytest.approx(4, rel=0.02)
     assert cv2.imread(str(tmp_path / "left-rectified.png")).shape[:2] == (480, 640)
 
 

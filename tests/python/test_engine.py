@@ -114,6 +114,13 @@ CALLS = {
     "stereo": lambda c: c.stereo(*WALL, calibration=RIG, max_corners=300),
     "stereo with no matches": lambda c: c.stereo(BLANK, BLANK, calibration=RIG),
     "stereo maps": lambda c: c.stereo(*WALL, left_map=UNCHANGED, right_map=[UNCHANGED] * 2),
+    "disparity": lambda c: c.disparity(*WALL, disparities=16),
+    "depth": lambda c: c.disparity(*WALL, calibration=RIG, disparities=16, output="depth"),
+    "disparity maps": lambda c: c.disparity(
+        *WALL, left_map=UNCHANGED, right_map=UNCHANGED, disparities=16, fill=True
+    ),
+    "disparity file": lambda c: c.disparity(*WALL, disparities=16, format="png"),
+    "cloud": lambda c: c.disparity(*WALL, calibration=RIG, disparities=16, format="ply"),
     "grey picture": lambda c: c.image(COLOUR, upsample=2),
     "colour picture": lambda c: c.image(SAMPLE_PHOTO, color=True, draw=True),
     "picture of a mask": lambda c: c.image(GREY, draw=True, mask=ALLOWED),
@@ -146,6 +153,7 @@ REFUSALS = {
     "bad value": lambda c: c.features(GREY, max_corners=0),
     "equal value of another type": lambda c: [c.features(GREY, levels=n) for n in (1, 1.0)],
     "bad choice": lambda c: c.features(GREY, detector="sürf"),
+    "depth with no rig": lambda c: c.disparity(*WALL, output="depth"),
     "bad format": lambda c: c.image(GREY, format="gif"),
     "conflict": lambda c: c.features(GREY, detector="orb", descriptor="brief"),
     "mask of another size": lambda c: c.features(GREY, mask=BLANK),
