@@ -33,12 +33,12 @@ typedef struct disparity_record {
     int width, height;
     int quad_columns, quad_rows;
     int margin_quads; /* before each row of `right` and `claims`, for a whole warp's disparities */
-    int used_lanes;
+    int stored_lanes; /* those in the search, and unless that is all, a spare one or two */
 
     left_quad *left;
     word_quad *right; /* moved by min_disparity */
     word_quad *claims;
-    uint32_t *path_sums; /* for each quad, a word of four bytes for each disparity in used lanes */
+    uint32_t *path_sums; /* for each quad, a word of four bytes for each disparity of those lanes */
 
     /* These are packed rows. */
     disparity_level *winners, *levels;

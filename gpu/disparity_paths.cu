@@ -19,16 +19,16 @@ __global__ void __launch_bounds__(DOWNWARD_THREADS, K <= 4 ? 4 : 1) downward_ker
     const tile<disparity_record> mine = my_tile<disparity_record>(list);
     const disparity_record &record = mine.record;
     const int quad_rows = record.quad_rows;
+    const int quad_columns = record.quad_columns;
     const int first_quad = mine.column * CHUNK_QUADS;
     const auto fetch_band = [&](int top) {
         const size_t row = top + warp_index();
         if (warp_index() < BAND && top + warp_index() < quad_rows)
             staged[top / BAND % 2][warp_index()].fetch(
-                record.left + row * record.quad_columns + first_quad,
+                record.left + row * quad_columns + first_quad,
                 record.right + row * right_quad_columns(&record) + first_quad);
     };
     lane_sums<K> out(record, first_quad + warp_index());
-    const size_t row_pitch = static_cast<size_t>(record.quad_columns) * out.quad_pitch;
     path_pair<K> path(record.search.count);
     fetch_band(0);
     for (int top = 0; top < quad_rows; top += BAND) {
@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(DOWNWARD_THREADS, K <= 4 ? 4 : 1) downward_ker
         const staged_chunk<K> *band = staged[top / BAND % 2];
         const int rows = min(BAND, quad_rows - top);
         UNROLL_TWICE
-        for (int row = 0; row < rows; row++, out.words += row_pitch) {
+        for (int row = 0; row < rows; row++, out.pieces = out.at(quad_columns, 0)) {
             right_window<K> right;
             right.load(band[row], warp_index());
             const uint4 left = band[row].left[warp_index()][0];
@@ -72,7 +72,9 @@ DEVICE_INLINE int least_of_lanes(const uint32_t *lane_least)
     constexpr int SHARE = WARP / 2;
     const int half = warp_lane() % 2;
     uint32_t halves[SHARE];
-    load_words(lane_least + half * SHARE, 4, halves);
+    UNROLL
+    for (int i = 0; i < SHARE; i += 4)
+        unpack(*reinterpret_cast<const uint4 *>(&lane_least[half * SHARE + i]), halves + i);
     UNROLL
     for (int i = 0; KEYED && i < SHARE; i++)
         halves[i] = halves[i] * WARP + i * BOTH;
@@ -236,7 +238,10 @@ struct row_sweeper {
                 for (int k = 0; k < K; k++)
                     whole[k] = two_bytes(sums[k], 2 * side, 2 * side + 1) + path.costs[k] -
                                PATH_BIAS * BOTH;
-                store_words(totals.all[2 * quad + side] + K * warp_lane(), 4, whole);
+                uint32_t *own = &totals.all[2 * quad + side][K * warp_lane()];
+                UNROLL
+                for (int k = 0; k < K; k += 4)
+                    pack(whole + k, *reinterpret_cast<typename piece_of<K>::type *>(own + k));
                 totals.lane_least[2 * quad + side][warp_lane()] = least_of(whole);
             }
         };

@@ -161,60 +161,76 @@ struct path_pair {
     }
 };
 
-/* Moves K words, four at a time where there are as many. The pieces lie `pitch` words apart. */
+/* As many of K words as one instruction moves. */
 template <int K>
-DEVICE_INLINE void store_words(uint32_t *to, int pitch, const uint32_t (&words)[K])
+struct piece_of {
+    using type = uint4;
+};
+
+template <>
+struct piece_of<2> {
+    using type = uint2;
+};
+
+DEVICE_INLINE void pack(const uint32_t *words, uint2 &out)
 {
-    if constexpr (K == 2) {
-        *reinterpret_cast<uint2 *>(to) = make_uint2(words[0], words[1]);
-    } else {
-        UNROLL
-        for (int i = 0; i < K; i += 4, to += pitch)
-            *reinterpret_cast<uint4 *>(to) =
-                make_uint4(words[i], words[i + 1], words[i + 2], words[i + 3]);
-    }
+    out = make_uint2(words[0], words[1]);
 }
 
-template <int K>
-DEVICE_INLINE void load_words(const uint32_t *from, int pitch, uint32_t (&words)[K])
+DEVICE_INLINE void pack(const uint32_t *words, uint4 &out)
 {
-    if constexpr (K == 2) {
-        const uint2 two = *reinterpret_cast<const uint2 *>(from);
-        words[0] = two.x;
-        words[1] = two.y;
-    } else {
-        UNROLL
-        for (int i = 0; i < K; i += 4, from += pitch) {
-            const uint4 four = *reinterpret_cast<const uint4 *>(from);
-            UNROLL
-            for (int j = 0; j < 4; j++)
-                words[i + j] = word_of(four, j);
-        }
-    }
+    out = make_uint4(words[0], words[1], words[2], words[3]);
 }
 
-/* A lane's part of the record's path_sums, from a given quad on. */
+DEVICE_INLINE void unpack(const uint2 &piece, uint32_t *out)
+{
+    out[0] = piece.x;
+    out[1] = piece.y;
+}
+
+DEVICE_INLINE void unpack(const uint4 &piece, uint32_t *out)
+{
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        out[i] = word_of(piece, i);
+}
+
+/* A lane's part of the record's path_sums, from a given quad on. Lanes past the search all use the
+ * last stored one's, which spares a branch. */
 template <int K>
 struct lane_sums {
-    static constexpr int PIECE = K < 4 ? K : 4;
-    uint32_t *words;
-    int quad_pitch, piece_pitch;
-    bool is_used;
+    using piece = typename piece_of<K>::type;
+    static constexpr int PIECES = (K + 3) / 4;
+    piece *pieces;
+    int lanes;
 
     DEVICE_INLINE lane_sums(const disparity_record &record, size_t first_quad)
-        : words(record.path_sums + first_quad * record.used_lanes * K + warp_lane() * PIECE),
-          quad_pitch(record.used_lanes * K), piece_pitch(record.used_lanes * PIECE),
-          is_used(warp_lane() < record.used_lanes)
+        : pieces(
+              reinterpret_cast<piece *>(record.path_sums + first_quad * record.stored_lanes * K) +
+              min(warp_lane(), record.stored_lanes - 1)),
+          lanes(record.stored_lanes)
     {
+    }
+
+    [[nodiscard]] DEVICE_INLINE piece *at(int quad, int index) const
+    {
+        return pieces + static_cast<uint32_t>((quad * PIECES + index) * lanes);
     }
 
     DEVICE_INLINE void store(int quad, const uint32_t (&sums)[K]) const
     {
-        if (is_used) store_words(words + quad * quad_pitch, piece_pitch, sums);
+        UNROLL
+        for (int i = 0; i < K; i += 4) {
+            piece packed;
+            pack(sums + i, packed);
+            __stcg(at(quad, i / 4), packed);
+        }
     }
 
     DEVICE_INLINE void load(int quad, uint32_t (&sums)[K]) const
     {
-        if (is_used) load_words(words + quad * quad_pitch, piece_pitch, sums);
+        UNROLL
+        for (int i = 0; i < K; i += 4)
+            unpack(__ldcg(at(quad, i / 4)), sums + i);
     }
 };

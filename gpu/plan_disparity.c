@@ -22,7 +22,7 @@ static void take_planes(struct batch *batch, int lane_disparities, disparity_rec
     record->right = batch_scratch(batch, right_bytes);
     record->claims = batch_scratch(batch, right_bytes);
     record->path_sums = batch_scratch(
-        batch, quads * (size_t)(record->used_lanes * lane_disparities) * sizeof(uint32_t));
+        batch, quads * (size_t)(record->stored_lanes * lane_disparities) * sizeof(uint32_t));
     record->winners = batch_scratch(batch, area * sizeof *record->winners);
     record->levels = batch_scratch(batch, area * sizeof *record->levels);
     record->labels = batch_scratch(batch, area * sizeof *record->labels);
@@ -61,7 +61,7 @@ placement plan_disparity(struct batch *batch, const gpu_operands *on)
         .width = search->is_vertical ? shape->height : shape->width,
         .height = search->is_vertical ? shape->width : shape->height,
         .margin_quads = WARP * lane_disparities / 2,
-        .used_lanes = divide_up(search->count, lane_disparities),
+        .stored_lanes = min_int(WARP, (divide_up(search->count, lane_disparities) + 2) / 2 * 2),
     };
     record.quad_columns = divide_up(record.width, 2 * CHUNK_QUADS) * CHUNK_QUADS;
     record.quad_rows = divide_up(record.height, 2);

@@ -82,6 +82,15 @@ T __ldg(const T *from)
     return *from;
 }
 
+#define __ldcg __ldg
+
+template <class T>
+void __stcg(T *to, T value)
+{
+    if (reinterpret_cast<uintptr_t>(to) % alignof(T)) abort();
+    *to = value;
+}
+
 template <class T>
 T atomicAdd(T *to, T value)
 {
