@@ -53,7 +53,8 @@ typedef enum cornerd_input_kind {
     CORNERD_INPUT_DEVICE_PIXELS = 4,
     CORNERD_INPUT_POINTS = 5,
     CORNERD_INPUT_FEATURES = 6,
-    CORNERD_INPUT_PAIRS = 7
+    CORNERD_INPUT_PAIRS = 7,
+    CORNERD_INPUT_RIGHT_HALF = 8
 } cornerd_input_kind;
 
 /* A byte for each sample, or where the name says 16 a uint16_t, which the option `range` maps to 8
@@ -105,6 +106,9 @@ cornerd_input cornerd_from_points(const float *rows, size_t count, int32_t colum
 
 /* `count` rows of two images' positions. */
 cornerd_input cornerd_from_pairs(const int32_t *rows, size_t count);
+
+/* As the right image of a stereo pair: the left one holds both, side by side. */
+cornerd_input cornerd_from_right_half(void);
 
 /* An earlier result, or a zeroed struct of your own with at least `descriptor`,
  * `descriptor_bytes`, `count`, `corners` and `descriptors`. */
@@ -256,8 +260,8 @@ typedef struct cornerd_stereo {
     const int32_t *matches; /* rows of an index into left and one into right */
     const int32_t *distances;
     const float *disparities;
-    const float *points; /* rows of X, Y and Z, NaN where there is none; NULL with lookup maps */
-    const cornerd_rectification *rectification; /* NULL with lookup maps */
+    const float *points; /* rows of X, Y and Z, NaN where there is none; NULL without a rig */
+    const cornerd_rectification *rectification; /* NULL without a rig */
     float row_error_px;                         /* NaN if it cannot be told */
     const cornerd_warning *warnings;
 } cornerd_stereo;

@@ -119,6 +119,7 @@ static call_arguments match_of(const cornerd_input sides[2], void *out)
 
 static call_arguments stereo_of(call_kind kind, const cornerd_input sides[2], void *out)
 {
+    if (sides[1].kind == CORNERD_INPUT_RIGHT_HALF) return images_for(kind, sides, 1, out);
     return (call_arguments){kind, {"left", "right"}, sides, 2, out};
 }
 

@@ -49,6 +49,11 @@ cornerd_input cornerd_from_pairs(const int32_t *rows, size_t count)
     return (cornerd_input){CORNERD_INPUT_PAIRS, .data = rows, .size = count};
 }
 
+cornerd_input cornerd_from_right_half(void)
+{
+    return (cornerd_input){.kind = CORNERD_INPUT_RIGHT_HALF};
+}
+
 cornerd_input cornerd_from_sized_features(const cornerd_features *stored, size_t struct_size)
 {
     return (cornerd_input){CORNERD_INPUT_FEATURES, .data = stored, .size = struct_size};
@@ -115,6 +120,10 @@ static status admit(struct engine *engine, const cornerd_input *given, problem *
                                            : refuse_argument("the points' address", why);
     case CORNERD_INPUT_PAIRS:
         return given->data || !given->size ? STATUS_OK : refuse_argument("the pairs' address", why);
+    case CORNERD_INPUT_RIGHT_HALF:
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "cornerd_from_right_half() serves only as the right image of a call for "
+                           "stereo or disparity");
     case CORNERD_INPUT_FEATURES:
         if (given->data && given->size < offsetof(cornerd_features, angles))
             return problem_set(why, STATUS_BAD_REQUEST, "%zu is not the size of a cornerd_features",
@@ -276,6 +285,8 @@ static status take_input(struct call *call, const named_input *input, call_input
     case CORNERD_INPUT_PAIRS:
         out->kind = INPUT_PAIRS;
         out->pairs = (pair_input){given->data, given->size};
+        break;
+    case CORNERD_INPUT_RIGHT_HALF: /* it was not admitted */
         break;
     case CORNERD_INPUT_FEATURES: {
         feature_set *set = job_alloc(call->job, sizeof *set, why);

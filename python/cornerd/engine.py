@@ -84,6 +84,8 @@ class Engine(Methods):
         options = _options(route, attached, parameters)
         handle = self._handle
         run = handle.run if all(map(self._is_brief, inputs)) else handle.run_interruptibly
+        if route in ("stereo", "disparity") and len(inputs) == 1:
+            inputs.append(handle.library.from_right_half())
         result = handle.use(run, route, inputs, options)
         return READERS[route](result, result.value)
 

@@ -31,6 +31,10 @@ def lies_with_photo(error: ServerError, photo_is_empty: bool) -> bool:
     return error.kind in PHOTO_PROBLEMS or (error.kind == "bad-request" and photo_is_empty)
 
 
+def _eyes(left: Image, right: Image | None) -> dict[str, Image]:
+    return {"image": left} if right is None else {"left": left, "right": right}
+
+
 class Methods(ABC):
     """What `Client` and `Engine` have in common. Threads may share either.
 
@@ -139,16 +143,22 @@ class Methods(ABC):
     def stereo(
         self,
         left: Image,
-        right: Image,
+        right: Image | None = None,
         *,
+        mask: Image | None = None,
         calibration: Sources | None = None,
         left_map: Sources | None = None,
         right_map: Sources | None = None,
         **parameters: Unpack[keywords.StereoKeywords],
     ) -> Stereo:
-        """Rectifies a pair, through a rig's calibration or each eye's maps, and measures depth."""
-        attached = {"camera": calibration, "left_map": left_map, "right_map": right_map}
-        found: Stereo = self._run("stereo", {"left": left, "right": right}, attached, parameters)
+        """Matches a pair, and with a rig's `calibration` measures depth.
+
+        Without `right`, the first image holds both side by side. Without a calibration or each
+        eye's maps, the pair counts as rectified. `mask` is for the rectified left view.
+        """
+        maps = {"left_map": left_map, "right_map": right_map}
+        attached = {"camera": calibration, "mask": mask, **maps}
+        found: Stereo = self._run("stereo", _eyes(left, right), attached, parameters)
         return found
 
     @overload
@@ -179,7 +189,7 @@ class Methods(ABC):
         """
         attached = {"camera": parameters.pop("calibration", None)}
         attached |= {name: parameters.pop(name, None) for name in ("left_map", "right_map")}
-        return self._run("disparity", {"left": left, "right": right}, attached, parameters)
+        return self._run("disparity", _eyes(left, right), attached, parameters)
 
     def track(
         self,

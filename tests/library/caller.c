@@ -244,7 +244,7 @@ static cornerd_status call(cornerd_engine *engine, const char *route, const requ
 
 static void answer(cornerd_engine *engine, char *line)
 {
-    request given = {.options = cornerd_options_create()};
+    request given = {.options = cornerd_options_create(), .images[1] = cornerd_from_right_half()};
     cornerd_error error;
     cornerd_status status = CORNERD_OK;
     const char *route = strsep(&line, "\t");

@@ -47,6 +47,8 @@ MORE = """\
 /v1/camera camera=text
 /v1/camera?camera=ros.yaml
 /v1/stereo left=plain right=right
+/v1/stereo image=plain
+/v1/disparity?disparities=16 image=plain
 /v1/stereo left=plain right=blank camera=ideal_rig.yaml"""
 OPEN = [line for line in exchanges.open_requests() if not ONLY_HTTP.search(line)]
 # A call has no body, and so no limit on one.

@@ -226,6 +226,7 @@ def _declare(path: str) -> SimpleNamespace:
         (immediate, "from_path", Input, c_char_p),
         (immediate, "from_pixels", Input, *_PIXELS),
         (immediate, "from_device_pixels", Input, *_PIXELS, c_void_p),
+        (immediate, "from_right_half", Input),
         (immediate, "from_points", Input, c_void_p, c_size_t, c_int32),
         (immediate, "from_sized_features", Input, POINTER(FeaturesStruct), c_size_t),
         (immediate, "options_create", c_void_p),
