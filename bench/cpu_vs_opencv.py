@@ -21,6 +21,7 @@ RIVALS = {
     "shi-tomasi": "goodFeaturesToTrack, which has no descriptors",
     "orb": "ORB, 2000 points",
     "sift": "SIFT, 8192 points",
+    "disparity": "StereoSGBM in its 3WAY mode, which leaves out 128 columns",
 }
 TRACKERS = {"track": (11, 5), "track-21": (21, 4), "track-31": (31, 4)}  # windows and levels
 
@@ -59,11 +60,25 @@ def time_tracking(window: int, levels: int, photos: Sequence[Path]) -> float:
     return best_milliseconds(there_and_back)
 
 
+def time_disparity(photo: MatLike) -> float:
+    """On the pair that workloads.c makes of this photo."""
+    left = cv2.copyMakeBorder(photo, 0, 440, 0, 1024, cv2.BORDER_REFLECT_101)[:440, :1024].copy()
+    right = left.copy()
+    for y, row in enumerate(left):
+        right[y, : 1024 - y // 12] = row[y // 12 :]
+    matcher = cv2.StereoSGBM.create(
+        0, 128, 3, 72, 288, 1, 63, 10, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
+    )
+    return best_milliseconds(partial(matcher.compute, left, right))
+
+
 def time_opencv(workload: str, photos: Sequence[Path]) -> float:
     if workload in TRACKERS:
         window, levels = TRACKERS[workload]
         return statistics.mean(time_tracking(window, levels, photos[::way]) for way in (1, -1))
     frame = read_grey(photos[0])
+    if workload == "disparity":
+        return time_disparity(frame)
     if workload == "orb":
         return best_milliseconds(partial(cv2.ORB.create(2000).detectAndCompute, frame, None))
     if workload == "sift":

@@ -4,7 +4,7 @@ AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_RUN ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
 STANDALONE_SOURCES := tests/equivalence/standalone.c $(wildcard core/*.c cpu/*.c cpu/simd/*.c) \
 	$(addprefix tests/support/,pictures.c fixture_parts.c scenarios.c fixture.c fixture_compare.c \
-		fixture_flow.c)
+		fixture_flow.c stereo_scene.c)
 
 $(BUILD)/equivalence: $(call objects,$(STANDALONE_SOURCES))
 	$(LINK) $^ -lm -pthread -o $@
