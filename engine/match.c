@@ -73,15 +73,59 @@ static camera_query camera_of_side(const struct call *call, camera_query wanted,
     return wanted;
 }
 
-static status plan_side(frame *side, camera_query wanted, bool aligns, problem *why)
+static status plan_side(frame *side, camera_query wanted, problem *why)
 {
-    if (!side->stored && pair_find_features(side, &wanted, aligns, why)) return why->code;
+    if (!side->stored && pair_find_features(side, &wanted, why)) return why->code;
     if (side->call->settings.model != MODEL_ESSENTIAL) return STATUS_OK;
     if (frame_calibrate(side, wanted, why) == STATUS_OK) return STATUS_OK;
     return why->code == STATUS_SIZE_MISMATCH ? blame_part(why, side->name) : why->code;
 }
 
-static status plan_first_search(struct call *call, problem *why)
+typedef struct fitting {
+    verification state;
+    model_view views[2];
+} fitting;
+
+/* The first turn takes all that it needs from the task's operations, since it replaces them. */
+static bool verify(job_task *entry)
+{
+    fitting *self = entry->context;
+    struct call *call = self->state.call;
+    pair_result *pair = &call->result.match.pair;
+    problem *why = &entry->failure;
+    if (self->state.step == AFTER_MATCHING &&
+        (pair_collect_sides(call, pair, why) ||
+         model_view_of(&call->frames[0], &pair->sides[0], &self->views[0], why) ||
+         model_view_of(&call->frames[1], &pair->sides[1], &self->views[1], why)))
+        return false;
+    return verification_advance(&self->state, &entry->task, why) == STATUS_OK && entry->task.count;
+}
+
+/* It leaves its verification as the call's progress. */
+static status plan_fitting(struct call *call, problem *why)
+{
+    frame *sides = call->frames;
+    const size_t corners = (size_t)sides[0].found->result.features.capacity;
+    fitting *self =
+        job_alloc(call->job, sizeof *self + verification_bytes(&call->settings, corners), why);
+    if (!self) return why->code;
+    *self = (fitting){.state = verification_in(self + 1, call, corners)};
+    self->state.matches = call->matchings[0]->result.matches;
+    const bool aligns = self->state.patches && !sides[0].stored && !sides[1].stored;
+    for (int i = 0; i < 2; i++) {
+        self->state.views[i] = &self->views[i];
+        if (aligns &&
+            model_view_keep_picture(&sides[i], call->engine->device != NULL, &self->views[i], why))
+            return why->code;
+    }
+    call->progress = &self->state;
+    call->job->finish_on_worker = true;
+    call->job->tasks->follow_up = verify;
+    call->job->tasks->context = self;
+    return STATUS_OK;
+}
+
+static status plan_match(struct call *call, problem *why)
 {
     camera_choice choice;
     if (choose_camera(call, "camera", &choice, why) || pair_begin(call, "a", "b", why))
@@ -93,50 +137,12 @@ static status plan_first_search(struct call *call, problem *why)
     if (check_side(&sides[0], &texts[0], why) || check_side(&sides[1], &texts[1], why))
         return why->code;
     if (recall_stored_sides(call, texts, why)) return why->code;
-    const bool aligns =
-        call->settings.model == MODEL_HOMOGRAPHY && !is_stored(&sides[0]) && !is_stored(&sides[1]);
     for (int i = 0; i < 2; i++)
-        if (plan_side(&sides[i], camera_of_side(call, choice.wanted, i), aligns, why))
-            return why->code;
-    if (call->settings.model != MODEL_NONE) call->job->finish_on_worker = true;
-    call->job->plans_again = call->settings.guided;
-    return check_descriptors_agree(call, why) ? why->code : pair_add_matching(call, 0, -1, 0, why);
-}
-
-typedef struct fitting {
-    verification state;
-    model_view views[2];
-} fitting;
-
-/* It leaves its state as the call's progress. */
-static status fit_model(struct call *call, problem *why)
-{
-    pair_result *pair = &call->result.match.pair;
-    if (pair_collect_sides(call, pair, why)) return why->code;
-    const size_t corners = (size_t)pair->sides[0].found.count;
-    const size_t guided = call->settings.guided ? corners : 0;
-    fitting *self = job_alloc(call->job, sizeof *self + guided * sizeof(match) + corners, why);
-    if (!self) return why->code;
-    match *room = (match *)(self + 1);
-    self->state = (verification){call,
-                                 {&self->views[0], &self->views[1]},
-                                 call->matchings[0]->result.matches,
-                                 call->settings.guided ? room : NULL,
-                                 .inliers = (bool *)(room + guided)};
-    call->progress = &self->state;
-    for (int i = 0; i < 2; i++)
-        if (model_view_of(&call->frames[i], &pair->sides[i], &self->views[i], why))
-            return why->code;
-    return verification_fit(&self->state, why);
-}
-
-static status plan_match(struct call *call, problem *why)
-{
-    if (call->round == 0) return plan_first_search(call, why);
-    if (fit_model(call, why) || job_add_tasks(call->job, 1, why)) return why->code;
-    if (verification_wants_guided(call->progress))
-        verification_plan_guided(call->progress, &call->job->tasks->task);
-    return STATUS_OK;
+        if (plan_side(&sides[i], camera_of_side(call, choice.wanted, i), why)) return why->code;
+    if (check_descriptors_agree(call, why)) return why->code;
+    call->matchings[0] = pair_add_matching(call, pair_rule(call), why);
+    if (!call->matchings[0]) return why->code;
+    return call->settings.model == MODEL_NONE ? STATUS_OK : plan_fitting(call, why);
 }
 
 static status collect_match(struct call *call, problem *why)
@@ -147,14 +153,11 @@ static status collect_match(struct call *call, problem *why)
         if (pair_collect_sides(call, &out->pair, why)) return why->code;
         return pair_list_matches(call, call->matchings[0]->result.matches, &out->pair, why);
     }
-    if (call->settings.guided ? call_check_outcome(call, why) : fit_model(call, why))
-        return why->code;
-    verification *state = call->progress;
-    const bool is_guided = verification_wants_guided(state);
-    if (is_guided) verification_settle_guided(state);
+    if (call_check_outcome(call, why)) return why->code;
+    const verification *state = call->progress;
     out->model = state->model;
     out->inliers = state->inliers;
-    return pair_list_matches(call, is_guided ? state->guided : state->matches, &out->pair, why);
+    return pair_list_matches(call, verified_matches(state), &out->pair, why);
 }
 
 static const input_rules taken = {

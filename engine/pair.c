@@ -15,47 +15,28 @@ status pair_load(frame *side, problem *why)
     return STATUS_OK;
 }
 
-status pair_find_features(frame *side, const camera_query *wanted, bool keep_picture, problem *why)
+status pair_find_features(frame *side, const camera_query *wanted, problem *why)
 {
     if (frame_prepare(side, wanted, why))
         return why->code == STATUS_SIZE_MISMATCH ? blame_part(why, side->name) : why->code;
-    if (keep_picture && frame_keep_picture(side, why)) return why->code;
     return frame_find_features(side, why);
 }
 
-status pair_add_matching(struct call *call, int index, float band, float min_disparity,
-                         problem *why)
+matching pair_rule(const struct call *call)
+{
+    const feature_set *stored = call->frames[0].stored;
+    return matching_rule(&call->settings, stored ? stored->descriptor : call->settings.descriptor);
+}
+
+const operation *pair_add_matching(struct call *call, matching rule, problem *why)
 {
     const operation *a = call->frames[0].found;
     const operation *b = call->frames[1].found;
     const size_t capacity = (size_t)a->result.features.capacity;
     match *room = job_alloc(call->job, capacity * sizeof(match), why);
-    if (!room) return why->code;
-    const feature_set *stored = call->frames[0].stored;
-    matching rule =
-        matching_rule(&call->settings, stored ? stored->descriptor : call->settings.descriptor);
-    rule.band = band;
-    rule.min_disparity = min_disparity;
-    call->matchings[index] = task_match(&call->job->tasks[0].task, a, b, rule, room);
+    if (!room) return NULL;
     call_expect_corners(call, capacity + (size_t)b->result.features.capacity);
-    return STATUS_OK;
-}
-
-static image picture_of(const frame *side)
-{
-    return side->prepared ? side->prepared->result.picture : (image){0};
-}
-
-matched_views pair_views(const struct call *call, int index)
-{
-    return (matched_views){
-        .a = &call->frames[0].found->result.features.found,
-        .b = &call->frames[1].found->result.features.found,
-        .matches = call->matchings[index]->result.matches,
-        .picture_a = picture_of(&call->frames[0]),
-        .picture_b = picture_of(&call->frames[1]),
-        .upsample = call->settings.upsample,
-    };
+    return task_match(&call->job->tasks[0].task, a, b, rule, room);
 }
 
 status pair_collect_sides(struct call *call, pair_result *out, problem *why)

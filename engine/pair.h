@@ -9,17 +9,17 @@ status pair_begin(struct call *call, const char *first, const char *second, prob
 /* Check both sides before going on with either, so that a refusal is quick. */
 status pair_load(frame *side, problem *why);
 
-/* Asks for that image's corners, and with `keep_picture` for its pixels. */
-status pair_find_features(frame *side, const camera_query *wanted, bool keep_picture, problem *why);
+/* Asks for that image's corners. */
+status pair_find_features(frame *side, const camera_query *wanted, problem *why);
 
-/* Sets call->matchings[index], once both sides have features. */
-status pair_add_matching(struct call *call, int index, float band, float min_disparity,
-                         problem *why);
+/* The call's rule, with no band, once both sides have features. */
+matching pair_rule(const struct call *call);
+
+/* NULL on failure. */
+const operation *pair_add_matching(struct call *call, matching rule, problem *why);
 
 status pair_collect_sides(struct call *call, pair_result *out, problem *why);
 
 /* After that. */
 status pair_list_matches(const struct call *call, const match *matches, pair_result *out,
                          problem *why);
-
-matched_views pair_views(const struct call *call, int index);

@@ -85,12 +85,11 @@ static status check_descriptor(const pairs_image *self, const pairs_image *leade
                        descriptor_name(kind));
 }
 
-/* Otherwise the first batches of all lanes would each bring their own copy. */
-static bool is_worth_uploading(const pairs_image *self)
+/* Of so many bytes for each image. Otherwise the first batches of all lanes would each bring their
+ * own copy. */
+static bool is_worth_uploading(const pairs_work *work, size_t bytes)
 {
-    const pairs_work *work = self->work;
     const backend *device = work->call->engine->device;
-    const size_t bytes = (size_t)self->view.found.count * (size_t)self->view.descriptor_bytes;
     return device && pairs_may_be_matched(work) &&
            bytes * (size_t)work->image_count <= device->device_bytes / UPLOADED_SHARE;
 }
@@ -106,11 +105,19 @@ static bool make_view(job_task *entry)
     if (self->work->previews.count) preview_fill(self);
     const bool is_on_device = !is_stored && self->view.id;
     if (!self->view.id) self->view.id = new_features_id();
-    if (is_on_device || !is_worth_uploading(self)) return false;
+    const size_t bytes = (size_t)self->view.found.count * (size_t)self->view.descriptor_bytes;
+    if (is_on_device || !is_worth_uploading(self->work, bytes)) return false;
     task_clear(&entry->task);
     task_recall_view(&entry->task, &self->view);
     entry->follow_up = NULL;
     return true;
+}
+
+static status keep_picture(pairs_image *self, problem *why)
+{
+    const size_t bytes = image_bytes(&frame_before_upsampling(self->planned)->result.picture);
+    return model_view_keep_picture(self->planned, is_worth_uploading(self->work, 2 * bytes),
+                                   &self->view, why);
 }
 
 /* As a batch does it: a bad file or a wrong size is the image's own failure. */
@@ -124,7 +131,7 @@ static status plan_image(pairs_image *self, const camera_query *wanted, bool kee
     } else {
         if (frame_plan_among_many(planned, self->input, wanted, why)) return why->code;
         if (failure->code) return STATUS_OK;
-        if (keeps_picture && frame_keep_picture(planned, why)) return why->code;
+        if (keeps_picture && keep_picture(self, why)) return why->code;
     }
     if (planned->call->settings.model != MODEL_ESSENTIAL) return STATUS_OK;
     if (!frame_calibrate(planned, *wanted, failure) || failure->code == STATUS_SIZE_MISMATCH)

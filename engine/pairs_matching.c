@@ -20,16 +20,19 @@ typedef struct pair_queue {
 typedef struct matcher {
     pair_queue *queue;
     listed_pair *pair;
-    bool is_guiding;
+    match *matches;
     verification state;
 } matcher;
 
 /* The model and the flags are copied, since the matcher goes on to another pair. */
-static status keep_result(const matcher *self, const match *matches, problem *why)
+static status keep_result(const matcher *self, problem *why)
 {
     const verification *state = &self->state;
     listed_pair *out = self->pair;
-    if (list_matches(state->call, matches, state->views[0]->found.count, &out->matched, why))
+    if (state->call->settings.model != MODEL_NONE && state->model.kind == MODEL_NONE)
+        return STATUS_OK;
+    if (list_matches(state->call, verified_matches(state), state->views[0]->found.count,
+                     &out->matched, why))
         return why->code;
     if (state->model.kind == MODEL_NONE) return STATUS_OK;
     const size_t flags = (size_t)out->matched.count;
@@ -39,22 +42,6 @@ static status keep_result(const matcher *self, const match *matches, problem *wh
     out->model = model;
     out->inliers = memcpy(model + 1, state->inliers, flags);
     return STATUS_OK;
-}
-
-/* It leaves `is_guiding` set if the pair needs that search. */
-static status conclude_search(matcher *self, problem *why)
-{
-    verification *state = &self->state;
-    if (self->is_guiding) {
-        self->is_guiding = false;
-        verification_settle_guided(state);
-        return keep_result(self, state->guided, why);
-    }
-    if (state->call->settings.model == MODEL_NONE) return keep_result(self, state->matches, why);
-    if (verification_fit(state, why)) return why->code;
-    self->is_guiding = verification_wants_guided(state);
-    if (self->is_guiding || state->model.kind == MODEL_NONE) return STATUS_OK;
-    return keep_result(self, state->matches, why);
 }
 
 static bool begin_next_pair(matcher *self, struct task *task)
@@ -68,18 +55,17 @@ static bool begin_next_pair(matcher *self, struct task *task)
     views[1] = &work->images[self->pair->b].view;
     const operation *a = task_recall_view(task, views[0]);
     task_match(task, a, task_recall_view(task, views[1]),
-               matching_rule(&work->call->settings, work->descriptor), self->state.matches);
+               matching_rule(&work->call->settings, work->descriptor), self->matches);
     return true;
 }
 
 static bool go_on(job_task *entry)
 {
     matcher *self = entry->context;
-    if (conclude_search(self, &entry->failure)) return pairs_fail(self->queue->work, entry);
-    task_clear(&entry->task);
-    if (!self->is_guiding) return begin_next_pair(self, &entry->task);
-    verification_plan_guided(&self->state, &entry->task);
-    return true;
+    if (verification_advance(&self->state, &entry->task, &entry->failure) ||
+        (!entry->task.count && keep_result(self, &entry->failure)))
+        return pairs_fail(self->queue->work, entry);
+    return entry->task.count || begin_next_pair(self, &entry->task);
 }
 
 static int64_t block_of(const listed_pair *pair)
@@ -124,8 +110,8 @@ status pairs_match(pairs_work *work, problem *why)
     size_t corners = 0;
     for (int i = 0; i < work->image_count; i++)
         corners = max_size(corners, (size_t)work->images[i].view.found.count);
-    const size_t searches = call->settings.guided ? 2 : 1;
-    const size_t bytes = sizeof(matcher) + corners * (searches * sizeof(match) + sizeof(bool));
+    const size_t bytes =
+        sizeof(matcher) + corners * sizeof(match) + verification_bytes(&call->settings, corners);
     pair_queue *queue = queue_pairs(work, why);
     if (!queue || job_add_tasks(call->job, count_matchers(work, bytes), why)) return why->code;
     for (job_task *entry = call->job->tasks; entry < call->job->tasks + call->job->task_count;
@@ -133,9 +119,9 @@ status pairs_match(pairs_work *work, problem *why)
         matcher *self = job_alloc(call->job, bytes, why);
         if (!self) return why->code;
         match *room = (match *)(self + 1);
-        *self = (matcher){queue, .state = {call, .matches = room,
-                                           .guided = searches > 1 ? room + corners : NULL,
-                                           .inliers = (bool *)(room + searches * corners)}};
+        *self = (matcher){queue, .matches = room,
+                          .state = verification_in(room + corners, call, corners)};
+        self->state.matches = room;
         entry->context = self;
         entry->follow_up = go_on;
         begin_next_pair(self, &entry->task);

@@ -57,11 +57,30 @@ static keypoint moved_corner(const frame *from, keypoint corner)
     return corner;
 }
 
+status model_view_keep_picture(frame *from, bool stays_on_device, model_view *out, problem *why)
+{
+    operation *grey = frame_before_upsampling(from);
+    image *picture = &grey->result.picture;
+    const bool is_given =
+        grey->kind == OPERATION_LOAD && !grey->load.file && !grey->load.is_on_device;
+    if (!is_given) {
+        picture->pixels = job_alloc(from->call->job, image_bytes(picture), why);
+        if (!picture->pixels) return why->code;
+    }
+    out->picture = is_given ? grey->load.given : *picture;
+    out->pyramid_id = new_features_id();
+    if (stays_on_device)
+        task_build_pyramid(&from->entry->task, grey, PATCH_TRACKING, out->pyramid_id);
+    return STATUS_OK;
+}
+
 status model_view_of(const frame *from, const feature_set *set, model_view *out, problem *why)
 {
     const options *settings = &from->call->settings;
-    *out = (model_view){set->found, set->descriptor, set->descriptor_bytes, .id = set->id};
-    if (from->prepared) out->picture = from->prepared->result.picture;
+    out->found = set->found;
+    out->descriptor = set->descriptor;
+    out->descriptor_bytes = set->descriptor_bytes;
+    out->id = set->id;
     if (settings->model == MODEL_ESSENTIAL) camera_view_matrix(from->view, &out->camera);
     if (!model_moves_corners(settings)) return STATUS_OK;
 
@@ -93,27 +112,52 @@ static matched_views matched_by(const verification *self, const match *matches)
     return (matched_views){.a = &a->found,
                            .b = &b->found,
                            .matches = matches,
-                           .picture_a = a->picture,
-                           .picture_b = b->picture,
-                           .upsample = self->call->settings.upsample,
                            .camera_a = a->camera,
                            .camera_b = b->camera};
 }
 
-status verification_fit(verification *self, problem *why)
+static status fit(verification *self, problem *why)
 {
     const struct call *call = self->call;
     const matched_views views = matched_by(self, self->matches);
     reservation fitter;
     if (job_reserve(call->job, model_fit_memory(matched_count(&views)), &fitter, why))
         return why->code;
-    const status result = model_fit(&views, call->settings.model, call->settings.inlier_px,
-                                    &self->model, self->inliers, why);
+    const status result =
+        model_fit_with_draft(&views, call->settings.model, call->settings.inlier_px, &self->model,
+                             self->inliers, &self->draft, why);
     job_unreserve(call->job, fitter);
     return result;
 }
 
-void verification_plan_guided(const verification *self, struct task *task)
+static bool wants_patches(const verification *self)
+{
+    return self->draft.inliers && self->views[0]->picture.pixels && self->views[1]->picture.pixels;
+}
+
+static void plan_patches(const verification *self, struct task *task)
+{
+    const image pictures[2] = {self->views[0]->picture, self->views[1]->picture};
+    patch_set *patches = self->patches;
+    patches_choose(&self->views[0]->found, pictures, &self->draft.model, patches);
+    const bool is_last_use = !call_takes_many_images(self->call);
+    const operation *pyramids[2];
+    for (int side = 0; side < 2; side++)
+        pyramids[side] = task_recall_pyramid(task, pictures[side], PATCH_TRACKING,
+                                             self->views[side]->pyramid_id, is_last_use);
+    for (int side = 0; side < 2; side++)
+        task_track(task, pyramids[side], pyramids[!side], NULL, PATCH_TRACKING,
+                   patch_starts(&patches->from[side]), patches->from[side].ends);
+}
+
+static void align(verification *self)
+{
+    const matched_views views = matched_by(self, self->matches);
+    model_align(&views, &self->draft, self->patches, self->call->settings.inlier_px, &self->model,
+                self->inliers);
+}
+
+static void plan_guided(const verification *self, struct task *task)
 {
     const options *settings = &self->call->settings;
     const matched_views views = matched_by(self, self->matches);
@@ -138,12 +182,57 @@ static void drop_distant_matches(verification *self)
             self->guided[i] = (match){-1, 0};
 }
 
-void verification_settle_guided(verification *self)
+static void settle_guided(verification *self)
 {
     if (DESCRIPTORS[self->views[0]->descriptor].metric == METRIC_HAMMING)
         drop_distant_matches(self);
     const matched_views views = matched_by(self, self->guided);
     model_flag_inliers(&views, &self->model, self->call->settings.inlier_px, self->inliers);
+}
+
+static size_t patch_bytes(const options *settings)
+{
+    return settings->model == MODEL_HOMOGRAPHY ? sizeof(patch_set) : 0;
+}
+
+size_t verification_bytes(const options *settings, size_t corners)
+{
+    return patch_bytes(settings) +
+           corners * ((settings->guided ? sizeof(match) : 0) + sizeof(bool));
+}
+
+verification verification_in(void *room, struct call *call, size_t corners)
+{
+    const options *settings = &call->settings;
+    match *guided = (match *)((uint8_t *)room + patch_bytes(settings));
+    return (verification){call, .inliers = (bool *)(guided + (settings->guided ? corners : 0)),
+                          .patches = patch_bytes(settings) ? room : NULL,
+                          .guided = settings->guided ? guided : NULL};
+}
+
+status verification_advance(verification *self, struct task *task, problem *why)
+{
+    const verification_step done = self->step;
+    task_clear(task);
+    self->step = AFTER_MATCHING;
+    if (self->call->settings.model == MODEL_NONE) return STATUS_OK;
+    if (done == AFTER_GUIDED_MATCHING) {
+        settle_guided(self);
+        return STATUS_OK;
+    }
+    if (done == AFTER_PATCHES)
+        align(self);
+    else if (fit(self, why))
+        return why->code;
+
+    if (done == AFTER_MATCHING && wants_patches(self)) {
+        self->step = AFTER_PATCHES;
+        plan_patches(self, task);
+    } else if (self->guided && self->model.kind != MODEL_NONE) {
+        self->step = AFTER_GUIDED_MATCHING;
+        plan_guided(self, task);
+    }
+    return STATUS_OK;
 }
 
 status list_matches(const struct call *call, const match *matches, int corners, match_list *out,

@@ -1,21 +1,14 @@
-/* Two views of a scene and what matched between them: the input of fitting and of stereo depth. */
+/* Two views of a scene and what matched between them: the input of fitting. */
 #pragma once
 
 #include "core/features.h"
-#include "core/image.h"
 #include "core/matrix.h"
 
 /* It owns nothing. The functions that take it keep no state, so any thread may call them, and
  * equal inputs give equal results. */
 typedef struct matched_views {
-    const features *a, *b; /* only the corners are read */
-    const match *matches;  /* one for each corner of `a`, as a task's matching leaves them */
-
-    /* What the detector saw, in grey (a task input's `picture`), or no pixels. They are used only
-     * if both are there. */
-    image picture_a, picture_b;
-    int upsample; /* 1 or 2: the pictures' size over that of the corners' frame */
-
+    const features *a, *b;   /* only the corners are read */
+    const match *matches;    /* one for each corner of `a`, as a task's matching leaves them */
     mat3 camera_a, camera_b; /* camera matrices, which only an essential matrix needs */
 } matched_views;
 
@@ -26,9 +19,4 @@ static inline int matched_count(const matched_views *views)
     for (int i = 0; i < views->a->count; i++)
         count += views->matches[i].partner >= 0;
     return count;
-}
-
-static inline bool views_have_pictures(const matched_views *views)
-{
-    return views->picture_a.pixels && views->picture_b.pixels;
 }

@@ -4,7 +4,6 @@
 
 #include "core/cancel.h"
 #include "fitting/essential.h"
-#include "fitting/patch_align.h"
 #include "fitting/ransac.h"
 
 /* An alignment that loses more of the inliers than this has followed some other surface. */
@@ -20,6 +19,7 @@ typedef struct fit {
     pair_list all;
     point_pair *scratch;
     search_set independent;
+    homography_draft *draft;
     point_pair room[]; /* for those three */
 } fit;
 
@@ -74,19 +74,9 @@ static bool finish_homography(const fit *self, mat3 *model)
 {
     const consensus found = refined(self, *model);
     *model = conventionally_scaled(found.model);
-    double uncertainty =
-        homography_uncertainty(self->views, self->independent.list, model, self->threshold);
-    if (views_have_pictures(self->views)) {
-        double of_patches = INFINITY;
-        const mat3 aligned = homography_aligned(self->views, found.model, &of_patches);
-        const int kept = consensus_of(&self->family, self->all, aligned, self->threshold).inliers;
-        if (of_patches <= MAX_UNCERTAINTY && kept >= MIN_MODEL_INLIERS &&
-            kept >= MIN_KEPT_SHARE * found.inliers) {
-            *model = conventionally_scaled(aligned);
-            uncertainty = of_patches;
-        }
-    }
-    return uncertainty <= MAX_UNCERTAINTY;
+    *self->draft = (homography_draft){found.model, found.inliers};
+    return homography_uncertainty(self->views, self->independent.list, model, self->threshold) <=
+           MAX_UNCERTAINTY;
 }
 
 static bool finish_essential(const fit *self, mat3 *model, motion *moved)
@@ -148,9 +138,10 @@ static model_family family_of(const matched_views *views, model_kind kind, doubl
     return kind == MODEL_HOMOGRAPHY ? homography_family : fundamental_family;
 }
 
-status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
-                 bool *inliers, problem *why)
+status model_fit_with_draft(const matched_views *views, model_kind kind, double inlier_px,
+                            fitted_model *out, bool *inliers, homography_draft *draft, problem *why)
 {
+    draft->inliers = 0;
     *out = (fitted_model){.kind = MODEL_NONE};
     const int count = matched_count(views);
     if (count < MIN_MODEL_INLIERS) return STATUS_OK;
@@ -160,10 +151,33 @@ status model_fit(const matched_views *views, model_kind kind, double inlier_px, 
     self->views = views;
     self->family = family_of(views, kind, inlier_px);
     self->threshold = inlier_px;
+    self->draft = draft;
     gather_pairs(self);
     fit_pairs(self, kind, out, inliers);
     free(self);
     return check_cancelled(why);
+}
+
+status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
+                 bool *inliers, problem *why)
+{
+    homography_draft unused;
+    return model_fit_with_draft(views, kind, inlier_px, out, inliers, &unused, why);
+}
+
+void model_align(const matched_views *views, const homography_draft *draft,
+                 const patch_set *patches, double inlier_px, fitted_model *model, bool *inliers)
+{
+    mat3 aligned = draft->model;
+    if (!(homography_aligned(views, patches, &aligned) <= MAX_UNCERTAINTY)) return;
+    aligned = conventionally_scaled(aligned);
+    const int kept = flag_inliers(views, &homography_family, &aligned, NULL, inlier_px, inliers);
+    if (kept >= MIN_MODEL_INLIERS && kept >= MIN_KEPT_SHARE * draft->inliers) {
+        model->kind = MODEL_HOMOGRAPHY;
+        memcpy(model->matrix, &aligned, sizeof model->matrix);
+    } else if (model->kind != MODEL_NONE) {
+        model_flag_inliers(views, model, inlier_px, inliers);
+    }
 }
 
 static motion motion_in(const fitted_model *model)

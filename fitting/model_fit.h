@@ -3,7 +3,7 @@
 
 #include "core/options.h"
 #include "core/status.h"
-#include "fitting/matched_views.h"
+#include "fitting/homography_align.h"
 
 enum {
     MIN_MODEL_INLIERS = 15
@@ -20,8 +20,7 @@ typedef struct fitted_model {
         translation[3]; /* of an essential matrix: x_b = R x_a + t, and |t| = 1 */
 } fitted_model;
 
-/* Fits a model of `kind`, which is not MODEL_NONE. A homography is refined on the pictures where
- * `views` has them; the other kinds never read them. A corner may be NaN, and is then no inlier.
+/* Fits a model of `kind`, which is not MODEL_NONE. A corner may be NaN, and is then no inlier.
  * `inliers` has room for matched_count(views) flags, and may be NULL if that is 0. Each says
  * whether b's corner is within `inlier_px` (above 0) of what a's maps to, with both rounded to
  * three decimals, as replies print them, and for an essential matrix also whether the point
@@ -29,6 +28,22 @@ typedef struct fitted_model {
  * Fails only with STATUS_CANCELLED, or STATUS_OVERLOADED if an allocation does. */
 status model_fit(const matched_views *views, model_kind kind, double inlier_px, fitted_model *out,
                  bool *inliers, problem *why);
+
+/* The homography that the matches suggest, even if they do not settle it. Patches may yet. */
+typedef struct homography_draft {
+    mat3 model;
+    int inliers; /* 0 if there is none */
+} homography_draft;
+
+/* It is model_fit(), which also leaves a draft if `kind` is MODEL_HOMOGRAPHY. */
+status model_fit_with_draft(const matched_views *views, model_kind kind, double inlier_px,
+                            fitted_model *out, bool *inliers, homography_draft *draft,
+                            problem *why);
+
+/* Replaces that fit's model and flags, if the draft's tracked patches settle a homography that the
+ * matches agree with. */
+void model_align(const matched_views *views, const homography_draft *draft,
+                 const patch_set *patches, double inlier_px, fitted_model *model, bool *inliers);
 
 /* Flags other matches of the same views, by the rule of model_fit(), and leaves the model alone. */
 void model_flag_inliers(const matched_views *views, const fitted_model *model, double inlier_px,

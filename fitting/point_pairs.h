@@ -1,6 +1,7 @@
 /* Matched points, as the fitting code sees them. */
 #pragma once
 
+#include "core/image.h"
 #include "core/matrix.h"
 #include "fitting/matched_views.h"
 
@@ -60,11 +61,10 @@ static inline bounds corner_bounds(const features *view)
     return (bounds){printed_position(&low), printed_position(&high)};
 }
 
-/* Which of `side` x `side` cells over the first picture holds `spot`, counted by rows. */
-static inline int cell_in_a(const matched_views *views, vec2 spot, int side)
+/* Which of `side` x `side` cells over the picture holds `spot`, counted by rows. */
+static inline int cell_holding(const image *picture, vec2 spot, int side)
 {
-    const double scale = (double)side * views->upsample;
-    const int column = (int)fmin(fmax(spot.x * scale / views->picture_a.width, 0), side - 1);
-    const int row = (int)fmin(fmax(spot.y * scale / views->picture_a.height, 0), side - 1);
+    const int column = clamp_int((int)(spot.x * side / picture->width), 0, side - 1);
+    const int row = clamp_int((int)(spot.y * side / picture->height), 0, side - 1);
     return row * side + column;
 }

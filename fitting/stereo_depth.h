@@ -1,22 +1,41 @@
-/* Disparities, 3D points and the row error of a rectified pair. `a` is the left view.
- * `views` must have both pictures. Nothing here allocates. Once cancelled, results are incomplete.
- */
+/* Disparities, 3D points and the row error of a rectified pair, from where a back end has tracked
+ * its matches to. In a vertical rig, read columns for rows. Nothing here allocates. */
 #pragma once
 
-#include "fitting/matched_views.h"
+#include "core/features.h"
+#include "core/flow.h"
 
 enum {
     ROW_ERROR_BAND = 50
 };
 
-/* Writes each match's disparity: the left corner's x minus the x of the same spot in the right
- * picture. `views` holds matches of positive disparity, and every result is at least 0.001. */
-void stereo_disparities(const matched_views *views, float *disparities);
+extern const tracking STEREO_TRACKING;
+
+typedef struct stereo_tracks {
+    const features *left;
+    const tracked_point *ends; /* in the right view, for each left corner */
+    bool is_vertical;
+} stereo_tracks;
+
+typedef struct stereo_limits {
+    double band, min_disparity, max_disparity;
+} stereo_limits;
+
+/* Drops the matches that were lost, or that ended beyond the limits, and writes the disparity of
+ * each other one: the left corner's x minus that of its end. Both arrays have a row for each left
+ * corner. */
+void stereo_keep_verified(const stereo_tracks *tracks, stereo_limits limits, match *matches,
+                          float *disparities);
 
 /* The point in the rectified left camera, through the reprojection matrix `q`: 4 rows of 4, as in
  * OpenCV. False, with `point` unset, where it lies at infinity or behind the camera. */
 bool stereo_point(const double *q, const keypoint *left, float disparity, double point[3]);
 
-/* The median absolute row difference in pixels, or NaN with no matches. `views` holds a second
- * matching, with band = ROW_ERROR_BAND and min_disparity = -INFINITY, so that swapped eyes show. */
-double stereo_row_error(const matched_views *views);
+/* These two take the tracks of a second matching, within ROW_ERROR_BAND and at any disparity. */
+
+/* The median absolute row difference in pixels, or NaN with no tracks. Only the picture's size is
+ * read. */
+double stereo_row_error(const stereo_tracks *tracks, const image *left_picture);
+
+/* Whether most of them have a disparity clearly under `least`. */
+bool stereo_looks_swapped(const stereo_tracks *tracks, double least);

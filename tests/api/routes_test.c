@@ -187,11 +187,6 @@ static const example examples[] = {
      {"left", photo, "right", photo, "left_map", ""},
      STATUS_BAD_REQUEST,
      "'right_map'"},
-    {CALL_STEREO,
-     "",
-     {"left", photo, "right", photo, "camera", SHIFTED(0, -0.1)},
-     STATUS_BAD_REQUEST,
-     "above the other"},
     {CALL_CAMERA, "", {NULL}, STATUS_BAD_REQUEST, "no calibration"},
 };
 

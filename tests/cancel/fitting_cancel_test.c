@@ -1,6 +1,5 @@
-/* Fitting stops between samples, refits and patches. */
+/* Fitting stops between samples and refits. */
 #include "fitting/model_fit.h"
-#include "fitting/stereo_depth.h"
 #include "tests/cancel/polls.h"
 #include "tests/support/suite.h"
 #include "tests/support/two_views.h"
@@ -19,7 +18,6 @@ static void set_up(void)
         const vec2 a = {40 + 6 * i, 30 + 11 * i * i % 180};
         two_views_add_match(scene, a, (vec2){a.x - DISPARITY, a.y});
     }
-    two_views_paint(scene, (mat3){{{1, 0, -DISPARITY}, {0, 1, 0}, {0, 0, 1}}}, 1);
 }
 
 static void tear_down(void)
@@ -41,8 +39,7 @@ static status fit(const void *context)
 START_TEST(a_fit_stops_at_any_point)
 {
     const model_kind kind = _i ? MODEL_HOMOGRAPHY : MODEL_FUNDAMENTAL;
-    const int patches = kind == MODEL_HOMOGRAPHY ? MATCHES : 0;
-    ck_assert_int_ge(cancel_at_every_poll(fit, &kind), 12 + patches);
+    ck_assert_int_ge(cancel_at_every_poll(fit, &kind), 12);
 }
 END_TEST
 
@@ -57,24 +54,10 @@ START_TEST(an_essential_fit_stops_at_any_point)
 }
 END_TEST
 
-START_TEST(stereo_stops_between_matches)
-{
-    float disparities[MATCHES] = {0};
-    polls_begin(MATCHES / 2, NULL);
-    stereo_disparities(&scene->views, disparities);
-    const double row_error = stereo_row_error(&scene->views);
-    polls_end();
-    ck_assert_float_eq_tol(disparities[MATCHES / 2 - 1], DISPARITY, 0.1);
-    ck_assert_float_eq(disparities[MATCHES / 2], 0);
-    ck_assert_double_nan(row_error);
-}
-END_TEST
-
 SUITE(cancel_fitting)
 {
     TCase *tests = suite_case(suite, "polls");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_fit_stops_at_any_point, 0, 2);
     tcase_add_test(tests, an_essential_fit_stops_at_any_point);
-    tcase_add_test(tests, stereo_stops_between_matches);
 }

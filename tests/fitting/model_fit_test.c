@@ -281,34 +281,82 @@ START_TEST(a_still_camera_fits_both_kinds)
 }
 END_TEST
 
+/* The whole way of a homography, with its flags checked. False if there is no model. */
+static bool fit_on_pictures(mat3 *matrix)
+{
+    static patch_set patches;
+    fitted_model model;
+    homography_draft draft;
+    problem why;
+    ck_assert_int_eq(
+        model_fit_with_draft(&scene->views, MODEL_HOMOGRAPHY, 3, &model, inliers, &draft, &why),
+        STATUS_OK);
+    ck_assert_int_gt(draft.inliers, 0);
+    patches_choose(&scene->a, scene->pictures, &draft.model, &patches);
+    for (int side = 0; side < 2; side++)
+        two_views_track(scene, side, PATCH_TRACKING, patch_starts(&patches.from[side]),
+                        patches.from[side].ends);
+    model_align(&scene->views, &draft, &patches, 3, &model, inliers);
+    if (model.kind == MODEL_NONE) return false;
+    memcpy(matrix->at, model.matrix, sizeof model.matrix);
+    for (int i = 0; i < scene->b.count; i++) {
+        const point_pair pair = matched_pair(&scene->views, i);
+        ck_assert_int_eq(inliers[i], is_inlier(&homography_family, matrix, &pair, 3));
+    }
+    return true;
+}
+
+static mat3 moved_by(mat3 model, double right, double down)
+{
+    return mat3_multiply((mat3){{{1, 0, right}, {0, 1, down}, {0, 0, 1}}}, model);
+}
+
 START_TEST(pictures_correct_biased_corners)
 {
-    static const struct {
-        mat3 truth;
-        int upsample;
-    } cases[] = {
-        {{{{0.9, 0.15, 8}, {-0.1, 0.95, 20}, {2e-4, -1e-4, 1}}}, 1},
-        {{{{0, -0.45, 220}, {0.45, 0, 40}, {0, 0, 1}}}, 1},
-        {{{{0, -0.45, 220}, {0.45, 0, 40}, {0, 0, 1}}}, 2},
-        {{{{1.8, 0, -120}, {0, 1.8, -90}, {0, 0, 1}}}, 1},
+    static const mat3 truths[] = {
+        {{{0.9, 0.15, 8}, {-0.1, 0.95, 20}, {2e-4, -1e-4, 1}}},
+        {{{0, -0.45, 220}, {0.45, 0, 40}, {0, 0, 1}}},
+        {{{1.8, 0, -120}, {0, 1.8, -90}, {0, 0, 1}}},
+        {{{1.4, 0, -10},
+          {0.1, 1.3, -20},
+          {1e-3, 0, 1}}}, /* it grows on the left and shrinks on the right */
     };
-    const mat3 *truth = &cases[_i].truth;
-    const mat3 biased = mat3_multiply((mat3){{{1, 0, 1}, {0, 1, -0.7}, {0, 0, 1}}}, *truth);
+    const mat3 *truth = &truths[_i];
+    const mat3 biased = moved_by(*truth, 1, -0.7);
     add_planar(&biased, 200, 0.5);
     ck_assert_double_gt(error_at_frame_corners(fitted(MODEL_HOMOGRAPHY), truth), 1);
-    two_views_paint(scene, *truth, cases[_i].upsample);
-    ck_assert_double_lt(error_at_frame_corners(fitted(MODEL_HOMOGRAPHY), truth), 0.08);
+    two_views_paint(scene, *truth);
+    mat3 found;
+    ck_assert(fit_on_pictures(&found));
+    ck_assert_double_lt(error_at_frame_corners(found, truth), 0.08);
 }
 END_TEST
 
-START_TEST(flat_pictures_leave_the_model_alone)
+START_TEST(pictures_that_are_flat_or_of_another_surface_leave_the_model_alone)
 {
-    add_planar(&TILT, 200, 1);
+    add_planar(&TILT, 200, 2);
     const mat3 plain = fitted(MODEL_HOMOGRAPHY);
-    two_views_paint(scene, TILT, 1);
-    memset(scene->views.picture_b.pixels, 90, image_area(&scene->views.picture_b));
-    const mat3 with_pictures = fitted(MODEL_HOMOGRAPHY);
-    ck_assert_mem_eq(&plain, &with_pictures, sizeof plain);
+    two_views_paint(scene, moved_by(TILT, 2.5, 0));
+    if (_i) memset(scene->pictures[1].pixels, 90, image_area(&scene->pictures[1]));
+    mat3 found;
+    ck_assert(fit_on_pictures(&found));
+    ck_assert_mem_eq(&plain, &found, sizeof plain);
+}
+END_TEST
+
+START_TEST(patches_settle_what_a_few_matches_in_one_spot_do_not)
+{
+    for (int i = 0; i < 30; i++) {
+        const vec2 a = jittered((vec2){160, 120}, 25);
+        two_views_add_match(scene, a, jittered(project_point(&TILT, a), 1));
+    }
+    for (int i = 0; i < 300; i++)
+        two_views_add_unmatched(scene, anywhere());
+    ck_assert_int_eq(fit(MODEL_HOMOGRAPHY, 3, NULL), MODEL_NONE);
+    two_views_paint(scene, TILT);
+    mat3 found;
+    ck_assert(fit_on_pictures(&found));
+    ck_assert_double_lt(error_at_frame_corners(found, &TILT), 0.5);
 }
 END_TEST
 
@@ -332,5 +380,7 @@ SUITE(model_fit)
     tcase_add_loop_test(tests, a_few_right_matches_among_as_many_wrong_ones_are_found, 0, SEEDS);
     tcase_add_loop_test(tests, a_still_camera_fits_both_kinds, 0, kinds);
     tcase_add_loop_test(tests, pictures_correct_biased_corners, 0, 4);
-    tcase_add_test(tests, flat_pictures_leave_the_model_alone);
+    tcase_add_loop_test(tests, pictures_that_are_flat_or_of_another_surface_leave_the_model_alone,
+                        0, 2);
+    tcase_add_test(tests, patches_settle_what_a_few_matches_in_one_spot_do_not);
 }

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 #include "fitting/model_family.h"
-#include "tests/support/random.h"
+#include "tests/support/fixture.h"
 
 enum {
-    WAVES = 12
+    WAVES = 12,
+    DESCRIPTOR_BYTES = 32
 };
 
 static void *allocate(size_t count, size_t size)
@@ -22,9 +23,10 @@ two_views *two_views_create(int capacity)
     two_views *scene = allocate(1, sizeof *scene);
     scene->a.corners = allocate((size_t)capacity, sizeof(keypoint));
     scene->b.corners = allocate((size_t)capacity, sizeof(keypoint));
+    scene->a.descriptors = allocate((size_t)capacity, DESCRIPTOR_BYTES);
+    scene->b.descriptors = allocate((size_t)capacity, DESCRIPTOR_BYTES);
     scene->matches = allocate((size_t)capacity, sizeof(match));
-    scene->views =
-        (matched_views){.a = &scene->a, .b = &scene->b, .matches = scene->matches, .upsample = 1};
+    scene->views = (matched_views){.a = &scene->a, .b = &scene->b, .matches = scene->matches};
     return scene;
 }
 
@@ -32,9 +34,11 @@ void two_views_destroy(two_views *scene)
 {
     free(scene->a.corners);
     free(scene->b.corners);
+    free(scene->a.descriptors);
+    free(scene->b.descriptors);
     free(scene->matches);
-    free(scene->views.picture_a.pixels);
-    free(scene->views.picture_b.pixels);
+    free(scene->pictures[0].pixels);
+    free(scene->pictures[1].pixels);
     free(scene);
 }
 
@@ -62,13 +66,13 @@ static double texture(vec2 at)
     return sum / WAVES;
 }
 
-static image painted(mat3 to_plane, int upsample, double mean, double contrast)
+static image painted(mat3 to_plane, double mean, double contrast)
 {
-    const int width = VIEW_WIDTH * upsample, height = VIEW_HEIGHT * upsample;
+    const int width = VIEW_WIDTH, height = VIEW_HEIGHT;
     const image picture = {allocate((size_t)width, (size_t)height), width, width, height, 1};
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
-            const vec2 at = {(x + 0.5) / upsample - 0.5, (y + 0.5) / upsample - 0.5};
+            const vec2 at = {x, y};
             const double value = mean + contrast * texture(project_point(&to_plane, at));
             image_row(&picture, y)[x] = (uint8_t)lround(value);
         }
@@ -76,9 +80,44 @@ static image painted(mat3 to_plane, int upsample, double mean, double contrast)
     return picture;
 }
 
-void two_views_paint(two_views *scene, mat3 homography, int upsample)
+void two_views_paint(two_views *scene, mat3 homography)
 {
-    scene->views.upsample = upsample;
-    scene->views.picture_a = painted(mat3_identity(), upsample, 128, 127);
-    scene->views.picture_b = painted(mat3_inverse(homography), upsample, 70, 60);
+    scene->pictures[0] = painted(mat3_identity(), 128, 127);
+    scene->pictures[1] = painted(mat3_inverse(homography), 70, 60);
+}
+
+static const operation *add_pyramid(struct task *task, const two_views *scene, int side,
+                                    tracking rule)
+{
+    return task_recall_pyramid(task, scene->pictures[side], rule, 0, false);
+}
+
+void two_views_track(const two_views *scene, int side, tracking rule, flow_starts starts,
+                     tracked_point *ends)
+{
+    struct task task = {0};
+    const operation *from = add_pyramid(&task, scene, side, rule);
+    task_track(&task, from, add_pyramid(&task, scene, !side, rule), NULL, rule, starts, ends);
+    run_task_at(SIMD_NONE, &task);
+}
+
+void two_views_match_and_track(two_views *scene, matching search, tracking rule,
+                               tracked_point *ends)
+{
+    rng random = {1};
+    for (ptrdiff_t i = 0; i < scene->a.count; i++) {
+        const ptrdiff_t partner = scene->matches[i].partner;
+        scene->a.corners[i].undescribed = partner < 0;
+        for (int k = 0; k < DESCRIPTOR_BYTES && partner >= 0; k++)
+            scene->a.descriptors[i * DESCRIPTOR_BYTES + k] =
+                scene->b.descriptors[partner * DESCRIPTOR_BYTES + k] = (uint8_t)rng_next(&random);
+    }
+    struct task task = {0};
+    const operation *a = task_recall(&task, scene->a, DESCRIPTOR_BYTES, 0);
+    const operation *b = task_recall(&task, scene->b, DESCRIPTOR_BYTES, 0);
+    const operation *matched = task_match(&task, a, b, search, scene->matches);
+    const operation *from = add_pyramid(&task, scene, 0, rule);
+    task_track(&task, from, add_pyramid(&task, scene, 1, rule), matched, rule, (flow_starts){0},
+               ends);
+    run_task_at(SIMD_NONE, &task);
 }
