@@ -170,6 +170,17 @@ def test_a_cloud_has_each_known_pixel_in_its_place_and_colour(measure, in_colour
     np.testing.assert_array_equal(points["rgb"], rgb[rows, columns])
 
 
+def test_a_side_by_side_frame_gives_the_same_cloud_however_it_is_prepared(measure):
+    """This is also the longest task that the route makes."""
+    lens = ("camera", RIG.replace("[0, 0, 0, 0]", "[-0.1, 0, 0, 0]").encode())
+    views = [np.dstack([v, v // 2, v // 4]).astype(np.uint16) for v in (LEFT, RIGHT)]
+    both = ("image", cv2.imencode(".png", np.hstack(views))[1].tobytes())
+    settings = {"format": "ply", "range": "0,300", "filter": "blue", "equalize": "clahe"}
+    cloud = measure([both, lens], **settings).data
+    assert cloud == measure([*eyes(*views), lens], **settings).data
+    assert len(cloud) > LEFT.size / 2 * POINT.itemsize
+
+
 @pytest.mark.parametrize("settings", [{}, {"fill": "true"}, {"format": "ply"}])
 def test_swapped_eyes_are_warned_of(measure, settings):
     (warning,) = warnings_of(measure([*eyes(RIGHT, LEFT), CAMERA], **settings))
@@ -224,7 +235,7 @@ def test_mistakes_are_named(measure):
 
 def test_a_huge_pair_is_refused_by_its_headers(measure, url):
     limit = urllib3.request("GET", f"{url}/v1/info").json()["limits"]["max_disparity_volume"]
-    assert 4096 * 2160 * 512 <= limit
+    assert limit >= 4096 * 2160 * 512
     huge = b"P5 4000 4000 255\n" + bytes(4000 * 4000)
     detail = measure([("left", huge), ("right", huge)], 413, disparities=512).json()["detail"]
     assert "4000x4000 pixels times 512" in detail

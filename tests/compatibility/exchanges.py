@@ -131,7 +131,7 @@ UNRELEASED = """\
 /v1/track?max_corners=80&refill=true&thin=true&grid=4x3 a=plain b=tilted points=points
 /v1/track?refill=1&grid=2x2&undistort=points a=plain b=plain right=right camera=ideal_rig.yaml
 /v1/disparity?disparities=32&fill=true left=plain right=right
-/v1/disparity?disparities=32&output=depth&format=png&scale=1 left=plain right=right camera=ideal_rig.yaml
+/v1/disparity?output=depth&format=png&scale=1 left=plain right=right camera=ideal_rig.yaml
 /v1/disparity?disparities=32&format=ply left=plain right=right camera=ideal_rig.yaml
 /v1/disparity?output=depth left=plain right=right
 /v1/track a=plain b=tiny
