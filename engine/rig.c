@@ -174,7 +174,7 @@ status rig_warn_if_reversed(struct call *call, problem *why)
 status rig_warn_of_swapped_eyes(struct call *call, problem *why)
 {
     return call_warn(call, &call->warnings, WARNING_SWAPPED_EYES, NULL, why,
-                     "most of the pair matches behind the cameras, so the left and right images "
-                     "are probably swapped; exchange them, or if the cameras converge, give a "
-                     "negative min_disparity");
+                     "most of the pair matches behind the cameras, or fits them only the other way "
+                     "round, so the left and right images are probably swapped; exchange them, or "
+                     "if the cameras converge, give a negative min_disparity");
 }

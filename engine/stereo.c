@@ -1,7 +1,7 @@
 /* The call that rectifies a pair, matches along its rows, verifies that by tracking, and measures
  * depth. */
+#include "engine/eye_check.h"
 #include "engine/pair.h"
-#include "engine/rig.h"
 #include "fitting/stereo_depth.h"
 
 #include <float.h>
@@ -106,7 +106,8 @@ static status collect_stereo(struct call *call, problem *why)
         &wide, &frame_before_upsampling(&call->frames[LEFT_EYE])->result.picture);
     /* A reversed rig has its own warning, and whoever asks for less than infinity expects it. */
     const bool is_swapped =
-        !rig.reversed && stereo_looks_swapped(&wide, fmin(rig.at_infinity, rig.min_disparity));
+        !rig.reversed && (stereo_looks_swapped(&wide, fmin(rig.at_infinity, rig.min_disparity)) ||
+                          eyes_fit_when_exchanged(call, steps->anywhere_near->inputs[2]));
     return is_swapped ? rig_warn_of_swapped_eyes(call, why) : STATUS_OK;
 }
 

@@ -187,16 +187,17 @@ def test_swapped_eyes_are_warned_of(measure, settings):
     assert warning.startswith("swapped-eyes: ")
 
 
-def test_swapped_eyes_show_through_cameras_that_differ(measure):
+@pytest.mark.parametrize("route", ["disparity", "stereo"])
+def test_swapped_eyes_show_through_cameras_that_differ(post, route):
     """Each goes through the other's lens, which puts the matches 20 rows apart and in front."""
     start, _, end = RIG.rpartition("319.5, 239.5")
     camera = ("camera", f"{start}339.5, 249.5{end}".encode())
     right = np.roll(RIGHT, (10, 20), (0, 1))
-    assert not warnings_of(measure([*eyes(LEFT, right), camera]))
-    (warning,) = warnings_of(measure([*eyes(right, LEFT), camera]))
+    assert not warnings_of(post(route, [*eyes(LEFT, right), camera]))
+    (warning,) = warnings_of(post(route, [*eyes(right, LEFT), camera]))
     assert warning.startswith("swapped-eyes: ")
     drifted = np.roll(right, 20, 0)
-    assert not warnings_of(measure([*eyes(LEFT, drifted), camera]))
+    assert not warnings_of(post(route, [*eyes(LEFT, drifted), camera]))
 
 
 def test_other_pairs_are_not_taken_for_swapped(measure):

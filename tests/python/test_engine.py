@@ -119,6 +119,7 @@ CALLS = {
     "disparity maps": lambda c: c.disparity(
         *WALL, left_map=UNCHANGED, right_map=UNCHANGED, disparities=16, fill=True
     ),
+    "disparity of one frame": lambda c: c.disparity(np.hstack(WALL), disparities=16),
     "disparity file": lambda c: c.disparity(*WALL, disparities=16, format="png"),
     "cloud": lambda c: c.disparity(*WALL, calibration=RIG, disparities=16, format="ply"),
     "grey picture": lambda c: c.image(COLOUR, upsample=2),
