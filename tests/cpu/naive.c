@@ -283,8 +283,8 @@ void naive_run(fixture *self)
 {
     for (int i = 0; i < self->input_count; i++)
         if (self->inputs[i].wanted != FEATURES_STORED) run_input(&self->settings, &self->inputs[i]);
-    if (self->flow.hop_count) naive_flow(self);
     for (int k = 0; k < self->matching_count; k++)
         naive_match(&self->inputs[0].found, &self->inputs[1].found, self->settings.descriptor_bytes,
                     fixture_rule(self, k), self->matchings[k].matches);
+    if (self->flow.hop_count) naive_flow(self);
 }

@@ -193,8 +193,18 @@ void naive_flow(fixture *self)
     const flow_starts *starts = &flow->starts;
     const int count = self->inputs[0].wanted ? self->inputs[0].found.count : starts->count;
     for (int i = 0; i < count; i++) {
-        flow->hops[0][i] = track_one(levels[0], levels[1], &rule, first_start(self, i),
-                                     starts->guesses ? starts->guesses[i] : NULL,
+        tracked_point start = first_start(self, i);
+        const float *guess = starts->guesses ? starts->guesses[i] : NULL;
+        float at_partner[2];
+        if (self->matching_count) {
+            const int partner = self->matchings[self->matching_count - 1].matches[i].partner;
+            const keypoint *corners = self->inputs[1].found.corners;
+            start.lost = partner < 0 ? LOSS_MISSING : LOSS_NONE;
+            at_partner[0] = partner < 0 ? 0 : corners[partner].x;
+            at_partner[1] = partner < 0 ? 0 : corners[partner].y;
+            guess = at_partner;
+        }
+        flow->hops[0][i] = track_one(levels[0], levels[1], &rule, start, guess,
                                      starts->warps ? &starts->warps[i] : NULL);
         if (flow->hop_count > 1)
             flow->hops[1][i] = track_one(levels[1], levels[0], &rule, flow->hops[0][i], NULL, NULL);

@@ -21,6 +21,8 @@ typedef enum geometry {
     SLANTED_LINES,
     HOMOGRAPHY,
     BAND,
+    LIMITED_BAND,
+    VERTICAL_BAND,
     SOUND_GEOMETRIES,
     RANK_THREE = SOUND_GEOMETRIES,
     RANK_ONE,
@@ -52,8 +54,12 @@ static mat3 model_of(geometry kind)
 
 static matching rule_for(geometry kind, float max_px, double scale)
 {
-    matching rule = {kind == BAND ? max_px : -1, -5, 0.8, true, .metric = METRIC_HAMMING};
-    if (kind == BAND) return rule;
+    const bool is_band = kind >= BAND && kind <= VERTICAL_BAND;
+    matching rule = {is_band ? max_px : -1, -5, 0.8, true, .metric = METRIC_HAMMING};
+    rule.is_vertical = kind == VERTICAL_BAND;
+    rule.has_max_disparity = kind != BAND;
+    rule.max_disparity = 500;
+    if (is_band) return rule;
     const bool maps_to_points = kind == HOMOGRAPHY || kind == HORIZON_IN_VIEW;
     rule.guide.kind = maps_to_points ? GUIDE_HOMOGRAPHY : GUIDE_EPIPOLAR;
     rule.guide.max_px = max_px;
@@ -94,6 +100,7 @@ static void move_near(keypoint *b, const keypoint *a, const matching *rule, doub
     const double turn = M_PI * rng_unit(random);
     vec2 to = {at.x + away * cos(turn), at.y + away * sin(turn)};
     if (gate.kind == GATE_BAND) to = (vec2){b->x, at.y + away};
+    if (gate.kind == GATE_VERTICAL_BAND) to = (vec2){at.x + away, b->y};
     if (gate.kind == GATE_LINE) {
         const double step = away - ((double)at.x * b->x + (double)at.y * b->y + at.offset);
         to = (vec2){b->x + step * at.x, b->y + step * at.y};
@@ -199,6 +206,24 @@ START_TEST(a_guide_allows_the_inliers_of_its_model)
 }
 END_TEST
 
+START_TEST(a_band_ends_where_its_rule_says)
+{
+    static const struct {
+        float disparity, aside;
+        bool is_allowed;
+    } cases[] = {{-5, 0, false},     {-4.5F, 3, true}, {500, -3, true},
+                 {500.5F, 0, false}, {9, 3.5F, false}, {9, -3.5F, false}};
+    const matching rule = rule_for(_i, 3, 1);
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        const float along = 700 - cases[i].disparity, aside = 700 - cases[i].aside;
+        const bool allowed =
+            gate_allows(gate_of(&rule), locus_of(&rule, 700, 700), rule.is_vertical ? aside : along,
+                        rule.is_vertical ? along : aside);
+        ck_assert_msg(allowed == cases[i].is_allowed, "case %zu", i);
+    }
+}
+END_TEST
+
 /* Gates that are 6 pixels wide allow about one pair in 200, and more where lines converge. */
 START_TEST(a_search_visits_few_pairs)
 {
@@ -231,6 +256,7 @@ SUITE(match_gated)
     TCase *tests = suite_case(suite, "geometry");
     tcase_add_loop_test(tests, the_sweep_misses_nothing_at_the_edge_of_a_gate, 0, GEOMETRY_COUNT);
     tcase_add_loop_test(tests, a_guide_allows_the_inliers_of_its_model, 0, BAND);
+    tcase_add_loop_test(tests, a_band_ends_where_its_rule_says, LIMITED_BAND, VERTICAL_BAND + 1);
     tcase_add_loop_test(tests, a_search_visits_few_pairs, 0, SOUND_GEOMETRIES);
     add_at_simd_levels(suite, add_tests);
 }

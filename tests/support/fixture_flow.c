@@ -6,6 +6,8 @@ void add_flow_operations(fixture *self)
 {
     const fixture_flow *flow = &self->flow;
     struct task *task = &self->task;
+    const operation *source =
+        self->matching_count ? &task->operations[task->count - 1] : self->finders[0];
     const operation *pyramids[2];
     for (int side = 0; side < 2; side++) {
         const image picture = self->inputs[side].source;
@@ -14,7 +16,6 @@ void add_flow_operations(fixture *self)
                 ? task_recall_pyramid(task, picture, flow->rule, 0, false)
                 : task_build_pyramid(task, task_load_pixels(task, picture, false), flow->rule, 0);
     }
-    const operation *source = self->finders[0];
     for (int hop = 0; hop < flow->hop_count; hop++)
         source = task_track(task, pyramids[hop != 0], pyramids[hop == 0], source, flow->rule,
                             hop ? (flow_starts){0} : flow->starts, flow->hops[hop]);
@@ -165,6 +166,26 @@ void flow_warp_scenario(fixture *self)
     const int levels = draw(self, 1, 3);
     draw_flow(self, draw_size(self, 30), window, levels, 20);
     draw_warps(self);
+}
+
+void flow_match_scenario(fixture *self)
+{
+    fixture_flow *flow = &self->flow;
+    int motion[2];
+    motion[0] = draw(self, -40, 6);
+    motion[1] = draw(self, -4, 4);
+    draw_frames(self, draw_size(self, 90), motion);
+    flow->rule = (tracking){9, draw(self, 1, 2), 1, 0.85F};
+    set_descriptor(self, DESCRIPTOR_BRIEF);
+    self->settings.subpixel = one_in(self, 2);
+    self->settings.min_distance = 12;
+    flow->capacity = self->settings.max_corners = one_in(self, 3) ? 5000 : 60;
+    for (int side = 0; side < 2; side++)
+        fixture_want_corners(self, &self->inputs[side]);
+    draw_matchings(self);
+    flow->hop_count = 1;
+    flow->hops[0] =
+        fixture_output_buffer(self, "tracks", (size_t)flow->capacity * sizeof(tracked_point));
 }
 
 /* More levels than one launch makes. */

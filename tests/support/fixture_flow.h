@@ -9,7 +9,8 @@ enum {
 
 typedef struct fixture_flow {
     tracking rule;
-    flow_starts starts; /* of the first hop; the first input's corners, if it has any, take over */
+    flow_starts starts; /* of the first hop; the last matching, or else the first input's corners,
+                           take over */
     bool recalls_first; /* its pyramid comes from a twin */
     int hop_count, capacity;
     tracked_point *hops[MAX_FIXTURE_HOPS]; /* the second follows the first one's ends back again */
@@ -25,4 +26,5 @@ bool flows_differ(const fixture_flow *want, const fixture_flow *got, char *repor
 void flow_scenario(struct fixture *self);
 void flow_window_scenario(struct fixture *self);
 void flow_warp_scenario(struct fixture *self);
+void flow_match_scenario(struct fixture *self);
 void flow_deep_scenario(struct fixture *self);

@@ -475,6 +475,7 @@ const scenario scenarios[] = {
     {"flow", flow_scenario, 48},
     {"flow_window", flow_window_scenario, 32},
     {"flow_warp", flow_warp_scenario, 16},
+    {"flow_match", flow_match_scenario, 12},
     {"flow_deep", flow_deep_scenario, 4},
 };
 const int scenario_count = (int)ARRAY_LEN(scenarios);
