@@ -276,6 +276,7 @@ static job_times measure(const struct job *job)
         times.queue = longer(times.queue, entry->state->started - state->planned);
         times.decode = longer(times.decode, entry->state->decoding);
         times.compute = longer(times.compute, entry->state->computing);
+        times.finish = longer(times.finish, state->finishing + entry->state->following_up);
     }
     return times;
 }

@@ -26,7 +26,7 @@ typedef struct task_state {
     bool is_loaded;      /* `images` is filled */
     bool is_counted;     /* its images are in the counters, should they be decoded again */
     nanoseconds started; /* when a worker or lane first took it */
-    nanoseconds decoding, computing;
+    nanoseconds decoding, computing, following_up;
 } task_state;
 
 typedef struct job_state {

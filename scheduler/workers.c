@@ -65,7 +65,9 @@ static mailbox *follow_up(scheduler *self, job_task *entry)
         if (taken == WORKSPACE_REFUSED) return flow_end_task(entry, true);
     }
     const cancellation *before = cancellation_watch(&state->item.job->state->stop);
+    const nanoseconds start = clock_now();
     const bool repeats = entry->follow_up(entry);
+    state->following_up += clock_now() - start;
     cancellation_watch(before);
     if (!repeats) return flow_end_task(entry, true);
     flow_repeat_task(entry);
