@@ -125,6 +125,12 @@ static bool is_slow_list(const call_input *file)
            (!is_npy(file->file) || file->file.size > MOST_QUICK_CORNERS * sizeof(position_row));
 }
 
+static bool is_calibration(const call_input *file)
+{
+    return text_is(file->name, "camera") || text_is(file->name, "left_map") ||
+           text_is(file->name, "right_map");
+}
+
 static bool has_slow_inputs(const struct call *call)
 {
     size_t calibration_bytes = 0;
@@ -132,7 +138,7 @@ static bool has_slow_inputs(const struct call *call)
          input++) {
         if (input->kind == INPUT_POINTS && input->points.count > MOST_QUICK_CORNERS) return true;
         if (input->kind != INPUT_FILE) continue;
-        if (text_is(input->name, "camera"))
+        if (is_calibration(input))
             calibration_bytes += input->file.size;
         else if (is_slow_list(input) || input_is_stored(input))
             return true;

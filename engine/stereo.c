@@ -111,4 +111,5 @@ static status collect_stereo(struct call *call, problem *why)
     return is_swapped ? rig_warn_of_swapped_eyes(call, why) : STATUS_OK;
 }
 
-const call_type STEREO_CALL = {"/v1/stereo", &MASKED_RIG_INPUTS, true, plan_stereo, collect_stereo};
+const call_type STEREO_CALL = {"/v1/stereo", &MASKED_RIG_INPUTS, false, plan_stereo,
+                               collect_stereo};
