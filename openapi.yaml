@@ -1304,17 +1304,19 @@ components:
         distances: {$ref: "#/components/schemas/Distances"}
         disparities:
           type: array
-          description: For each match, the left x minus the right x, to a fraction of a pixel.
-          items: {type: number, exclusiveMinimum: 0}
+          description: >-
+            For each match, the left x minus the right x, to a fraction of a pixel; y in a vertical
+            rig. It is above `min_disparity`.
+          items: {type: number}
         points:
           type: array
           description: >-
             For each match, `[X, Y, Z]` in the rectified left camera and the calibration's unit, or
-            null if it is not in front of the camera. Absent with lookup maps.
+            null if it is not in front of the camera. Absent without a rig.
           items: {type: [array, "null"], items: {type: number}, minItems: 3, maxItems: 3}
         rectification:
           type: object
-          description: As from OpenCV's stereoRectify. Absent with lookup maps.
+          description: As from OpenCV's stereoRectify. Absent without a rig.
           required: [R1, R2, P1, P2, Q]
           additionalProperties: false
           properties:
