@@ -1,5 +1,7 @@
 #include "fitting/homography_align.h"
 
+#include <stdlib.h>
+
 #include "core/flow_math.h"
 #include "fitting/ransac.h"
 
@@ -13,8 +15,12 @@ const tracking PATCH_TRACKING = {.window = 13, .levels = 1, .min_correlation = 0
 /* Of a patch's area from a to b. The tracker wants to search the view that shows it no larger. */
 static const float MAX_GROWTH = 1.3F;
 
-/* In pixels: the first lets the model move to the patches, and the last drops those that slid. */
+/* In pixels: the first lets the model move to the patches, and the second drops those that slid. */
 static const double THRESHOLDS[] = {4, 2};
+
+/* The last fit takes the patches within so many median errors: far more than a pixel where a
+ * picture is blurred, and far less where both are sharp. */
+static const double SCATTER_WIDTH = 7, MIN_THRESHOLD = 0.1;
 
 static affine_warp derivative_at(const mat3 *model, vec2 from, vec2 to)
 {
@@ -82,6 +88,26 @@ static void add_found(const patch_list *patches, int side, pair_list *out)
     }
 }
 
+static int compare_doubles(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+/* Some pair is within the first threshold. */
+static double threshold_by_scatter(pair_list list, const mat3 *model)
+{
+    const double widest = THRESHOLDS[0];
+    double errors[MAX_PATCHES];
+    size_t count = 0;
+    for (int i = 0; i < list.count; i++) {
+        errors[count] = squared_error(&homography_family, model, &list.pairs[i]);
+        count += errors[count] <= widest * widest;
+    }
+    qsort(errors, count, sizeof *errors, compare_doubles);
+    return fmin(fmax(SCATTER_WIDTH * sqrt(errors[count / 2]), MIN_THRESHOLD), widest);
+}
+
 double homography_aligned(const matched_views *views, const patch_set *patches, mat3 *model)
 {
     point_pair pairs[MAX_PATCHES];
@@ -92,6 +118,7 @@ double homography_aligned(const matched_views *views, const patch_set *patches, 
     for (size_t i = 0; i < ARRAY_LEN(THRESHOLDS); i++)
         found = consensus_refitted(&homography_family, aligned, found.model, THRESHOLDS[i]);
     if (found.inliers < MIN_PATCHES) return INFINITY;
-    *model = found.model;
+    const double threshold = threshold_by_scatter(aligned, &found.model);
+    *model = consensus_refitted(&homography_family, aligned, found.model, threshold).model;
     return homography_uncertainty(views, aligned, model, THRESHOLDS[1]);
 }
