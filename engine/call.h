@@ -188,7 +188,7 @@ struct call {
     struct track_steps *tracking;
     struct held_view *views;
     size_t view_bytes;
-    const operation *matchings[2];
+    const operation *matcher;
 
     warning *warnings; /* they go with the result */
     union {

@@ -26,9 +26,8 @@ status eye_check_plan(struct call *call, problem *why)
         const feature_arguments how = {settings, frame_feature_arguments(eye).map};
         eye->found = task_detect(task, eye->prepared, NULL, how, room);
     }
-    call->matchings[0] =
-        task_match(task, call->frames[LEFT_EYE].found, call->frames[RIGHT_EYE].found,
-                   matching_rule(settings, settings->descriptor), matches);
+    call->matcher = task_match(task, call->frames[LEFT_EYE].found, call->frames[RIGHT_EYE].found,
+                               matching_rule(settings, settings->descriptor), matches);
     return STATUS_OK;
 }
 
@@ -132,7 +131,7 @@ status eye_check_warn(struct call *call, problem *why)
 {
     const rig_geometry rig = rig_geometry_of(call);
     if (rig.reversed) return STATUS_OK; /* it has its own warning, and another remedy */
-    const operation *matched = call->matchings[0];
+    const operation *matched = call->matcher;
     if (!lies_behind(&rig, matched) && !eyes_fit_when_exchanged(call, matched)) return STATUS_OK;
     return rig_warn_of_swapped_eyes(call, why);
 }

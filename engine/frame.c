@@ -213,6 +213,27 @@ status frame_keep_picture(frame *self, problem *why)
     return picture->pixels ? STATUS_OK : why->code;
 }
 
+operation *frame_before_upsampling(const frame *self)
+{
+    struct task *task = &self->entry->task;
+    if (self->prepared->kind != OPERATION_UPSAMPLE) return self->prepared;
+    return &task->operations[task_index_of(task, self->prepared->inputs[0])];
+}
+
+/* Pixels that need no preparing are on the host already, and need not come down again. */
+status frame_keep_twin(const frame *self, image *out, problem *why)
+{
+    operation *maker = frame_before_upsampling(self);
+    if (maker->kind == OPERATION_LOAD && !maker->load.file && !maker->load.is_on_device) {
+        *out = maker->load.given;
+        return STATUS_OK;
+    }
+    image *picture = &maker->result.picture;
+    picture->pixels = job_alloc(self->call->job, image_bytes(picture), why);
+    *out = *picture;
+    return picture->pixels ? STATUS_OK : why->code;
+}
+
 feature_arguments frame_feature_arguments(const frame *self)
 {
     return (feature_arguments){&self->call->settings, map_of(self)};

@@ -37,6 +37,12 @@ status frame_prepare(frame *self, const camera_query *wanted, problem *why);
 /* Asks for the prepared picture on the host. */
 status frame_keep_picture(frame *self, problem *why);
 
+/* The prepared picture in the frame of the corners, for a tracker, which gains nothing by more. */
+operation *frame_before_upsampling(const frame *self);
+
+/* Has that picture on the host once the task has run, as the twin of a pyramid. */
+status frame_keep_twin(const frame *self, image *out, problem *why);
+
 /* Describes the frame's points if it has any, and otherwise detects. */
 status frame_find_features(frame *self, problem *why);
 

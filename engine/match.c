@@ -110,7 +110,7 @@ static status plan_fitting(struct call *call, problem *why)
         job_alloc(call->job, sizeof *self + verification_bytes(&call->settings, corners), why);
     if (!self) return why->code;
     *self = (fitting){.state = verification_in(self + 1, call, corners)};
-    self->state.matches = call->matchings[0]->result.matches;
+    self->state.matches = call->matcher->result.matches;
     const bool aligns = self->state.patches && !sides[0].stored && !sides[1].stored;
     for (int i = 0; i < 2; i++) {
         self->state.views[i] = &self->views[i];
@@ -140,8 +140,8 @@ static status plan_match(struct call *call, problem *why)
     for (int i = 0; i < 2; i++)
         if (plan_side(&sides[i], camera_of_side(call, choice.wanted, i), why)) return why->code;
     if (check_descriptors_agree(call, why)) return why->code;
-    call->matchings[0] = pair_add_matching(call, pair_rule(call), why);
-    if (!call->matchings[0]) return why->code;
+    call->matcher = pair_add_matching(call, pair_rule(call), why);
+    if (!call->matcher) return why->code;
     return call->settings.model == MODEL_NONE ? STATUS_OK : plan_fitting(call, why);
 }
 
@@ -151,7 +151,7 @@ static status collect_match(struct call *call, problem *why)
     out->model.kind = MODEL_NONE;
     if (call->settings.model == MODEL_NONE) {
         if (pair_collect_sides(call, &out->pair, why)) return why->code;
-        return pair_list_matches(call, call->matchings[0]->result.matches, &out->pair, why);
+        return pair_list_matches(call, call->matcher->result.matches, &out->pair, why);
     }
     if (call_check_outcome(call, why)) return why->code;
     const verification *state = call->progress;

@@ -128,19 +128,13 @@ static tracking rule_of(const options *settings)
                       .back_px = (float)settings->back_px};
 }
 
-/* Pixels that need no preparing are on the host already, and need not come down again. */
 static status keep_last_frame(struct call *call, problem *why)
 {
-    frame *last = &call->frames[LAST];
-    const operation *prepared = last->prepared;
-    const bool is_given =
-        prepared->kind == OPERATION_LOAD && !prepared->load.file && !prepared->load.is_on_device;
-    if (!is_given && frame_keep_picture(last, why)) return why->code;
+    const frame *last = &call->frames[LAST];
     const image *size = &last->source->result.picture;
-    call->result.track.last =
-        (kept_frame){is_given ? prepared->load.given : prepared->result.picture, size->width,
-                     size->height, new_features_id()};
-    return STATUS_OK;
+    kept_frame *kept = &call->result.track.last;
+    *kept = (kept_frame){.width = size->width, .height = size->height, .id = new_features_id()};
+    return frame_keep_twin(last, &kept->pixels, why);
 }
 
 static status plan_pyramids(struct call *call, struct track_steps *steps, problem *why)

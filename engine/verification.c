@@ -59,18 +59,11 @@ static keypoint moved_corner(const frame *from, keypoint corner)
 
 status model_view_keep_picture(frame *from, bool stays_on_device, model_view *out, problem *why)
 {
-    operation *grey = frame_before_upsampling(from);
-    image *picture = &grey->result.picture;
-    const bool is_given =
-        grey->kind == OPERATION_LOAD && !grey->load.file && !grey->load.is_on_device;
-    if (!is_given) {
-        picture->pixels = job_alloc(from->call->job, image_bytes(picture), why);
-        if (!picture->pixels) return why->code;
-    }
-    out->picture = is_given ? grey->load.given : *picture;
+    if (frame_keep_twin(from, &out->picture, why)) return why->code;
     out->pyramid_id = new_features_id();
     if (stays_on_device)
-        task_build_pyramid(&from->entry->task, grey, PATCH_TRACKING, out->pyramid_id);
+        task_build_pyramid(&from->entry->task, frame_before_upsampling(from), PATCH_TRACKING,
+                           out->pyramid_id);
     return STATUS_OK;
 }
 

@@ -45,15 +45,6 @@ status frame_calibrate(frame *self, camera_query wanted, problem *why);
 /* Whether a model sees other corners than the call finds, which must then go up to a device. */
 bool model_moves_corners(const options *settings);
 
-/* The prepared picture, in the frame of the corners. Upsampling shows a tracker nothing new. */
-static inline operation *frame_before_upsampling(const frame *self)
-{
-    struct task *task = &self->entry->task;
-    const bool is_upsampled = self->prepared->kind == OPERATION_UPSAMPLE;
-    return is_upsampled ? &task->operations[task_index_of(task, self->prepared->inputs[0])]
-                        : self->prepared;
-}
-
 /* For a homography, once an image is prepared. It keeps the picture for the patches, and with
  * `stays_on_device` leaves its pyramid there, so that it need not go up again. */
 status model_view_keep_picture(frame *from, bool stays_on_device, model_view *out, problem *why);
