@@ -45,8 +45,7 @@ typedef struct match_guide {
     float max_px;    /* positive; in the second view */
 } match_guide;
 
-/* Which pairs of corners may match (see match_gate.h), and which of the nearest count as matches.
- */
+/* Which pairs may match (see match_gate.h), and which of the nearest count as matches. */
 typedef struct matching {
     float band;          /* negative: any pair may match. Otherwise, the most rows apart. */
     float min_disparity; /* with a band, a's x minus b's x must be above this */

@@ -91,8 +91,7 @@ SHARED_INLINE key_range sweep_range(const match_sweep *sweep, float b_x, float b
     if (sweep->gate.kind == GATE_BAND) return range_about(b_y, radius);
     if (sweep->gate.kind == GATE_VERTICAL_BAND) return range_about(b_x, radius);
 
-    /* About a third of this is for lines that barely meet the epipole, and the rest for rounding.
-     */
+    /* A third of this is for lines that barely meet the epipole, and the rest for rounding. */
     const float slack = 0x1p-17F * (fabsf(b_x) + fabsf(b_y) + SWEEP_DEPTH);
     if (sweep->gate.kind == GATE_POINT)
         return range_about(slanted_key(b_x, b_y), 0.5F * (radius + slack));

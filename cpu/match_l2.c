@@ -1,6 +1,5 @@
 /* Exact matching by squared Euclidean distance. With a band or a guide, each distance serves both
- * directions. Otherwise the reverse search is made only for the corners that the forward one chose.
- */
+ * directions. Otherwise only the corners that the forward search chose seek in reverse. */
 #include "core/cancel.h"
 #include "cpu/match_order.h"
 #include "cpu/operations.h"

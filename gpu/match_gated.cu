@@ -1,7 +1,6 @@
 /* Matching within a band or a guide, by the sweep of core/match_sweep.h. Both sets are sorted into
  * buckets of keys, and each warp's worth of b then meets only its span of a. Each distance serves
- * both directions. Ties go by the corners' own indices, so the order in a bucket does not matter.
- */
+ * both directions. Ties go by the corners' own indices, so a bucket needs no order. */
 #include "gpu/hamming_search.cuh"
 
 namespace

@@ -171,8 +171,7 @@ static void queue_gated_search(struct batch *batch, const gated_record *matcher,
                 matcher->parts);
 }
 
-/* The list of b begins with the broad ranges. Their spans get more parts, or they would end last.
- */
+/* The list of b begins with the broad ranges. They get more parts, or they would end last. */
 static void plan_gated_search(struct batch *batch, const gpu_operands *on, gated_record matcher)
 {
     const int columns = divide_up(capacity_of(on, 1), GATED_TILE_CORNERS);
