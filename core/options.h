@@ -137,7 +137,7 @@ typedef struct options {
 
     int disparities;
     bool fill, gives_depth;
-    disparity_format disparity_format;
+    enum disparity_format disparity_format;
     double png_scale; /* or 0 for the output's usual one */
 
     bool color, draw;
