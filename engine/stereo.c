@@ -26,11 +26,12 @@ static const operation *match_and_track(struct call *call, const operation *cons
 
 static status plan_stereo(struct call *call, problem *why)
 {
-    call->job->finish_on_worker = true;
     if (rig_load(call, false, why) || rig_prepare(call, why) ||
         frame_find_features(&call->frames[LEFT_EYE], why) ||
         frame_find_features(&call->frames[RIGHT_EYE], why))
         return why->code;
+    /* A match with its point takes about as long to deliver as a corner. */
+    call_expect_corners(call, 3 * (size_t)call->settings.max_corners);
     stereo_steps *steps = job_alloc(call->job, sizeof *steps, why);
     if (!steps) return why->code;
     call->progress = steps;
