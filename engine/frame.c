@@ -234,6 +234,21 @@ status frame_keep_twin(const frame *self, image *out, problem *why)
     return picture->pixels ? STATUS_OK : why->code;
 }
 
+bool frame_is_quick_to_repeat(const frame *self)
+{
+    return self->source->load.jpeg || self->source->load.is_on_device;
+}
+
+status frame_repeat(frame *self, problem *why)
+{
+    if (frame_load(self, call_find_input(self->call, self->name), false, why)) return why->code;
+    options settings = self->call->settings;
+    settings.upsample = 1;
+    self->prepared = task_prepare(&self->entry->task, as_grey_or_rgb(self, ranged(self)), &settings,
+                                  map_of(self), self->channels);
+    return STATUS_OK;
+}
+
 feature_arguments frame_feature_arguments(const frame *self)
 {
     return (feature_arguments){&self->call->settings, map_of(self)};

@@ -43,6 +43,13 @@ operation *frame_before_upsampling(const frame *self);
 /* Has that picture on the host once the task has run, as the twin of a pyramid. */
 status frame_keep_twin(const frame *self, image *out, problem *why);
 
+/* Whether a device can make that picture again by itself, which costs less than keeping it. */
+bool frame_is_quick_to_repeat(const frame *self);
+
+/* Adds the operations that make it to the frame's task, which has been cleared. The frame has a
+ * name. */
+status frame_repeat(frame *self, problem *why);
+
 /* Describes the frame's points if it has any, and otherwise detects. */
 status frame_find_features(frame *self, problem *why);
 

@@ -101,6 +101,15 @@ static bool verify(job_task *entry)
     return verification_advance(&self->state, &entry->task, why) == STATUS_OK && entry->task.count;
 }
 
+static status provide_picture(frame *side, model_view *out, problem *why)
+{
+    if (!frame_is_quick_to_repeat(side))
+        return model_view_keep_picture(side, side->call->engine->device != NULL, out, why);
+    out->picture = frame_before_upsampling(side)->result.picture;
+    out->repeated = side;
+    return STATUS_OK;
+}
+
 /* It leaves its verification as the call's progress. */
 static status plan_fitting(struct call *call, problem *why)
 {
@@ -114,9 +123,7 @@ static status plan_fitting(struct call *call, problem *why)
     const bool aligns = self->state.patches && !sides[0].stored && !sides[1].stored;
     for (int i = 0; i < 2; i++) {
         self->state.views[i] = &self->views[i];
-        if (aligns &&
-            model_view_keep_picture(&sides[i], call->engine->device != NULL, &self->views[i], why))
-            return why->code;
+        if (aligns && provide_picture(&sides[i], &self->views[i], why)) return why->code;
     }
     call->progress = &self->state;
     call->job->finish_on_worker = true;

@@ -125,22 +125,34 @@ static status fit(verification *self, problem *why)
 
 static bool wants_patches(const verification *self)
 {
-    return self->draft.inliers && self->views[0]->picture.pixels && self->views[1]->picture.pixels;
+    return self->draft.inliers && self->views[0]->picture.width && self->views[1]->picture.width;
 }
 
-static void plan_patches(const verification *self, struct task *task)
+/* NULL on failure. */
+static const operation *add_pyramid(const verification *self, const model_view *of,
+                                    struct task *task, problem *why)
+{
+    const bool is_last_use = !call_takes_many_images(self->call);
+    if (!of->repeated)
+        return task_recall_pyramid(task, of->picture, PATCH_TRACKING, of->pyramid_id, is_last_use);
+    if (frame_repeat(of->repeated, why)) return NULL;
+    return task_build_pyramid(task, of->repeated->prepared, PATCH_TRACKING, 0);
+}
+
+static status plan_patches(const verification *self, struct task *task, problem *why)
 {
     const image pictures[2] = {self->views[0]->picture, self->views[1]->picture};
     patch_set *patches = self->patches;
     patches_choose(&self->views[0]->found, pictures, &self->draft.model, patches);
-    const bool is_last_use = !call_takes_many_images(self->call);
     const operation *pyramids[2];
-    for (int side = 0; side < 2; side++)
-        pyramids[side] = task_recall_pyramid(task, pictures[side], PATCH_TRACKING,
-                                             self->views[side]->pyramid_id, is_last_use);
+    for (int side = 0; side < 2; side++) {
+        pyramids[side] = add_pyramid(self, self->views[side], task, why);
+        if (!pyramids[side]) return why->code;
+    }
     for (int side = 0; side < 2; side++)
         task_track(task, pyramids[side], pyramids[!side], NULL, PATCH_TRACKING,
                    patch_starts(&patches->from[side]), patches->from[side].ends);
+    return STATUS_OK;
 }
 
 static void align(verification *self)
@@ -220,8 +232,9 @@ status verification_advance(verification *self, struct task *task, problem *why)
 
     if (done == AFTER_MATCHING && wants_patches(self)) {
         self->step = AFTER_PATCHES;
-        plan_patches(self, task);
-    } else if (self->guided && self->model.kind != MODEL_NONE) {
+        return plan_patches(self, task, why);
+    }
+    if (self->guided && self->model.kind != MODEL_NONE) {
         self->step = AFTER_GUIDED_MATCHING;
         plan_guided(self, task);
     }

@@ -10,9 +10,12 @@ typedef struct model_view {
     features found;
     descriptor_kind descriptor;
     int descriptor_bytes;
-    uint64_t id;   /* as in feature_set */
-    image picture; /* before upsampling, or no pixels */
+    uint64_t id; /* as in feature_set */
+    /* For a homography's patches: the picture before upsampling, which is empty for stored
+     * features. It is either kept, or has only its size and is made again from a frame. */
+    image picture;
     uint64_t pyramid_id;
+    frame *repeated;
     mat3 camera; /* only for an essential matrix */
 } model_view;
 

@@ -5,10 +5,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import pytest
 import urllib3
 import yaml
 
+import scenes
 from exchanges import UNRELEASED, open_flags, open_requests, send
 from processes import ROOT, Server, require_gpu
 
@@ -81,6 +83,27 @@ def test_contrast_settings_send_the_same_bytes(on_gpu, on_cpu, sample_photo, que
             for server in (on_gpu, on_cpu)
         )
         assert (got.status, got.data) == (200, wanted.data)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "query"),
+    [((".jpg", ".jpg"), "equalize=global&guided=true"), ((".png", ".jpg"), "upsample=2")],
+)
+def test_a_homography_is_the_same_however_its_pictures_are_kept(on_gpu, on_cpu, kinds, query):
+    files = [
+        cv2.imencode(kind, picture[:200, :240])[1].tobytes()
+        for kind, picture in zip(kinds, scenes.tilted_pair(), strict=True)
+    ]
+
+    def ask(server, route, names):
+        target = f"{server.url}/v1/{route}?model=homography&max_corners=300&timeout_ms=600000"
+        parts = [(name, (name, file)) for name, file in zip(names, files, strict=True)]
+        return urllib3.request("POST", f"{target}&{query}", fields=parts, timeout=600).json()
+
+    wanted = ask(on_cpu, "match", "ab")
+    assert wanted["model"]
+    assert ask(on_gpu, "match", "ab") == wanted
+    assert ask(on_gpu, "pairs", ["image"] * 2)["pairs"][0]["model"] == wanted["model"]
 
 
 def test_the_kernels_decode_a_jpeg(on_gpu, on_cpu):
