@@ -82,8 +82,8 @@ DEVICE_INLINE bool is_blind(const disparity_record &record, int side, int x, int
                                            y)) <= CENSUS_REACH;
 }
 
-/* The three paths' words of a left_quad at column `x`. The first pixel of a row or column needs no
- * 0, since a path that starts level takes nothing from P2. */
+/* The three paths' words of a left_quad at column `x`. The leftward path sets out in the padding,
+ * so it restarts at the picture's last pixel. */
 DEVICE_INLINE uint4 penalties_of(const quad_window &window, const uint8_t *table, int x, int width)
 {
     const auto penalty = [&](int pixel, int dx, int dy) -> uint32_t {

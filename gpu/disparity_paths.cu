@@ -10,6 +10,13 @@ namespace
 constexpr int DOWNWARD_THREADS = CHUNK_QUADS * WARP;
 constexpr int CHUNK_COLUMNS = 2 * CHUNK_QUADS;
 
+/* Elsewhere the registers that twelve warps leave each other are too few. */
+#if __CUDA_ARCH__ == 900
+constexpr int RESIDENT_ROWS = 12;
+#else
+constexpr int RESIDENT_ROWS = 8;
+#endif
+
 /* A block takes a chunk's columns, and each warp one column of quads. */
 template <int K>
 __global__ void __launch_bounds__(DOWNWARD_THREADS, K <= 4 ? 4 : 1) downward_kernel(tile_list list)
@@ -128,7 +135,7 @@ struct row_sweeper {
     int quad_row, chunk_count;
     staged_chunk<K> *staged; /* two */
 
-    /* Calls at_quad(path, right, left, penalties, quad, sums) in the order of WAY, with the quad's
+    /* Calls at_quad(path, right, left, chunk, quad, sums) in the order of WAY, with the quad's
      * stored sums, and at_end(chunk) after each chunk. */
     template <int WAY, class AtQuad, class AtEnd>
     DEVICE_INLINE void sweep(const lane_sums<K> &stored, AtQuad at_quad, AtEnd at_end) const
@@ -250,7 +257,7 @@ struct row_sweeper {
 };
 
 template <int K>
-__global__ void __launch_bounds__(WARP, K <= 4 ? 12 : 4) sideways_kernel(tile_list list)
+__global__ void __launch_bounds__(WARP, K <= 4 ? RESIDENT_ROWS : 4) sideways_kernel(tile_list list)
 {
     __shared__ staged_chunk<K> staged[2];
     __shared__ chunk_sums<K> totals;

@@ -120,13 +120,14 @@ struct right_window {
     }
 };
 
+/* It starts level, so that its first step takes only the pixels' own costs. */
 template <int K>
 struct path_pair {
     uint32_t costs[K];
     uint32_t surcharges[K];
-    uint32_t lane_least, least;
+    uint32_t least = PATH_BIAS * BOTH;
 
-    explicit DEVICE_INLINE path_pair(int count) : lane_least(PATH_BIAS * BOTH), least(lane_least)
+    explicit DEVICE_INLINE path_pair(int count)
     {
         UNROLL
         for (int k = 0; k < K; k++) {
@@ -156,8 +157,7 @@ struct path_pair {
             const uint32_t moved = __vimin3_u16x2(last[k], last[k + 2], jump);
             costs[k] = __viaddmin_u16x2(moved, STEP_PENALTY * BOTH, last[k + 1]) + own - least;
         }
-        lane_least = least_of(costs);
-        least = least_halves(lane_least);
+        least = least_halves(least_of(costs));
     }
 };
 

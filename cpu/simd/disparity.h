@@ -72,15 +72,15 @@ SIMD_INLINE void split_right_row(const stereo_row *row, ptrdiff_t plane_pitch)
     }
 }
 
-/* `beyond` is PATH_WALL in the lanes past the search, which keeps them out of every minimum. */
+/* `beyond` is PATH_WALL in the lanes past the search, which keeps them out of every minimum.
+ * Only such a lane has two neighbours so high that adding P1 can wrap. */
 SIMD_INLINE u8v extended_path(const uint8_t *last, u8v last_least, u8v jump, u8v costs, u8v beyond)
 {
     const u8v stepped = min_u8(load_u8v(last - 1), load_u8v(last + 1)) + STEP_PENALTY;
     return (costs + min_u8(min_u8(load_u8v(last), stepped) - last_least, jump)) | beyond;
 }
 
-/* A lane past the search holds at most 254, and its neighbours' least may wrap when it gains P1.
- * That only lowers a lane that is past the search itself. */
+/* Also extends the downward paths, and leaves the costs for the way back. */
 SIMD_INLINE void sweep_rightward(const stereo_row *shared, const uint8_t *beyond)
 {
     const stereo_row row = *shared;
