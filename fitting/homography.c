@@ -68,21 +68,67 @@ static vec2 write_derivatives(const mat3 *model, vec2 a, double rows[2][UNKNOWNS
     return b;
 }
 
+/* Those derivatives are (p, 0, -b.x p) and (0, p, -b.y p), where p is `a` over its depth. So each 3
+ * x 3 block of the normal equations is a weighted sum of p p', which saves most of the products. */
+typedef struct moments {
+    double blocks[4][6]; /* the lower triangles for 1, -b.x, -b.y and b's squared length */
+    double gradient[3][3];
+    double squares, weight;
+} moments;
+
+static void moments_add(moments *sums, const mat3 *model, point_pair pair, double weight)
+{
+    const vec3 mapped = map_point(model, pair.a);
+    const double scale = 1 / mapped.z;
+    const vec2 b = {mapped.x * scale, mapped.y * scale};
+    const vec2 error = {b.x - pair.b.x, b.y - pair.b.y};
+    const double p[3] = {pair.a.x * scale, pair.a.y * scale, scale};
+    const double products[6] = {p[0] * p[0], p[1] * p[0], p[1] * p[1],
+                                p[2] * p[0], p[2] * p[1], p[2] * p[2]};
+    const double factors[4] = {weight, -weight * b.x, -weight * b.y,
+                               weight * (b.x * b.x + b.y * b.y)};
+    const double pulls[3] = {weight * error.x, weight * error.y,
+                             -weight * (b.x * error.x + b.y * error.y)};
+#pragma GCC unroll 4
+    for (int block = 0; block < 4; block++)
+        for (int i = 0; i < 6; i++)
+            sums->blocks[block][i] += factors[block] * products[i];
+#pragma GCC unroll 9
+    for (int i = 0; i < UNKNOWNS; i++)
+        sums->gradient[i / 3][i % 3] += pulls[i / 3] * p[i % 3];
+    sums->squares += weight * (error.x * error.x + error.y * error.y);
+    sums->weight += 2 * weight;
+}
+
+static normal_equations equations_from(const moments *sums)
+{
+    normal_equations system = {.squares = sums->squares, .weight = sums->weight};
+    memcpy(system.gradient, sums->gradient, sizeof system.gradient);
+    for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++) {
+            const int row = max_int(i, j), at = row * (row + 1) / 2 + min_int(i, j);
+            system.sums[i][j] = system.sums[3 + i][3 + j] = sums->blocks[0][at];
+            system.sums[6 + i][j] = sums->blocks[1][at];
+            system.sums[6 + i][3 + j] = sums->blocks[2][at];
+            system.sums[6 + i][6 + j] = sums->blocks[3][at];
+        }
+    }
+    return system;
+}
+
 static linearised linearise(pair_list list, const mat3 *model, double threshold)
 {
     linearised at = {.frames = conditioning_for(list)};
     at.model =
         mat3_unit(mat3_multiply(at.frames.b, mat3_multiply(*model, mat3_inverse(at.frames.a))));
+    moments sums = {0};
     for (int i = 0; i < list.count; i++) {
         const double weight =
             robust_weight(squared_error(&homography_family, model, &list.pairs[i]), threshold);
-        if (weight == 0) continue;
-        const point_pair pair = conditioned_pair(&at.frames, &list.pairs[i]);
-        double rows[2][UNKNOWNS];
-        const vec2 b = write_derivatives(&at.model, pair.a, rows);
-        normal_equations_add(&at.system, rows[0], b.x - pair.b.x, weight);
-        normal_equations_add(&at.system, rows[1], b.y - pair.b.y, weight);
+        if (weight != 0)
+            moments_add(&sums, &at.model, conditioned_pair(&at.frames, &list.pairs[i]), weight);
     }
+    at.system = equations_from(&sums);
     normal_equations_forbid(&at.system, at.model);
     normal_equations_factor(&at.system, UNKNOWNS);
     return at;
