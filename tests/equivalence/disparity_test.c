@@ -26,7 +26,7 @@ static int check_values(stereo_scene *scene, float *want, int number)
 /* A GPU gets them as one batch. */
 static int check_scenes(int back_end, stereo_scene *const *scenes, int count)
 {
-    struct task *tasks[MAX_BATCH_TASKS];
+    struct task *tasks[MAX_BATCH_TASKS] = {NULL};
     for (int i = 0; i < count; i++)
         tasks[i] = stereo_scene_task(scenes[i]);
     run_tasks(back_end, tasks, count);
