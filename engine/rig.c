@@ -7,16 +7,13 @@ static const char *const MAP_NAMES[] = {"left_map", "right_map"};
 
 #define RIG_PARTS                                                                                  \
     {.name = "left"}, {.name = "right"}, {.name = "image"}, {"camera", .repeats = true},           \
-        {"left_map", .repeats = true},                                                             \
-    {                                                                                              \
-        "right_map", .repeats = true                                                               \
-    }
+        {"left_map", .repeats = true}, {"right_map", .repeats = true},
 #define RIG_USAGE                                                                                  \
     "a multipart form with 'left' and 'right' or one side-by-side 'image', and perhaps 'camera' "  \
     "or both 'left_map' and 'right_map'"
 
 const input_rules RIG_INPUTS = {{RIG_PARTS}, RIG_USAGE};
-const input_rules MASKED_RIG_INPUTS = {{RIG_PARTS, {.name = "mask"}}, RIG_USAGE ", and 'mask'"};
+const input_rules MASKED_RIG_INPUTS = {{{.name = "mask"}, RIG_PARTS}, RIG_USAGE ", and 'mask'"};
 
 static int eye_of(int frame_index)
 {
