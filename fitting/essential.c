@@ -3,7 +3,8 @@
 enum {
     SAMPLE_SIZE = 5,
     FREEDOMS = 5, /* three of the rotation, and two of the translation's direction */
-    MOTIONS = 4
+    MOTIONS = 4,
+    CLEAR_LEAD = 32 /* pairs by which one of those must lead for the rest not to matter */
 };
 
 /* In pixels. A looser inlier threshold does not make the corners any noisier. */
@@ -77,9 +78,14 @@ motion motion_of(const model_family *family, pair_list list, const mat3 *model, 
         if (!is_inlier(family, model, &list.pairs[i], threshold)) continue;
         for (int k = 0; k < MOTIONS; k++)
             behind[k] += lies_behind(family, &motions[k], &list.pairs[i]);
+        int beaten = 0;
+        best = 0;
+        for (int k = 1; k < MOTIONS; k++)
+            if (behind[k] < behind[best]) best = k;
+        for (int k = 0; k < MOTIONS; k++)
+            beaten += behind[k] >= behind[best] + CLEAR_LEAD;
+        if (beaten == MOTIONS - 1) break;
     }
-    for (int k = 1; k < MOTIONS; k++)
-        if (behind[k] < behind[best]) best = k;
     return straightened(motions[best]);
 }
 

@@ -6,7 +6,7 @@
 
 enum {
     BLOCK_PAIRS = 4,
-    MAX_SEARCH_PAIRS = 2000 /* only the last refits see more */
+    MAX_SEARCH_PAIRS = 1000 /* only the last refits see more */
 };
 
 typedef float lanes __attribute__((vector_size(BLOCK_PAIRS * sizeof(float))));

@@ -7,7 +7,8 @@ enum {
     REWEIGHTINGS = 5,
     RIVALS = 2,
     MAX_RIVAL_PAIRS = 24,
-    AMPLE_INLIERS = 100 /* with so many, only a plane gives a rival */
+    MAX_GROWING_PAIRS = 128, /* enough to find where a rival leads, and to place a plane */
+    AMPLE_INLIERS = 100      /* with so many, only a plane gives a rival */
 };
 
 static const double MIN_MOVING_SHARE = 0.1; /* of the inliers */
@@ -119,20 +120,27 @@ static mat3 sampled_rival(const model_family *family, pair_list seen, const moti
     return best.model;
 }
 
+static pair_list first_of(pair_list list)
+{
+    return (pair_list){list.pairs, min_int(list.count, MAX_GROWING_PAIRS)};
+}
+
 /* Leaves the best of `moved` and its rivals there. False if one that differs fits about as well. */
 static bool outdo_rivals(const model_family *family, pair_list list, double threshold,
                          pair_list *seen, motion *moved)
 {
     motion motions[1 + RIVALS] = {*moved};
     double supports[1 + RIVALS] = {gather_seen(family, list, moved, threshold, seen)};
-    const motion twin = twin_motion(moved, main_plane(family, *seen, moved));
+    const motion twin = twin_motion(moved, main_plane(family, first_of(*seen), moved));
     mat3 starts[RIVALS] = {motion_model(family, &twin)};
     int rivals = 1;
     if (seen->count < AMPLE_INLIERS)
         starts[rivals++] = sampled_rival(family, *seen, moved, threshold);
     int best = 0;
     for (int i = 1; i <= rivals; i++) {
-        const mat3 model = consensus_regrown(family, list, starts[i - 1], threshold).model;
+        mat3 model = consensus_regrown(family, first_of(list), starts[i - 1], threshold).model;
+        if (list.count > MAX_GROWING_PAIRS)
+            model = consensus_refitted(family, list, model, threshold).model;
         motions[i] = motion_of(family, list, &model, threshold);
         supports[i] = gather_seen(family, list, &motions[i], threshold, seen);
         if (supports[i] > supports[best]) best = i;
