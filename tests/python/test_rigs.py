@@ -27,11 +27,11 @@ def projection(x, cx=320, y=0):
 
 
 def chain(*shifts):
-    links = (
-        f"cam{n}:\n{scenes.LENS}  T_cn_cnm1: {[[1, 0, 0, -x], [0, 1, 0, -y], [0, 0, 1, 0], [0, 0, 0, 1]]}\n"
-        for n, (x, y) in enumerate(shifts, 1)
-    )
-    return f"cam0:\n{scenes.LENS}{''.join(links)}".encode()
+    text = f"cam0:\n{scenes.LENS}"
+    for n, (x, y) in enumerate(shifts, 1):
+        link = [[1, 0, 0, -x], [0, 1, 0, -y], [0, 0, 1, 0], [0, 0, 0, 1]]
+        text += f"cam{n}:\n{scenes.LENS}  T_cn_cnm1: {link}\n"
+    return text.encode()
 
 
 def sensor(x):
