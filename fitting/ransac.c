@@ -10,7 +10,8 @@ enum {
     MAX_LOCAL_REFITS = 4,
     SAMPLES_PER_POLL = 16,
     /* Optimising stops being generous once it has gone over this many pairs to no avail. */
-    MAX_WASTED_PAIRS = 6000
+    MAX_WASTED_PAIRS = 2000,
+    AMPLE_INLIERS = 100 /* with so many, optimising makes up for a noisy sample */
 };
 
 static const float BAR_SINKING = 0.5F;
@@ -155,15 +156,16 @@ static int samples_allowed(const model_family *family, double coherence)
     return (int)fmin(family->patience * fmin(1 + evidence * evidence, MAX_PATIENCE), MAX_SAMPLES);
 }
 
-static int samples_needed(const model_family *family, double inlier_share, int allowed)
+static int samples_needed(const model_family *family, int inliers, int pairs, int allowed)
 {
+    const double inlier_share = (double)inliers / pairs;
     double all_inliers = 1;
     for (int i = 0; i < family->sample_size; i++)
         all_inliers *= inlier_share;
     int needed = 0;
     for (double miss = 1; miss > MISS_PROBABILITY && needed < allowed; needed++)
         miss *= 1 - all_inliers;
-    return max_int(needed, family->least_samples);
+    return max_int(needed, family->least_samples / (inliers >= AMPLE_INLIERS ? 2 : 1));
 }
 
 consensus ransac(const model_family *family, const search_set *set, double threshold)
@@ -199,7 +201,7 @@ consensus ransac(const model_family *family, const search_set *set, double thres
             if (!(improved.cost < best.cost)) continue;
             best = improved;
             split_by_model(&source, family, &best.model, threshold);
-            needed = samples_needed(family, (double)best.inliers / set->list.count, allowed);
+            needed = samples_needed(family, best.inliers, set->list.count, allowed);
         }
     }
     return best.inliers ? consensus_regrown(family, set->list, best.model, threshold) : best;
