@@ -104,8 +104,13 @@ def test_a_stalled_upload_is_a_408(start_server):
 def test_a_full_server_is_a_503(start_server):
     server = start_server("--max-connections", 1)
     with urllib3.PoolManager(retries=False) as holder:
-        # The connection that is served is kept alive, and so keeps the one place.
-        wait_until(lambda: holder.request("GET", f"{server.url}/v1/info").status == 200, "a place")
+        # One past the limit is answered too, but only the one that has the place is kept alive.
+        def has_the_place():
+            return (
+                holder.request("GET", f"{server.url}/v1/info").headers.get("Connection") != "close"
+            )
+
+        wait_until(has_the_place, "a place")
         reply = send(server.url, "/v1/features tiny")
     assert (reply.status, reply.json()["type"]) == (503, "urn:cornerd:overloaded")
     assert reply.headers["Retry-After"] == "1"

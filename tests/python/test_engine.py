@@ -264,7 +264,7 @@ def test_a_folder_is_the_clients(engine, client, tmp_path, keywords):
     (tmp_path / "lost.jpg").symlink_to("nowhere")
     (tmp_path / "folder.jpg").symlink_to("deep")
     found = dict(engine.folder(tmp_path, **keywords))
-    assert len(found) == 47
+    assert len(found) == 46  # The link leads to photos that are listed already.
     assert_same(found, dict(client.folder(tmp_path, **keywords)))
     assert_same({path: engine.features_or_error(path, **keywords) for path in found}, found)
 
