@@ -49,7 +49,7 @@ static const signature mistakes[] = {
     {AT(0, "--"), "a multipart form under another Content-Type; leave that header to your HTTP "
                   "library, and give each file a part of its own"},
     {AT(0, "PK\x03\x04"), "a ZIP archive or .npz file; send images one by one, and stored features "
-                          "as JSON"},
+                          "to /v1/match or /v1/pairs"},
 };
 
 static const char *find_name(const signature *known, size_t count, span file)

@@ -24,8 +24,8 @@ static bool needs_depth(const options *settings)
 static status refuse_depth(const options *settings, problem *why)
 {
     return problem_set(why, STATUS_BAD_REQUEST,
-                       "%s needs the rig's calibration, which lookup maps are not; send it as "
-                       "'camera' parts, or name it with camera=NAME",
+                       "%s needs the rig's calibration; send it as 'camera' parts, or name it with "
+                       "camera=NAME (lookup maps will not do)",
                        is_cloud(settings) ? "format=ply" : "output=depth");
 }
 

@@ -19,7 +19,7 @@ START_TEST(other_formats_are_named)
         {LITERAL_SPAN("/9j/4AAQSkZJRg"), "Base64"},
         {LITERAL_SPAN("https://example.com/a.jpg"), "fetches nothing"},
         {LITERAL_SPAN("--boundary\r\nContent-"), "multipart form under another Content-Type"},
-        {LITERAL_SPAN("PK\3\4\x14\0"), "stored features as JSON"},
+        {LITERAL_SPAN("PK\3\4\x14\0"), "stored features to /v1/match"},
         {LITERAL_SPAN("photo.jpg"), "@photo.jpg"},
         {LITERAL_SPAN("P5120001.JPG"), "@photo.jpg"},
         {LITERAL_SPAN("\xFF"), "do not start like"},
