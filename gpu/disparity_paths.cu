@@ -12,9 +12,9 @@ constexpr int CHUNK_COLUMNS = 2 * CHUNK_QUADS;
 
 /* Elsewhere the registers that twelve warps leave each other are too few. */
 #if __CUDA_ARCH__ == 900
-constexpr int RESIDENT_ROWS = 12;
+[[maybe_unused]] constexpr int RESIDENT_ROWS = 12;
 #else
-constexpr int RESIDENT_ROWS = 8;
+[[maybe_unused]] constexpr int RESIDENT_ROWS = 8;
 #endif
 
 /* A block takes a chunk's columns, and each warp one column of quads. */
@@ -135,6 +135,11 @@ struct row_sweeper {
     int quad_row, chunk_count;
     staged_chunk<K> *staged; /* two */
 
+    DEVICE_INLINE bool has_chunk(int chunk) const
+    {
+        return chunk >= 0 && chunk < chunk_count;
+    }
+
     /* Calls at_quad(path, right, left, chunk, quad, sums) in the order of WAY, with the quad's
      * stored sums, and at_end(chunk) after each chunk. */
     template <int WAY, class AtQuad, class AtEnd>
@@ -145,7 +150,7 @@ struct row_sweeper {
         const word_quad *right =
             record.right + static_cast<size_t>(quad_row) * right_quad_columns(&record);
         const auto fetch_chunk = [&](int chunk) {
-            if (chunk >= 0 && chunk < chunk_count)
+            if (has_chunk(chunk))
                 staged[chunk & 1].fetch(left + chunk * CHUNK_QUADS, right + chunk * CHUNK_QUADS);
         };
         uint32_t coming[GROUP][K] = {};
@@ -160,7 +165,7 @@ struct row_sweeper {
         __syncwarp();
         fetch_chunk(chunk);
         load_group(WAY > 0 ? 0 : quad_count - 1);
-        for (; chunk >= 0 && chunk < chunk_count; chunk += WAY) {
+        for (; has_chunk(chunk); chunk += WAY) {
             finish_copies();
             fetch_chunk(chunk + WAY);
             const staged_chunk<K> &here = staged[chunk & 1];

@@ -144,7 +144,7 @@ DEVICE_INLINE float blend_bytes(uint32_t word, int first, float weight)
 }
 
 /* blend_cell() for every pixel. Cells are read through the cache, so any tiling takes this path. */
-__global__ void __launch_bounds__(CONTRAST_THREADS, 3) clahe_kernel(tile_list list)
+__global__ void __launch_bounds__(CONTRAST_THREADS, 2) clahe_kernel(tile_list list)
 {
     const auto [record, column, row] = my_tile<equalize_record>(list);
     const image to = record.to;
