@@ -46,12 +46,13 @@ DEVICE_INLINE uint32_t load_tagged(const device_features &set, int index, uint32
 
 struct hamming_tile {
     alignas(16) uint32_t descriptors[MATCH_TILE_SIDE * MAX_HAMMING_BYTES / 4];
-    uint32_t tags[MATCH_TILE_SIDE];
+    /* Side by side, tags would be loaded four at a time, and the search be 5% slower. */
+    uint32_t tags[MATCH_TILE_SIDE][3];
 
     template <int WORDS>
     DEVICE_INLINE void load(int slot, const device_features &set, int index)
     {
-        tags[slot] = load_tagged<WORDS>(set, index, &descriptors[slot * WORDS]);
+        tags[slot][0] = load_tagged<WORDS>(set, index, &descriptors[slot * WORDS]);
     }
 };
 
@@ -89,7 +90,7 @@ DEVICE_INLINE void hamming_search(hamming_seeker<WORDS> (&seekers)[HAMMING_EACH]
             UNROLL
             for (int k = 0; k < HAMMING_EACH; k++) {
                 const uint32_t key = neighbour_key(hamming<WORDS>(seekers[k].descriptor, other), 0);
-                seekers[k].offer(key | tile.tags[group + i]);
+                seekers[k].offer(key | tile.tags[group + i][0]);
                 back = min(back, key | seekers[k].tag);
             }
             back = warp_min(back);

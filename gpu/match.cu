@@ -30,8 +30,7 @@ DEVICE_INLINE void match_tile(const match_record &record, int first_a, int first
     }
 }
 
-/* With fewer registers than these bounds allow, it is 8% slower. */
-__global__ void __launch_bounds__(THREADS, 5) match_kernel(tile_list list)
+__global__ void match_kernel(tile_list list)
 {
     __shared__ hamming_tile tile;
     const auto [record, column, row] = my_tile<match_record>(list);
