@@ -15,13 +15,17 @@ typedef struct pinhole {
 
 typedef enum lens_kind {
     LENS_RADIAL_TANGENTIAL, /* terms: k1 k2 p1 p2 k3 k4 k5 k6, in OpenCV's order */
-    LENS_FISHEYE            /* terms: k1 k2 k3 k4 */
+    LENS_FISHEYE,           /* terms: k1 k2 k3 k4 */
+    LENS_OMNI,              /* Mei's unified model: xi, at least 0; terms: k1 k2 p1 p2 */
+    LENS_EXTENDED_UNIFIED,  /* alpha, from 0 to 1, and beta, over 0; no terms */
+    LENS_DOUBLE_SPHERE      /* xi, over -1 and at most 1, and alpha, from 0 to 1; no terms */
 } lens_kind;
 
 typedef struct lens_model {
     lens_kind kind;
-    pinhole sensor;
+    pinhole sensor;               /* as the file gives it */
     double terms[MAX_LENS_TERMS]; /* 0 where the file has none */
+    double xi, alpha, beta;       /* 0 where the kind has none */
 } lens_model;
 
 /* The ideal camera onto which the raw image is resampled: OpenCV's R and P. */
@@ -36,7 +40,8 @@ typedef struct camera {
     char name[CAMERA_NAME_SIZE];
     const char *file; /* what messages call the file that defines it */
     lens_model lens;
-    int width, height; /* 0 where the file does not say */
+    bool is_lens_assumed; /* the file has four terms and names no model, so it may be a fisheye */
+    int width, height;    /* 0 where the file does not say */
 
     bool has_output, has_from_body, has_from_previous;
     output_camera output; /* without has_output, the lens's own sensor, unturned */

@@ -72,8 +72,9 @@ static const struct {
 
 START_TEST(every_dialect_and_saving_gives_the_same_lens)
 {
-    const lens_model wanted = {
-        dialects[_i].kind, {105.5, 104.25, 80.75, 59.5, 0}, {-0.28, 0.07, 0.0002, -0.0004}};
+    const lens_model wanted = {.kind = dialects[_i].kind,
+                               .sensor = {105.5, 104.25, 80.75, 59.5, 0},
+                               .terms = {-0.28, 0.07, 0.0002, -0.0004}};
     for (size_t i = 0; i < ARRAY_LEN(savings); i++) {
         uint8_t bytes[2048] = {0};
         size_t size = strlen(savings[i].start);
@@ -94,16 +95,22 @@ static const struct {
     const char *text;
     lens_model lens;
 } other_models[] = {
-    {"1 SIMPLE_PINHOLE 9 9 5 4 3", {LENS_RADIAL_TANGENTIAL, {5, 5, 3.5, 2.5, 0}, {0}}},
-    {"1 PINHOLE 9 9 5 6 4 3", {LENS_RADIAL_TANGENTIAL, {5, 6, 3.5, 2.5, 0}, {0}}},
-    {"1 SIMPLE_RADIAL 9 9 5 4 3 0.1", {LENS_RADIAL_TANGENTIAL, {5, 5, 3.5, 2.5, 0}, {0.1}}},
-    {"1 RADIAL 9 9 5 4 3 0.1 0.2", {LENS_RADIAL_TANGENTIAL, {5, 5, 3.5, 2.5, 0}, {0.1, 0.2}}},
+    {"1 SIMPLE_PINHOLE 9 9 5 4 3", {.kind = LENS_RADIAL_TANGENTIAL, .sensor = {5, 5, 3.5, 2.5, 0}}},
+    {"1 PINHOLE 9 9 5 6 4 3", {.kind = LENS_RADIAL_TANGENTIAL, .sensor = {5, 6, 3.5, 2.5, 0}}},
+    {"1 SIMPLE_RADIAL 9 9 5 4 3 0.1",
+     {.kind = LENS_RADIAL_TANGENTIAL, .sensor = {5, 5, 3.5, 2.5, 0}, .terms = {0.1}}},
+    {"1 RADIAL 9 9 5 4 3 0.1 0.2",
+     {.kind = LENS_RADIAL_TANGENTIAL, .sensor = {5, 5, 3.5, 2.5, 0}, .terms = {0.1, 0.2}}},
     {"1 FULL_OPENCV 9 9 5 6 4 3 1 2 3 4 5 6 7 8",
-     {LENS_RADIAL_TANGENTIAL, {5, 6, 3.5, 2.5, 0}, {1, 2, 3, 4, 5, 6, 7, 8}}},
-    {"1 SIMPLE_RADIAL_FISHEYE 9 9 5 4 3 0.1", {LENS_FISHEYE, {5, 5, 3.5, 2.5, 0}, {0.1}}},
-    {"1 RADIAL_FISHEYE 9 9 5 4 3 0.1 0.2", {LENS_FISHEYE, {5, 5, 3.5, 2.5, 0}, {0.1, 0.2}}},
+     {.kind = LENS_RADIAL_TANGENTIAL,
+      .sensor = {5, 6, 3.5, 2.5, 0},
+      .terms = {1, 2, 3, 4, 5, 6, 7, 8}}},
+    {"1 SIMPLE_RADIAL_FISHEYE 9 9 5 4 3 0.1",
+     {.kind = LENS_FISHEYE, .sensor = {5, 5, 3.5, 2.5, 0}, .terms = {0.1}}},
+    {"1 RADIAL_FISHEYE 9 9 5 4 3 0.1 0.2",
+     {.kind = LENS_FISHEYE, .sensor = {5, 5, 3.5, 2.5, 0}, .terms = {0.1, 0.2}}},
     {"cam0:\n" KALIBR_LENS("none", "[]"),
-     {LENS_RADIAL_TANGENTIAL, {105.5, 104.25, 80.75, 59.5, 0}, {0}}},
+     {.kind = LENS_RADIAL_TANGENTIAL, .sensor = {105.5, 104.25, 80.75, 59.5, 0}}},
 };
 
 START_TEST(each_model_puts_its_numbers_in_place)

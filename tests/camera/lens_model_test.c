@@ -72,7 +72,8 @@ END_TEST
 START_TEST(a_pixel_past_the_fold_has_no_inverse)
 {
     /* r (1 - r^2 / 3) peaks at r = 1, with 2/3. On the far side it comes back to every value. */
-    const lens_model lens = {LENS_RADIAL_TANGENTIAL, {300, 300, 0, 0, 0}, {-1.0 / 3}};
+    const lens_model lens = {
+        .kind = LENS_RADIAL_TANGENTIAL, .sensor = {300, 300, 0, 0, 0}, .terms = {-1.0 / 3}};
     const double valid_radius = lens_valid_radius(&lens);
     ck_assert_double_eq_tol(valid_radius, 1, 0.002);
     ck_assert_double_lt(lens_unproject(&lens, valid_radius, (vec2){199, 0}).x, 1);
@@ -83,7 +84,7 @@ END_TEST
 
 START_TEST(a_plain_fisheye_maps_angle_to_radius)
 {
-    const lens_model lens = {LENS_FISHEYE, {1, 1, 0, 0, 0}, {0}};
+    const lens_model lens = {.kind = LENS_FISHEYE, .sensor = {1, 1, 0, 0, 0}};
     for (int i = 0; i < 157; i++)
         ck_assert_double_eq_tol(lens_project(&lens, (vec2){tan(i / 100.0), 0}).x, i / 100.0, 2e-15);
     ck_assert_double_nan(lens_unproject(&lens, lens_valid_radius(&lens), (vec2){1.6, 0}).x);
@@ -125,8 +126,9 @@ END_TEST
 
 START_TEST(fisheyes_that_see_behind_keep_their_focal_length)
 {
-    const camera eye = {
-        .lens = {LENS_FISHEYE, {180, 180, 320, 240, 0}, {0}}, .width = 640, .height = 480};
+    const camera eye = {.lens = {.kind = LENS_FISHEYE, .sensor = {180, 180, 320, 240, 0}},
+                        .width = 640,
+                        .height = 480};
     camera pair[2] = {eye, eye};
     rectify_pair(pair, (pose){mat3_identity(), {-0.1, 0, 0}});
     ck_assert_double_eq(pair[1].output.sensor.fx, 180);
