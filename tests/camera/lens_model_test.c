@@ -11,10 +11,9 @@ static double spread(rng *random, double limit)
 
 static lens_model random_lens(rng *random, lens_kind kind)
 {
-    lens_model lens = {
-        kind,
-        {400 + spread(random, 50), 400 + spread(random, 50), 320, 240, spread(random, 1)},
-        {0}};
+    lens_model lens = {.kind = kind,
+                       .sensor = {400 + spread(random, 50), 400 + spread(random, 50), 320, 240,
+                                  spread(random, 1)}};
     lens.terms[0] = spread(random, kind == LENS_FISHEYE ? 0.05 : 0.5);
     lens.terms[1] = spread(random, kind == LENS_FISHEYE ? 0.02 : 0.1);
     lens.terms[2] = spread(random, 0.001);
