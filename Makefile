@@ -11,7 +11,8 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 sources_in = $(wildcard $(addsuffix /*.c,$(1)))
 LIBRARY_SOURCES := $(call sources_in,library engine formats scheduler cpu codec camera calibration \
 	fitting core)
-SERVER_SOURCES := $(filter-out server/main.c,$(call sources_in,server api))
+SERVER_SOURCES := $(call sources_in,server api)
+COMMAND_SOURCES := $(call sources_in,command)
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 TEST_SOURCES := $(SUPPORT_SOURCES) $(wildcard tests/*/*_test.c)
 
@@ -39,7 +40,7 @@ endef
 $(BUILD)/libinternal.a: $(call objects,$(SERVER_SOURCES)) $(LIBRARY_OBJECTS)
 	$(archive)
 
-$(BUILD)/cornerd: $(BUILD)/server/main.o $(BUILD)/libinternal.a
+$(BUILD)/cornerd: $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libinternal.a
 	$(LINK) $^ $(LIBS) -o $@
 
 setup: ## install the compiler and libraries, if they are missing

@@ -1,6 +1,6 @@
 # How everything is compiled and linked. CFLAGS, CPPFLAGS and LDFLAGS are left to the user.
-SOURCE_FOLDERS := include library server api engine formats scheduler gpu cpu codec camera \
-	calibration fitting core bench tests examples
+SOURCE_FOLDERS := include library command server api engine formats scheduler gpu cpu codec \
+	camera calibration fitting core bench tests examples
 LIBRARY_PACKAGES := jansson libjpeg libexif libpng yaml-0.1 zlib
 PACKAGES := libmicrohttpd $(LIBRARY_PACKAGES)
 PKG_CONFIG ?= pkg-config
