@@ -28,12 +28,12 @@ $(FLAGS_STAMP): FORCE
 
 $(BUILD)/%.o: %.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -c $< -o $@
+	$(call announce,CC,$<)$(CC) $(ALL_CFLAGS) -c $< -o $@
 
 # Appends rather than replaces, because files in different folders share names.
 define archive
-$(RM) $@
-$(AR) qcs $@ $^
+$(QUIET)$(RM) $@
+$(call announce,AR)$(AR) qcs $@ $^
 endef
 
 # Every object with its own names, for the command, the tests, the benchmarks and the fuzzers.
@@ -64,7 +64,8 @@ clean: ## remove everything that was built
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.* ## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
 		awk -F'|' '{ printf "  make %-15s %s\n", $$1, $$2 }'
-	@echo 'Variables: CUDA=0 (CPU only), DEBUG=1, BUILD=folder, CC, CFLAGS, LDFLAGS, WERROR=1'
+	@echo 'Variables: V=1 (show commands), CUDA=0 (CPU only), CUDA_ARCHS=all (every GPU), DEBUG=1,'
+	@echo '  BUILD=folder, CC, CFLAGS, LDFLAGS, WERROR=1'
 
 -include $(shell find $(wildcard $(addprefix $(BUILD)/,$(SOURCE_FOLDERS))) /dev/null -name '*.d')
 

@@ -22,8 +22,9 @@ CUPTI_FOLDER = $(dir $(realpath $(NVCC)))../extras/CUPTI
 CUPTI_LIBRARY_FLAGS = $(filter -L%,$(GPU_LIBS)) -L$(CUPTI_FOLDER)/lib64
 
 $(BUILD)/tracer.so: bench/gpu/tracer.c
-	$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) $(CUDA_CFLAGS) -isystem $(CUPTI_FOLDER)/include -O2 -fPIC \
-		-shared $< $(CUPTI_LIBRARY_FLAGS) $(CUPTI_LIBRARY_FLAGS:-L%=-Wl,-rpath,%) -lcupti -o $@
+	$(call announce,CC,$<)$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) $(CUDA_CFLAGS) \
+		-isystem $(CUPTI_FOLDER)/include -O2 -fPIC -shared $< \
+		$(CUPTI_LIBRARY_FLAGS) $(CUPTI_LIBRARY_FLAGS:-L%=-Wl,-rpath,%) -lcupti -o $@
 
 gpu-bench-programs:
 	+@$(SUBMAKE) $(GPU_BENCHES:%=$(BUILD)/gpu_%_bench)

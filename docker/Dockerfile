@@ -11,7 +11,7 @@ COPY scripts/install-packages scripts/
 RUN scripts/install-packages build
 COPY . .
 ARG MAKE_ARGUMENTS=
-RUN make -j"$(nproc)" ${MAKE_ARGUMENTS} install DESTDIR=/staged \
+RUN make -j"$(nproc)" CUDA_ARCHS=all ${MAKE_ARGUMENTS} install DESTDIR=/staged \
     && strip /staged/usr/local/bin/cornerd \
     && docker/runtime-packages build/cornerd >/staged/packages
 

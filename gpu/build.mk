@@ -29,9 +29,19 @@ GPU_SYSTEM_LIBS := -ldl -lrt -lstdc++
 
 # Each runs on later devices of its generation too, except the Jetsons: Orin is 87, and Thor is 110,
 # or 101 before CUDA 13. Any other device compiles the newest PTX that is not newer than itself.
-CUDA_ARCHS ?= $(filter 75 80 86 87 90 100 101 110 120, \
-	$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
-SORTED_ARCHS := $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n)
+KNOWN_ARCHS := $(filter-out 3% 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
+ALL_ARCHS := $(filter 75 80 86 87 90 100 101 110 120,$(KNOWN_ARCHS))
+
+# Unless CUDA_ARCHS chooses, the build is for the GPUs that are here, which is several times quicker.
+ifndef CUDA_ARCHS
+LOCAL_ARCHS := $(filter $(KNOWN_ARCHS), \
+	$(subst .,,$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null)))
+GPU_NOTICE := $(if $(LOCAL_ARCHS), \
+	The kernels are for the GPU in this machine. CUDA_ARCHS=all builds them for every GPU., \
+	No GPU that this nvcc supports was found. The kernels are for every GPU; CUDA=0 leaves them out.)
+endif
+SORTED_ARCHS := $(shell printf '%s\n' \
+	$(patsubst all,$(ALL_ARCHS),$(or $(CUDA_ARCHS),$(LOCAL_ARCHS),all)) | sort -nu)
 PTX_ARCHS := $(sort $(firstword $(SORTED_ARCHS)) $(lastword $(SORTED_ARCHS)))
 NVCC_FLAGS := -std=c++17 -I. --fmad=false $(CPPFLAGS) \
 	$(addprefix -Xcompiler ,$(POSITION_INDEPENDENT) -Wall -Wextra) \
@@ -41,7 +51,10 @@ NVCC_FLAGS := -std=c++17 -I. --fmad=false $(CPPFLAGS) \
 ifeq ($(DEBUG),1)
 NVCC_FLAGS += -G -g
 else
-NVCC_FLAGS += -O2 -lineinfo -Xptxas --warn-on-spills,--warn-on-local-memory-usage
+# The tightest compression needs the driver of CUDA 12.4, which a build by CUDA 12 may not meet.
+CUDA_MAJOR := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+NVCC_FLAGS += -O2 -Xptxas --warn-on-spills,--warn-on-local-memory-usage -Xfatbin -compress-all \
+	$(if $(filter-out 12,$(CUDA_MAJOR)),--compress-mode=size) $(if $(filter 1,$(LINEINFO)),-lineinfo)
 endif
 GPU_COMPILER := $(NVCC) $(NVCC_FLAGS)
 
@@ -49,7 +62,7 @@ $(BUILD)/gpu/%.o: ALL_CFLAGS += $(CUDA_CFLAGS)
 
 $(BUILD)/%.o: %.cu $(FLAGS_STAMP)
 	@mkdir -p $(@D)
-	$(GPU_COMPILER) -MMD -MP -c $< -o $@
+	$(call announce,NVCC,$<)$(GPU_COMPILER) -MMD -MP -c $< -o $@
 endif
 
 # Another toolkit or architecture rebuilds these objects alone.
@@ -57,4 +70,4 @@ GPU_FLAGS_STAMP := $(BUILD)/gpu-flags
 $(GPU_OBJECTS): $(GPU_FLAGS_STAMP)
 
 $(GPU_FLAGS_STAMP): FORCE
-	$(call record,$(GPU_COMPILER) $(GPU_NOTICE),$(if $(GPU_NOTICE),echo '$(GPU_NOTICE)' >&2))
+	$(call record,$(or $(GPU_COMPILER),$(GPU_NOTICE)),$(if $(GPU_NOTICE),echo '$(strip $(GPU_NOTICE))' >&2))

@@ -36,16 +36,23 @@ LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DCORNERD_VERSION='"$(VERSION)"' -I. -Ii
 ALL_CFLAGS = $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING) $(SANITIZER_FLAGS) \
 	-MMD -MP $(CFLAGS)
 LINK_FLAGS = $(CFLAGS) $(SANITIZER_FLAGS) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
-LINK = $(CC) -pie $(LINK_FLAGS)
+LINK = $(call announce,LINK)$(CC) -pie $(LINK_FLAGS)
 LIBS = $(PACKAGE_LIBS) $(GPU_LIBS) -lm -pthread
 
 # Every object depends on FLAGS_STAMP, and so is rebuilt when RECORDED_FLAGS changes.
 FLAGS_STAMP := $(BUILD)/flags
-RECORDED_FLAGS := $(LINK) $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) $(HARDENING)
+RECORDED_FLAGS := $(CC) $(LINK_FLAGS) $(LANGUAGE_FLAGS) $(WARNINGS) $(POSITION_INDEPENDENT) \
+	$(HARDENING)
 
 # Writes a text to the target, and runs the command that may follow, unless it is there already.
 record = @mkdir -p $(@D); text=$(call quoted,$(1)); \
 	[ "$$text" = "$$(cat $@ 2>/dev/null)" ] || { printf '%s\n' "$$text" > $@ $(if $(2),; $(2)); }
+
+# A command that begins with $(call announce,TOOL,FILE) shows as those two words, and one that begins
+# with $(QUIET) not at all. FILE is the target unless it is given. V=1 shows the commands instead.
+QUIET := $(if $(filter 1,$(V)),,@)
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+announce = $(QUIET)$(if $(QUIET),$(if $(SILENT),,printf '  %-7s %s\n' $(1) "$(or $(2),$@)"; ))
 
 quoted = '$(subst ','\'',$(1))'
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))

@@ -6,21 +6,22 @@ LIBRARY_LINKS := $(SONAME) libcornerd.so
 LIBRARY_SYSTEM_LIBS = $(GPU_SYSTEM_LIBS) -lm -pthread
 LIBRARY_LIBS = $(call package_flags,--libs $(LIBRARY_PACKAGES)) $(LIBRARY_SYSTEM_LIBS)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+LINK_SHARED = $(call announce,LINK)$(CC) -shared $(LINK_FLAGS) \
+	-Wl,-soname,$(SONAME),--version-script=make/exports.map,--no-undefined,--gc-sections
 
 all: $(addprefix $(BUILD)/,$(LIBRARY_LINKS) libcornerd.a)
 
 $(BUILD)/$(SHARED_LIBRARY): $(LIBRARY_OBJECTS) make/exports.map
-	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(SONAME),--version-script=make/exports.map \
-		-Wl,--no-undefined,--gc-sections $(LIBRARY_OBJECTS) $(CUDA_RUNTIME) $(LIBRARY_LIBS) -o $@
+	$(LINK_SHARED) $(LIBRARY_OBJECTS) $(CUDA_RUNTIME) $(LIBRARY_LIBS) -o $@
 
 $(addprefix $(BUILD)/,$(LIBRARY_LINKS)): $(BUILD)/$(SHARED_LIBRARY)
-	ln -sf $(<F) $@
+	$(QUIET)ln -sf $(<F) $@
 
 # In one object, the internal names can be made local. Its COMDAT groups are dissolved first: the
 # final link would otherwise drop one in favour of a program's own, which local names cannot reach.
 $(BUILD)/libcornerd.o: $(LIBRARY_OBJECTS)
-	$(CC) -r -nostdlib -Wl,--force-group-allocation $^ $(CUDA_RUNTIME) -o $@
-	$(OBJCOPY) --wildcard --keep-global-symbol='cornerd_*' $@
+	$(call announce,LINK)$(CC) -r -nostdlib -Wl,--force-group-allocation $^ $(CUDA_RUNTIME) -o $@
+	$(QUIET)$(OBJCOPY) --wildcard --keep-global-symbol='cornerd_*' $@
 
 $(BUILD)/libcornerd.a: $(BUILD)/libcornerd.o
 	$(archive)

@@ -16,6 +16,7 @@ with-cuda-%: $(TOOLKITS)/cuda-%/bin/nvcc $(TOOLKITS)/nvtx/targets
 		CPPFLAGS="-isystem $$(echo $(TOOLKITS)/nvtx/targets/*/include)" all
 
 # Every architecture is built by the newest. The oldest builds its first, its last, and Orin's.
+with-cuda-$(NEWEST_CUDA): export CUDA_ARCHS := all
 with-cuda-$(OLDEST_CUDA): export CUDA_ARCHS := 75 87 90
 
 check-toolkits: with-cuda-$(OLDEST_CUDA) with-cuda-$(NEWEST_CUDA) ## build with the oldest and the newest CUDA; a spill fails

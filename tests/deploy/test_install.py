@@ -11,7 +11,7 @@ import urllib3
 from processes import ROOT
 
 # The make that runs the tests must not pass its own variables down.
-PASSED_DOWN = ("MAKE", "CUDA", "WERROR", "BUILD")
+PASSED_DOWN = ("MAKE", "CUDA", "WERROR", "BUILD", "NVCC")
 ENVIRONMENT = {name: text for name, text in os.environ.items() if not name.startswith(PASSED_DOWN)}
 INSTALLED = {
     "bin/cornerd",
@@ -26,9 +26,9 @@ INSTALLED = {
 }
 
 
-def make(folder, *arguments):
+def make(folder, *arguments, **variables):
     command = ["make", "-C", folder, f"-j{os.cpu_count()}", *arguments]
-    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+    return subprocess.run(command, env=ENVIRONMENT | variables, capture_output=True, text=True)
 
 
 def files_under(folder):
@@ -75,18 +75,64 @@ def test_benchmarks_refuse_a_debug_build():
 def test_only_other_flags_rebuild_an_object(tmp_path):
     def compiles(*flags):
         target = f"{tmp_path}/core/status.o"
-        return "-c core/status.c" in make(ROOT, f"BUILD={tmp_path}", target, *flags).stdout
+        return "core/status.c" in make(ROOT, f"BUILD={tmp_path}", target, *flags).stdout
 
     assert [compiles(), compiles(), compiles("DEBUG=1"), compiles("DEBUG=1")] == [True, False] * 2
 
 
-def kernel_command(folder, known, *arguments):
-    """How make would compile a kernel with an nvcc that knows these architectures."""
-    nvcc = folder / "nvcc"
-    nvcc.write_text(f"#!/bin/sh\nprintf 'sm_%s\\n' {known}\n")
-    nvcc.chmod(0o755)
-    target = f"{folder}/gpu/brief.o"
-    return make(ROOT, "--dry-run", f"BUILD={folder}", f"NVCC={nvcc}", target, *arguments).stdout
+def test_a_file_takes_one_short_line_unless_commands_are_asked_for(tmp_path):
+    def output(flag):
+        build = tmp_path / flag.replace("=", "")
+        return make(ROOT, "--no-print-directory", flag, f"BUILD={build}", f"{build}/core/status.o")
+
+    assert output("V=0").stdout == "  CC      core/status.c\n"
+    assert "-c core/status.c" in output("V=1").stdout
+    assert output("--silent").stdout == ""
+
+
+def kernel_command(folder, known, *arguments, release="13.0", gpus=""):
+    """How make would compile a kernel beside these GPUs, if nvcc knows these architectures."""
+    for name, script in {
+        "nvcc": f"[ $1 = --version ] && echo 'release {release}, V' || printf 'sm_%s\\n' {known}",
+        "nvidia-smi": f"printf '%s\\n' {gpus}",
+    }.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    arguments = ("--dry-run", f"BUILD={folder}", f"{folder}/gpu/brief.o", *arguments)
+    return make(ROOT, *arguments, PATH=f"{folder}:{os.environ['PATH']}").stdout
+
+
+@pytest.mark.parametrize(
+    ("gpus", "arguments", "compiled"),
+    [
+        ("8.9", [], {89}),
+        ("9.0 6.1 9.0 8.6", [], {86, 90}),
+        ("7.0", [], {75, 80, 86, 90}),
+        ("12.0", [], {75, 80, 86, 90}),
+        ("No devices were found", [], {75, 80, 86, 90}),
+        ("8.9", ["CUDA_ARCHS=all"], {75, 80, 86, 90}),
+        ("8.9", ["CUDA_ARCHS=90 75"], {75, 90}),
+    ],
+)
+def test_kernels_are_for_the_gpus_here_or_else_for_all(tmp_path, gpus, arguments, compiled):
+    command = kernel_command(tmp_path, "61 70 75 80 86 89 90", *arguments, gpus=gpus)
+    assert set(map(int, re.findall(r"code=sm_(\d+)", command))) == compiled
+
+
+@pytest.mark.parametrize(
+    ("release", "tightest"), [("12.0", False), ("12.9", False), ("13.2", True)]
+)
+def test_kernels_are_compressed_as_every_driver_of_the_toolkit_can_load(
+    tmp_path, release, tightest
+):
+    command = kernel_command(tmp_path, "90", release=release)
+    assert "-compress-all" in command
+    assert ("--compress-mode" in command) == tightest
+
+
+def test_kernels_have_line_tables_only_on_request(tmp_path):
+    assert "-lineinfo" not in kernel_command(tmp_path, "90")
+    assert "-lineinfo" in kernel_command(tmp_path, "90", "LINEINFO=1")
 
 
 @pytest.mark.parametrize(

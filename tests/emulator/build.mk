@@ -17,7 +17,8 @@ export CORNERD_REQUIRE_GPU := 1
 
 define compile_emulated
 @mkdir -p $(@D)
-$(GPU_COMPILER) $(POSITION_INDEPENDENT) $(SANITIZER_FLAGS) -MMD -MP $(CFLAGS) -c $< -o $@
+$(call announce,CXX,$<)$(GPU_COMPILER) $(POSITION_INDEPENDENT) $(SANITIZER_FLAGS) -MMD -MP $(CFLAGS) \
+	-c $< -o $@
 endef
 
 $(BUILD)/%.o: %.cu $(FLAGS_STAMP)
