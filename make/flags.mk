@@ -1,7 +1,7 @@
 # How everything is compiled and linked. CFLAGS, CPPFLAGS and LDFLAGS are left to the user.
 SOURCE_FOLDERS := include library command server api engine formats scheduler gpu cpu codec \
 	camera calibration fitting core bench tests examples
-LIBRARY_PACKAGES := jansson libjpeg libexif libpng yaml-0.1 zlib
+LIBRARY_PACKAGES := expat jansson libjpeg libexif libpng yaml-0.1 zlib
 PACKAGES := libmicrohttpd $(LIBRARY_PACKAGES)
 PKG_CONFIG ?= pkg-config
 package_flags = $(shell $(PKG_CONFIG) --silence-errors $(1) 2>/dev/null)

@@ -8,7 +8,7 @@ import pytest
 from processes import BINARY, ROOT, SAMPLE_PHOTO
 
 STATIC = BINARY.with_name("libcornerd.a")
-DEPENDENCIES = ["jansson", "libjpeg", "libexif", "libpng", "yaml-0.1", "zlib"]
+DEPENDENCIES = ["expat", "jansson", "libjpeg", "libexif", "libpng", "yaml-0.1", "zlib"]
 
 # The engine looks for a GPU through the library's runtime, after the program has used its own.
 CUDA_PROGRAM = """
