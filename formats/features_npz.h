@@ -1,8 +1,8 @@
 /* Stored features as npz: a reply of format=npz, or the same arrays as numpy saves them. */
 #pragma once
 
+#include "codec/npz_reader.h"
 #include "formats/features.h"
-#include "formats/npz_reader.h"
 
 /* As features_read(). It expands no more than `points` corners can need. The descriptors may point
  * into the file. */

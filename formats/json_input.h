@@ -1,21 +1,11 @@
 /* Parses a client's JSON with jansson, within limits that are checked first. */
 #pragma once
 
+#include "core/allocator.h"
 #include "core/image.h"
 #include "core/status.h"
 
 #include <jansson.h>
-
-/* Memory that lasts as long as the result that is read into it. */
-typedef struct allocator {
-    void *(*take)(void *context, size_t bytes, problem *why);
-    void *context;
-} allocator;
-
-static inline void *allocate_from(allocator source, size_t bytes, problem *why)
-{
-    return source.take(source.context, bytes, why);
-}
 
 /* Whether a file is meant as JSON rather than as an image. It reads only the first bytes. */
 bool looks_like_json(span content);

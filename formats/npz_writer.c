@@ -1,8 +1,8 @@
 /* Documents as npz: an uncompressed zip archive with a .npy file for each member. */
+#include "codec/zip.h"
 #include "formats/digits.h"
 #include "formats/document_writer.h"
 #include "formats/npy.h"
-#include "formats/zip.h"
 
 #include <zlib.h>
 

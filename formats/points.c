@@ -1,10 +1,10 @@
 #include "formats/points.h"
 
+#include "codec/npz_reader.h"
 #include "core/text.h"
 #include "formats/digits.h"
 #include "formats/features.h"
 #include "formats/json_cursor.h"
-#include "formats/npz_reader.h"
 
 enum {
     MOST_COLUMNS = 4

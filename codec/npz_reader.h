@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codec/npy_array.h"
-#include "formats/json_input.h"
+#include "core/allocator.h"
 
 /* Told by the first bytes. */
 bool looks_like_npz(span content);
@@ -13,6 +13,10 @@ typedef struct npz_archive {
 } npz_archive;
 
 status npz_open(span content, npz_archive *out, problem *why);
+
+/* Takes the first array off `rest`, which starts as an archive's directory, and gives its name.
+ * False if there are no more. */
+bool npz_next_name(span *rest, span *name);
 
 /* The bytes that the member of that name has once it is expanded, or 0 if there is none. */
 size_t npz_member_bytes(const npz_archive *archive, const char *name);

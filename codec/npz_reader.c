@@ -1,7 +1,7 @@
-#include "formats/npz_reader.h"
+#include "codec/npz_reader.h"
 
+#include "codec/zip.h"
 #include "core/text.h"
-#include "formats/zip.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -44,18 +44,32 @@ status npz_open(span content, npz_archive *out, problem *why)
     out->directory.size = end.directory_size;
     if (end.directory_size <= MAX_DIRECTORY_BYTES) return STATUS_OK;
     return problem_set(why, STATUS_BAD_REQUEST,
-                       "the npz file has far more members than one image's features");
+                       "the npz file has far more members than it can need");
+}
+
+static bool next_array(span *rest, central_record *out, span *name)
+{
+    const size_t suffix = strlen(".npy");
+    while (read_record(*rest, CENTRAL_SIGNATURE, out, sizeof *out)) {
+        *rest = span_after(*rest, sizeof *out);
+        const span path = {rest->data, min_size(out->file.name_size, rest->size)};
+        *rest = span_after(*rest, path.size + out->file.extra_size + out->comment_size);
+        *name = (span){path.data, path.size - min_size(path.size, suffix)};
+        if (text_is(span_after(path, name->size), ".npy")) return true;
+    }
+    return false;
+}
+
+bool npz_next_name(span *rest, span *name)
+{
+    central_record member;
+    return next_array(rest, &member, name);
 }
 
 static bool find_member(const npz_archive *archive, const char *name, central_record *out)
 {
-    const size_t length = strlen(name);
-    for (span rest = archive->directory; read_record(rest, CENTRAL_SIGNATURE, out, sizeof *out);) {
-        rest = span_after(rest, sizeof *out);
-        const span path = {rest.data, min_size(out->file.name_size, rest.size)};
-        if (text_starts_with(path, name) && text_is(span_after(path, length), ".npy")) return true;
-        rest = span_after(rest, path.size + out->file.extra_size + out->comment_size);
-    }
+    for (span rest = archive->directory, found; next_array(&rest, out, &found);)
+        if (text_is(found, name)) return true;
     return false;
 }
 
