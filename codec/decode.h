@@ -31,6 +31,7 @@ typedef struct image_header {
     int exif_orientation; /* the file's tag, applied or not; 1 if it is missing or unreadable */
     size_t working_bytes; /* the most that image_decode() allocates, and frees before it returns */
     bool has_layout;      /* image_probe() filled its `layout` */
+    image in_place;       /* the file's own grey or RGB pixels, if they need no decoding */
 } image_header;
 
 /* Reads the header of `file`, and allocates nothing large. If `layout` is not NULL and the

@@ -102,6 +102,11 @@ static size_t conversion_bytes(const pnm_file *pnm)
     return pnm->row_bytes + (size_t)pnm->maxval + 1;
 }
 
+static bool is_whole(const pnm_file *pnm)
+{
+    return pnm->samples.size >= pnm->row_bytes * pnm->height;
+}
+
 status probe_pnm(image_header *header, problem *why)
 {
     pnm_file pnm;
@@ -112,6 +117,12 @@ status probe_pnm(image_header *header, problem *why)
     if (header->settings.keeps_samples)
         header->pixel_bytes = pnm.channels * (is_wide(&pnm) ? 2 : 1);
     header->working_bytes = conversion_bytes(&pnm);
+    if (result == STATUS_OK && pnm.maxval == UINT8_MAX && is_whole(&pnm))
+        header->in_place = (image){.pixels = (uint8_t *)pnm.samples.data,
+                                   .stride = (ptrdiff_t)pnm.row_bytes,
+                                   .width = pnm.width,
+                                   .height = pnm.height,
+                                   .channels = pnm.channels};
     return result;
 }
 
@@ -175,7 +186,7 @@ status decode_pnm(const image_header *header, const row_sink *sink, problem *why
     pnm_file pnm;
     const status result = parse(header->file, &pnm, why);
     if (result != STATUS_OK) return result;
-    if (pnm.samples.size < pnm.row_bytes * pnm.height) return refuse_cut_off(why, pnm.name);
+    if (!is_whole(&pnm)) return refuse_cut_off(why, pnm.name);
     if (pnm.maxval != UINT8_MAX && !sink->as_mask)
         return put_converted_rows(&pnm, &header->settings, sink, why);
     for (int y = 0; y < pnm.height && !cancelled(); y++)

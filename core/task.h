@@ -44,6 +44,7 @@ typedef struct load_arguments {
     struct jpeg_layout *jpeg; /* set while a lane may decode the file, to grey */
     image given;
     bool is_on_device;
+    bool is_raw_file; /* what is given lies in a PGM or PPM */
     /* A back end reads these pixels if there are any. The CPU back end needs them. */
     image on_host;
 } load_arguments;

@@ -74,6 +74,11 @@ static operation *load_file(const frame *self, span file, const decode_settings 
         header && for_lane ? job_alloc(self->call->job, sizeof *layout, why) : NULL;
     if (!header || (for_lane && !layout) || image_probe(file, how, header, layout, why))
         return NULL;
+    if (header->in_place.pixels && !how->as_mask) {
+        operation *loading = task_load_pixels(&self->entry->task, header->in_place, false);
+        loading->load.is_raw_file = true;
+        return loading;
+    }
     const image shape = {
         .width = header->width, .height = header->height, .channels = header->pixel_bytes};
     return task_load_file(&self->entry->task, header, header->has_layout ? layout : NULL, shape);

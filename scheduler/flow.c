@@ -75,13 +75,14 @@ static status refuse_long_wait(scheduler *self, int for_lanes, int for_workers, 
 }
 
 /* Returns whether the task goes straight to a lane, rather than to a worker. */
-static bool route_task(const scheduler *self, job_task *entry)
+static bool route_task(scheduler *self, job_task *entry)
 {
     queue_item *item = &entry->state->item;
     if (!entry->task.count) {
         item->kind = ITEM_FOLLOW_UP;
         return false;
     }
+    task_count_raw_files(self, &entry->task);
     item->kind = self->config.device ? ITEM_LOAD : ITEM_COMPUTE;
     return self->config.device && task_is_ready(entry, LOAD_AND_STAGE);
 }

@@ -59,6 +59,13 @@ int task_jpeg_count(const struct task *task)
     return count;
 }
 
+void task_count_raw_files(scheduler *self, const struct task *task)
+{
+    for (const operation *one = task->operations; one < task->operations + task->count; one++)
+        if (one->kind == OPERATION_LOAD && one->load.is_raw_file)
+            counter_add(&self->counters.images[DECODED_ON_HOST], 1);
+}
+
 bool task_is_ready(const job_task *entry, loading_goal goal)
 {
     const struct task *task = &entry->task;

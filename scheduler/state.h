@@ -71,6 +71,8 @@ typedef enum loading_goal {
 
 /* The images that are left to a lane to decode. */
 int task_jpeg_count(const struct task *task);
+/* Adds the files that are read where they lie to the images of the host. */
+void task_count_raw_files(scheduler *self, const struct task *task);
 bool task_is_ready(const job_task *entry, loading_goal goal);
 workspace_size task_loading_needs(const job_task *entry, loading_goal goal);
 /* Fills the workspace, or sets the task's failure. */

@@ -83,6 +83,29 @@ START_TEST(faults_are_named)
 }
 END_TEST
 
+static image in_place(span file)
+{
+    const decode_settings settings = test_decode_settings(1, true);
+    image_header header;
+    problem why;
+    ck_assert_int_eq(image_probe(file, &settings, &header, NULL, &why), STATUS_OK);
+    return header.in_place;
+}
+
+START_TEST(only_whole_files_of_bytes_are_read_in_place)
+{
+    const span colour = LITERAL_SPAN("P6\r\n1 2\r\n255\r\nabcdef\n");
+    const image pixels = in_place(colour);
+    ck_assert_ptr_eq(pixels.pixels, colour.data + colour.size - 7);
+    ck_assert(pixels.width == 1 && pixels.height == 2 && pixels.channels == 3);
+    ck_assert_int_eq(pixels.stride, 3);
+    ck_assert_ptr_nonnull(in_place(LITERAL_SPAN("P5 2 1 255 ab")).pixels);
+    ck_assert_ptr_null(in_place(LITERAL_SPAN("P5 2 1 255 a")).pixels);
+    ck_assert_ptr_null(in_place(LITERAL_SPAN("P5 2 1 127 ab")).pixels);
+    ck_assert_ptr_null(in_place(LITERAL_SPAN("P5 2 1 65535 abcd")).pixels);
+}
+END_TEST
+
 SUITE(codec_pnm)
 {
     TCase *tests = suite_case(suite, "decoding");
@@ -91,4 +114,5 @@ SUITE(codec_pnm)
     tcase_add_test(tests, maxval_is_white);
     tcase_add_test(tests, channels_are_converted);
     tcase_add_test(tests, faults_are_named);
+    tcase_add_test(tests, only_whole_files_of_bytes_are_read_in_place);
 }
