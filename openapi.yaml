@@ -1127,7 +1127,10 @@ components:
         required: [type, detail]
         additionalProperties: false
         properties:
-          type: {type: string, enum: [narrow-range, swapped-eyes, reversed-rig, out-of-range]}
+          type:
+            type: string
+            enum:
+              [narrow-range, swapped-eyes, reversed-rig, out-of-range, mask-allows-all, ambiguous-lens]
           detail: {type: string, minLength: 1, description: The cause and the remedy.}
 
     Features:

@@ -62,9 +62,12 @@ static status begin_body(request_state *state, const api_request *source, proble
     *state = (request_state){.is_multipart = is_multipart(source->content_type)};
     if (state->is_multipart) return multipart_begin(&state->reader, source->content_type, why);
     if (BARE_INPUTS[source->route]) return STATUS_OK;
+    const bool is_plain_form =
+        source->content_type && strcasestr(source->content_type, "x-www-form-urlencoded");
     return problem_set(why, STATUS_BAD_REQUEST,
-                       "%s takes multipart/form-data, as curl -F sends it; send %s",
-                       call_path(source->route), call_usage(source->route));
+                       "%s takes multipart/form-data, as curl -F sends it%s; send %s",
+                       call_path(source->route), is_plain_form ? ", not a URL-encoded form" : "",
+                       call_usage(source->route));
 }
 
 status api_begin(struct engine *engine, const api_request *source, struct job *job, problem *why)

@@ -70,6 +70,7 @@ status image_decode(const image_header *header, const image *out, problem *why)
     row_sink sink;
     if (!row_sink_open(&sink, out, applied_orientation(header))) return refuse_no_memory(why);
     sink.as_mask = header->settings.as_mask;
+    sink.survey = header->settings.survey;
     const status result = decode_format(header, &sink, why);
     row_sink_close(&sink);
     return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/jpeg_layout.h"
+#include "codec/mask_survey.h"
 #include "core/options.h"
 #include "core/status.h"
 
@@ -17,6 +18,7 @@ typedef struct decode_settings {
     /* A PNG or PNM keeps its own channels, apart from alpha, and its samples as they are stored. */
     bool keeps_samples;
     sample_extent *measured; /* gets that of a file with two bytes a sample; or NULL */
+    mask_survey *survey;     /* gets every row of a mask, with its alpha; or NULL */
     named_limit max_pixels, max_jpeg_scans;
 } decode_settings;
 
@@ -40,6 +42,9 @@ typedef struct image_header {
  * STATUS_TOO_LARGE, STATUS_OVERLOADED (an allocation failed) or STATUS_CANCELLED. */
 status image_probe(span file, const decode_settings *settings, image_header *out,
                    jpeg_layout *layout, problem *why);
+
+/* Whether `file` starts like an HTML form's fields, or like bytes that were escaped for a URL. */
+bool is_url_encoded(span file);
 
 /* The limits that image_probe() puts on a size. It reads only the size and the settings. */
 status image_check_size(const image_header *header, problem *why);

@@ -30,6 +30,10 @@ status probe_jpeg(image_header *header, jpeg_layout *layout, problem *why);
 status probe_png(image_header *header, problem *why);
 status probe_pnm(image_header *header, problem *why);
 
+/* For a JPEG that has failed with `why`. If a DNL marker after its pixels gives it another height
+ * than its header does, that becomes the failure. Returns why->code. */
+status blame_late_height(span file, problem *why);
+
 status decode_jpeg(span file, const row_sink *sink, problem *why);
 status decode_png(const image_header *header, const row_sink *sink, problem *why);
 status decode_pnm(const image_header *header, const row_sink *sink, problem *why);

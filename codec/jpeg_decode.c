@@ -55,6 +55,7 @@ static void read_rows(struct jpeg_decompress_struct *info, const row_sink *sink)
     for (int y = 0; y < sink->height; y++) {
         JSAMPROW row = row_sink_row(sink, y);
         jpeg_read_scanlines(info, &row, 1);
+        if (sink->survey) mask_survey_row(sink->survey, row, sink->width, 1, 1);
         row_sink_commit(sink, y);
     }
 }
@@ -82,5 +83,5 @@ status decode_jpeg(span file, const row_sink *sink, problem *why)
     status result = jpeg_reader_open(&reader, file, why);
     if (result == STATUS_OK) result = read_pixels(&reader, sink, why);
     jpeg_reader_close(&reader);
-    return result;
+    return result == STATUS_DAMAGED_IMAGE ? blame_late_height(file, why) : result;
 }

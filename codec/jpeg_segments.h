@@ -12,6 +12,7 @@ enum {
     MARKER_EOI = 0xD9,
     MARKER_SOS = 0xDA,
     MARKER_DQT = 0xDB,
+    MARKER_DNL = 0xDC,
     MARKER_DRI = 0xDD,
     MARKER_APP1 = 0xE1
 };

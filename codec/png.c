@@ -140,8 +140,9 @@ static status fill_header(const png_reader *reader, image_header *header, proble
     const int pixel_bytes = colour_channels(reader) * sample_bytes(reader);
     if (header->settings.keeps_samples) header->pixel_bytes = pixel_bytes;
     if (sample_bytes(reader) == 2) header->white = UINT16_MAX;
+    const int held_bytes = pixel_bytes + (header->settings.as_mask ? sample_bytes(reader) : 0);
     /* libpng keeps two rows of its own. */
-    const size_t column_bytes = (size_t)2 * MAX_PIXEL_BYTES + held_rows(reader) * pixel_bytes;
+    const size_t column_bytes = (size_t)2 * MAX_PIXEL_BYTES + held_rows(reader) * held_bytes;
     header->working_bytes = FIXED_BYTES + column_bytes * header->width;
 
     png_bytep exif = NULL;
@@ -175,7 +176,7 @@ static void read_rows(png_reader *reader, const decode_settings *settings, const
 {
     const size_t stored_row_bytes = png_get_rowbytes(reader->png, reader->info);
     png_set_expand(reader->png);
-    png_set_strip_alpha(reader->png);
+    if (!sink->as_mask) png_set_strip_alpha(reader->png);
     const int passes = png_set_interlace_handling(reader->png);
     png_read_update_info(reader->png, reader->info);
 
@@ -193,7 +194,12 @@ static void read_rows(png_reader *reader, const decode_settings *settings, const
             if (pass < passes) continue;
             const size_t bytes =
                 converts ? convert_wide_row(settings, row, row_bytes / 2) : row_bytes;
-            row_sink_put(sink, y, row, (int)(bytes / sink->width));
+            const int pixel_bytes = (int)(bytes / sink->width);
+            if (sink->as_mask)
+                row_sink_put_mask(sink, y, row, pixel_bytes,
+                                  colour_channels(reader) * sample_bytes(reader));
+            else
+                row_sink_put(sink, y, row, pixel_bytes);
         }
     }
 }

@@ -146,23 +146,30 @@ void row_sink_commit(const row_sink *sink, int y)
     if (done.bottom < rows) place_pixels(sink, to, (rect){0, done.bottom, done.right, rows});
 }
 
-static uint8_t any_bits(const uint8_t *bytes, int count)
+void row_sink_put_mask(const row_sink *sink, int y, const uint8_t *row, int pixel_bytes,
+                       int colour_bytes)
 {
-    uint8_t bits = 0;
-    for (int i = 0; i < count; i++)
-        bits |= bytes[i];
-    return bits;
+    uint8_t *to = row_sink_row(sink, y);
+    const size_t width = (size_t)sink->width;
+    if (sink->survey) mask_survey_row(sink->survey, row, sink->width, pixel_bytes, colour_bytes);
+    if (pixel_bytes == 1)
+        memcpy(to, row, width);
+    else
+        for (size_t x = 0; x < width; x++)
+            to[x] = colour_bits(row + x * pixel_bytes, colour_bytes);
+    row_sink_commit(sink, y);
 }
 
 void row_sink_put(const row_sink *sink, int y, const uint8_t *row, int row_channels)
 {
+    if (sink->as_mask) {
+        row_sink_put_mask(sink, y, row, row_channels, row_channels);
+        return;
+    }
     uint8_t *to = row_sink_row(sink, y);
     const size_t width = (size_t)sink->width;
     if (row_channels == sink->channels) {
         memcpy(to, row, width * row_channels);
-    } else if (sink->as_mask) {
-        for (size_t x = 0; x < width; x++)
-            to[x] = any_bits(row + x * row_channels, row_channels);
     } else if (row_channels == 1) {
         for (size_t x = 0; x < width; x++)
             memset(to + 3 * x, row[x], 3);

@@ -2,15 +2,16 @@
  * keep their direction are decoded in place; the others pass through a small strip. */
 #pragma once
 
-#include "core/image.h"
+#include "codec/mask_survey.h"
 
 typedef struct row_sink {
     int width, height, channels; /* as stored */
     uint8_t *origin;             /* where stored pixel (0, 0) goes */
     ptrdiff_t step_x, step_y;    /* bytes in the destination for one stored pixel right or down */
     bool transposes;
-    bool as_mask; /* for the opener to set */
-    image strip;  /* no pixels where rows are decoded in place */
+    bool as_mask;        /* this and `survey` are for the opener to set */
+    mask_survey *survey; /* or NULL */
+    image strip;         /* no pixels where rows are decoded in place */
 } row_sink;
 
 static inline bool orientation_transposes(int orientation)
@@ -33,3 +34,7 @@ void row_sink_commit(const row_sink *sink, int y);
  * A pixel of the sink's own size is copied, whatever it holds.
  * For a mask, a pixel may have any number of bytes, and is 0 only if all of them are. */
 void row_sink_put(const row_sink *sink, int y, const uint8_t *row, int row_channels);
+
+/* Likewise for a mask whose pixels may end in alpha, which only the survey heeds. */
+void row_sink_put_mask(const row_sink *sink, int y, const uint8_t *row, int pixel_bytes,
+                       int colour_bytes);

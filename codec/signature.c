@@ -1,6 +1,12 @@
 /* Tells a file's format by its first bytes. */
 #include "codec/formats.h"
 
+#include <ctype.h>
+
+enum {
+    TELLING_BYTES = 256 /* more than a file's name or a form field's has */
+};
+
 typedef struct signature {
     size_t offset;
     const char *bytes;
@@ -38,6 +44,14 @@ static const signature unsupported[] = {
 
 #define SEND_BYTES "; send the file's bytes as they are"
 
+#define URL_ENCODED                                                                                \
+    "URL-encoded form data; send the file's bytes, as curl does with --data-binary @photo.jpg or " \
+    "-F image=@photo.jpg, or give an HTML form enctype=\"multipart/form-data\""
+
+#define SENT_AS_TEXT                                                                               \
+    "was sent as text, as by curl -d, and lost its line ends and zero bytes; send it with "        \
+    "--data-binary"
+
 /* For these, converting the image is not the remedy. */
 static const signature mistakes[] = {
     {AT(0, "/9j/"), "Base64 text" SEND_BYTES},
@@ -46,6 +60,7 @@ static const signature mistakes[] = {
     {AT(0, "http"), "a URL, and the server fetches nothing" SEND_BYTES},
     {AT(0, "{"), "JSON" SEND_BYTES},
     {AT(0, "\xEF\xBF\xBD"), "a file that was read as text" SEND_BYTES},
+    {AT(0, "image="), URL_ENCODED},
     {AT(0, "--"), "a multipart form under another Content-Type; leave that header to your HTTP "
                   "library, and give each file a part of its own"},
     {AT(0, "PK\x03\x04"), "a ZIP archive or .npz file; send images one by one, and stored features "
@@ -71,6 +86,39 @@ static int netpbm_kind(span file)
     return is_netpbm ? file.data[1] - '0' : 0;
 }
 
+static bool is_among(uint8_t letter, const char *letters)
+{
+    return letter && strchr(letters, letter);
+}
+
+static bool starts_with_escape(span text)
+{
+    return text.size >= 3 && text.data[0] == '%' && isxdigit(text.data[1]) &&
+           isxdigit(text.data[2]);
+}
+
+bool is_url_encoded(span file)
+{
+    const span start = text_trimmed((span){file.data, min_size(file.size, TELLING_BYTES)});
+    bool has_mark = false;
+    for (size_t i = 0; i < start.size; i++) {
+        const uint8_t letter = start.data[i];
+        if (letter <= ' ' || letter > '~' || is_among(letter, "\"#<{")) return false;
+        /* Base64 text has equals signs too, but only at its end. */
+        has_mark |= starts_with_escape(span_after(start, i)) ||
+                    (letter == '=' && start.data[start.size - 1] != '=');
+    }
+    return has_mark;
+}
+
+/* Without its line ends, a binary PGM's or PPM's header runs into its samples. */
+static bool is_netpbm_sent_as_text(span file)
+{
+    return file.size > TELLING_BYTES && file.data[0] == 'P' && is_among(file.data[1], "56") &&
+           is_among(file.data[2], "#123456789") && !memchr(file.data, '\n', file.size) &&
+           !memchr(file.data, '\r', file.size);
+}
+
 static status refuse_by_name(span file, problem *why)
 {
     static const char *const netpbm_names[] = {[1] = "Plain-text PBM (P1)",
@@ -82,6 +130,7 @@ static status refuse_by_name(span file, problem *why)
     if (!name) name = find_name(unsupported, ARRAY_LEN(unsupported), file);
     if (name) return refuse_unsupported(why, name);
     name = find_name(mistakes, ARRAY_LEN(mistakes), file);
+    if (!name && is_url_encoded(file)) name = URL_ENCODED;
     if (name) return problem_set(why, STATUS_UNSUPPORTED_IMAGE, "this is no image, but %s", name);
     return problem_set(
         why, STATUS_UNSUPPORTED_IMAGE,
@@ -99,6 +148,8 @@ static bool was_sent_as_text(span file)
 
 status identify_format(span file, image_format *out, problem *why)
 {
+    if (is_netpbm_sent_as_text(file))
+        return problem_set(why, STATUS_UNSUPPORTED_IMAGE, "this PGM or PPM " SENT_AS_TEXT);
     if (span_starts_with(file, LITERAL_SPAN("\xFF\xD8")))
         *out = IMAGE_JPEG;
     else if (span_starts_with(file, LITERAL_SPAN("\x89PNG")))
@@ -108,7 +159,6 @@ status identify_format(span file, image_format *out, problem *why)
     else
         return refuse_by_name(file, why);
     if (*out == IMAGE_PNM || !was_sent_as_text(file)) return STATUS_OK;
-    return problem_set(why, STATUS_DAMAGED_IMAGE,
-                       "the image is damaged: it has lost its zero bytes, as happens with curl -d; "
-                       "send it with --data-binary");
+    return problem_set(why, STATUS_DAMAGED_IMAGE, "this %s " SENT_AS_TEXT,
+                       *out == IMAGE_JPEG ? "JPEG" : "PNG");
 }

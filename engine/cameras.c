@@ -1,6 +1,7 @@
 #include "engine/cameras.h"
 
 #include "camera/camera_files.h"
+#include "codec/decode.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -24,6 +25,11 @@ static status add_file(camera_choice *out, const call_input *input, const char *
         refuse_input_kind("a calibration file or a lookup map", why);
         return blame_part(why, name);
     }
+    if (is_url_encoded(input->file))
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "the calibration is URL-encoded; send the file's bytes, as curl does "
+                           "with -F %s=@FILE",
+                           name);
     const int index = out->wanted.file_count;
     if (index == MAX_CALIBRATION_FILES) return refuse_many_calibrations(why);
     const bool is_named = input->filename.size;

@@ -91,6 +91,7 @@ static operation *load_input(frame *self, const call_input *input, int channels,
     how.channels = channels;
     how.upright = !self->call->settings.ignore_exif;
     how.as_mask = as_mask;
+    how.survey = as_mask ? &self->survey : NULL;
     how.keeps_samples = !as_mask && has_range(self);
     if (!as_mask && !has_range(self)) how.measured = &self->samples;
     if (input->kind == INPUT_FILE) return load_file(self, input->file, &how, why);
@@ -129,12 +130,22 @@ status frame_load(frame *self, const call_input *input, bool in_colour, problem 
     return check_pixels(self->call, size->width, size->height, self->call->settings.upsample, why);
 }
 
+/* A file is surveyed as it is decoded. */
+static void survey_given_mask(frame *self, const pixel_input *mask)
+{
+    const int most_colour_bytes = mask->is_wide ? 6 : 3;
+    if (mask->is_on_device) return;
+    mask_survey_image(&self->survey, &mask->pixels,
+                      min_int(mask->pixels.channels, most_colour_bytes));
+}
+
 status frame_take_mask(frame *self, problem *why)
 {
     const call_input *mask = call_find_input(self->call, "mask");
     if (mask) {
         self->mask = load_input(self, mask, 1, true, why);
         if (!self->mask) return blame_part(why, "mask");
+        if (mask->kind == INPUT_PIXELS) survey_given_mask(self, &mask->given);
         if (has_wide_pixels(mask))
             self->mask = task_range(&self->entry->task, self->mask,
                                     (range_arguments){{RANGE_GIVEN, {0, 1}}, .sample_bytes = 2});
@@ -312,7 +323,7 @@ status call_check_outcome(const struct call *call, problem *why)
     return why->code;
 }
 
-static status warn_of_frame(const frame *self, warning **list, problem *why)
+static status warn_of_range(const frame *self, warning **list, problem *why)
 {
     const int used = self->samples.greatest - self->samples.least;
     if (self->white <= UINT8_MAX || has_range(self) || used * NARROW_SHARE >= self->white)
@@ -321,6 +332,20 @@ static status warn_of_frame(const frame *self, warning **list, problem *why)
         self->call, list, WARNING_NARROW_RANGE, self->name, why,
         "the image's 16-bit samples span under an eighth of their scale, so it has little contrast "
         "at 8 bits; give range=auto, or the camera's own, as in range=0,4095 for 12 bits");
+}
+
+static status warn_of_mask(const frame *self, warning **list, problem *why)
+{
+    if (!mask_varies_but_allows_all(&self->survey)) return STATUS_OK;
+    return call_warn(self->call, list, WARNING_MASK_ALLOWS_ALL, "mask", why,
+                     "the mask has several colours or alpha values, yet excludes nothing, as only "
+                     "pure black does that; make it black wherever corners are unwanted");
+}
+
+static status warn_of_frame(const frame *self, warning **list, problem *why)
+{
+    if (warn_of_range(self, list, why)) return why->code;
+    return warn_of_mask(self, list, why);
 }
 
 status call_warn_of_frames(struct call *call, problem *why)

@@ -2,6 +2,7 @@
  * The functions come in the order in which they are called. */
 #pragma once
 
+#include "codec/mask_survey.h"
 #include "engine/cameras.h"
 
 typedef struct frame {
@@ -14,6 +15,7 @@ typedef struct frame {
     int sample_bytes;      /* of its source */
     int white;             /* the greatest that a sample of its input could be */
     sample_extent samples; /* measured where they have over 8 bits and no range is given */
+    mask_survey survey;    /* of the mask that it took, unless that is on a device */
     features points;
     const feature_set *stored; /* in place of an image */
     const camera_view *view;   /* or NULL */

@@ -4,10 +4,9 @@
 #include <stdio.h>
 
 static const char *const TYPES[WARNING_KIND_COUNT] = {
-    [WARNING_NARROW_RANGE] = "narrow-range",
-    [WARNING_SWAPPED_EYES] = "swapped-eyes",
-    [WARNING_REVERSED_RIG] = "reversed-rig",
-    [WARNING_OUT_OF_RANGE] = "out-of-range",
+    [WARNING_NARROW_RANGE] = "narrow-range",       [WARNING_SWAPPED_EYES] = "swapped-eyes",
+    [WARNING_REVERSED_RIG] = "reversed-rig",       [WARNING_OUT_OF_RANGE] = "out-of-range",
+    [WARNING_MASK_ALLOWS_ALL] = "mask-allows-all", [WARNING_AMBIGUOUS_LENS] = "ambiguous-lens",
 };
 
 status call_warn(const struct call *call, warning **list, warning_kind kind, const char *part,

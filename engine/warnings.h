@@ -8,6 +8,8 @@ typedef enum warning_kind {
     WARNING_SWAPPED_EYES,
     WARNING_REVERSED_RIG,
     WARNING_OUT_OF_RANGE,
+    WARNING_MASK_ALLOWS_ALL,
+    WARNING_AMBIGUOUS_LENS,
     WARNING_KIND_COUNT
 } warning_kind;
 

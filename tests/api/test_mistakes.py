@@ -43,6 +43,11 @@ def send(server, route, parts):
     ("arguments", "words"),
     [
         (["-d", "@PHOTO"], "curl -d"),
+        (["-d", "@photo.jpg"], "JPEG was sent as text, as by curl -d"),
+        (["-d", "@photo.ppm"], "PPM was sent as text, as by curl -d"),
+        (["-d", "image=@PHOTO"], "URL-encoded"),
+        (["--data-urlencode", "@PHOTO"], "URL-encoded"),
+        (["--data-urlencode", "photo@photo.jpg"], "URL-encoded"),
         (["-F", "image=PHOTO"], "-F image=@"),
         (["-F", "image=@PHOTO", "-H", "Content-Type: image/jpeg"], "another Content-Type"),
         (["-F", "image=@PHOTO", "-F", "camera=rig.yaml"], "-F camera=@"),
@@ -51,9 +56,19 @@ def send(server, route, parts):
 )
 def test_slips_with_curl_are_named(url, tmp_path, wall, arguments, words):
     (tmp_path / "PHOTO").write_bytes(wall[0])
+    for name in "photo.jpg", "photo.ppm":
+        cv2.imwrite(str(tmp_path / name), cv2.imread(str(tmp_path / "PHOTO")))
     command = [require("curl"), "-s", *arguments, f"{url}/v1/features"]
     reply = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert words in json.loads(reply.stdout)["detail"]
+
+
+@pytest.mark.parametrize("route", ["camera", "match"])
+def test_other_routes_name_a_url_encoded_form(url, route):
+    form = {"fields": {"camera": CAMERA}, "encode_multipart": False}
+    reply = urllib3.PoolManager().request("POST", f"{url}/v1/{route}", **form)
+    assert reply.status == 400
+    assert "URL-encoded" in reply.json()["detail"]
 
 
 @pytest.mark.parametrize("suffix", [".png", ".pnm"])

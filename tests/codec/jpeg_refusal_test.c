@@ -60,10 +60,41 @@ static void assert_frame_refused(size_t offset, span bytes, status code, const c
 START_TEST(frames_past_our_means_are_named)
 {
     assert_frame_refused(1, LITERAL_SPAN("\xC1\0\x11\x0C"), STATUS_UNSUPPORTED_IMAGE, "12-bit");
-    assert_frame_refused(1, LITERAL_SPAN("\xC5"), STATUS_UNSUPPORTED_IMAGE, "hierarchical");
     assert_frame_refused(5, LITERAL_SPAN("\xFD\xE8\xFD\xE8"), STATUS_TOO_LARGE, "65000x65000");
     assert_frame_refused(5, LITERAL_SPAN("\0\x01\xFF\xFF"), STATUS_TOO_LARGE, "65500 pixels");
-    assert_frame_refused(5, LITERAL_SPAN("\0\0"), STATUS_DAMAGED_IMAGE, "Empty");
+    assert_frame_refused(5, LITERAL_SPAN("\0\x01\0\0"), STATUS_DAMAGED_IMAGE, "Empty");
+}
+END_TEST
+
+START_TEST(other_coding_processes_are_named)
+{
+    static const struct {
+        const char *markers, *name;
+    } processes[] = {{"\xC3\xCB", "lossless"},
+                     {"\xC5\xC6\xC7\xCD\xCE\xCF\xDE", "hierarchical"},
+                     {"\xF7\xF9", "JPEG-LS"}};
+    for (size_t i = 0; i < ARRAY_LEN(processes); i++)
+        for (const char *marker = processes[i].markers; *marker; marker++)
+            assert_frame_refused(1, (span){(const uint8_t *)marker, 1}, STATUS_UNSUPPORTED_IMAGE,
+                                 processes[i].name);
+    assert_frame_refused(1, LITERAL_SPAN("\xF7\0\x12"), STATUS_DAMAGED_IMAGE, "marker");
+}
+END_TEST
+
+START_TEST(a_height_that_follows_the_pixels_is_named)
+{
+    const span claimed_heights[] = {LITERAL_SPAN("\0\0"), LITERAL_SPAN("\x10\0"),
+                                    LITERAL_SPAN("\xFF\xFF")};
+    made_file file = make_jpeg(&kinds[0]);
+    splice_file(&file, file.size - 2, 0, LITERAL_SPAN("\xFF\xDC\0\x04\0\x18"));
+    problem why;
+    ck_assert_int_eq(decode_status(file_span(file), &why), STATUS_OK);
+    for (size_t i = 0; i < ARRAY_LEN(claimed_heights); i++) {
+        splice_file(&file, find_jpeg_segment(file, MARKER_SOF0, 0).start + 5, 2,
+                    claimed_heights[i]);
+        assert_refused(file_span(file), STATUS_UNSUPPORTED_IMAGE, "DNL");
+    }
+    free(file.data);
 }
 END_TEST
 
@@ -111,6 +142,8 @@ SUITE(codec_jpeg_refusals)
     tcase_add_test(tests, damage_in_a_scan_is_named);
     tcase_add_test(tests, a_component_without_a_scan_is_damage);
     tcase_add_test(tests, frames_past_our_means_are_named);
+    tcase_add_test(tests, other_coding_processes_are_named);
+    tcase_add_test(tests, a_height_that_follows_the_pixels_is_named);
     tcase_add_test(tests, the_probe_holds_each_limit_exactly);
     tcase_add_test(tests, five_hundred_scans_decode_and_no_more);
 }

@@ -92,6 +92,24 @@ START_TEST(a_mask_allows_what_is_not_zero_in_either_byte)
     }
 }
 
+START_TEST(a_mask_that_varies_and_allows_all_is_warned_of)
+{
+    const cornerd_input picture = scene_for(&layouts[0]);
+    for (int i = 0; i < COUNT_OF(layouts); i++) {
+        const size_t pixel_bytes = 2 * layouts[i].channels;
+        const cornerd_input mask = widened(scene_for(&layouts[i]), &layouts[i], 0);
+        uint8_t *pixels = memset((void *)mask.data, 0xFF, mask.stride * HEIGHT - 3);
+        uint8_t *changed = pixels + 7 * mask.stride + (WIDTH - 1) * pixel_bytes;
+        ck_assert_ptr_null(features_of(picture, attaching("", "mask", mask))->warnings);
+        changed[pixel_bytes - 1] = 0;
+        const cornerd_warning *first = features_of(picture, attaching("", "mask", mask))->warnings;
+        ck_assert(first && strcmp(first->type, "mask-allows-all") == 0 && !first->next);
+        memset(changed, 0, layouts[i].channels == 1 ? 2 : 6);
+        ck_assert_ptr_null(features_of(picture, attaching("", "mask", mask))->warnings);
+    }
+}
+END_TEST
+
 START_TEST(every_result_has_its_warnings)
 {
     const cornerd_input plain = scene_for(&layouts[0]);
@@ -144,6 +162,7 @@ SUITE(library)
     TCase *tests = library_case(suite, "wide_pixels");
     tcase_add_test(tests, a_range_restores_the_picture);
     tcase_add_test(tests, a_mask_allows_what_is_not_zero_in_either_byte);
+    tcase_add_test(tests, a_mask_that_varies_and_allows_all_is_warned_of);
     tcase_add_test(tests, every_result_has_its_warnings);
     if (!test_gpu_available("wide device pixels")) return;
 #ifdef HAS_CUDA
