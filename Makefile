@@ -20,6 +20,7 @@ include gpu/build.mk
 include $(wildcard cpu/build.mk server/build.mk tests/*/build.mk bench/gpu.mk)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(CPU_OBJECTS) $(GPU_OBJECTS)
 include make/library.mk make/toolkits.mk make/test.mk make/lint.mk make/bench.mk make/install.mk
+include make/package.mk
 
 $(FLAGS_STAMP): FORCE
 	@$(PKG_CONFIG) --exists $(PACKAGES) || { \
@@ -48,7 +49,7 @@ setup: ## install the compiler and libraries, if they are missing
 
 setup-all: ## install all that .ci/run uses: linters, fuzzer, browser, proxy and more
 	@scripts/install-packages all
-	@scripts/install-python $(VENV) test integration lint
+	@scripts/install-python $(VENV) test integration lint wheel
 	-@$(MAKE) --no-print-directory $(BUILD)/tools/bin/k6
 
 $(BUILD)/tools/bin/k6:

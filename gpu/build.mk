@@ -20,6 +20,7 @@ GPU_OBJECTS := $(WITHOUT_CUDA)
 GPU_NOTICE := There is no nvcc on the PATH or in /usr/local/cuda/bin, so this build is for the CPU alone.
 else
 HAS_CUDA := 1
+CUDA_MAJOR := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
 # nvcc knows where its own headers and libraries are.
 CUDA_FOLDERS := $(subst ",,$(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | \
 	sed -n 's/^.\$$ \(INCLUDES\|LIBRARIES\)=//p'))
@@ -27,9 +28,10 @@ CUDA_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(CUDA_FOLDERS)))
 CUDA_RUNTIME := $(filter-out %/stubs,$(filter -L%,$(CUDA_FOLDERS))) -lcudart_static
 GPU_SYSTEM_LIBS := -ldl -lrt -lstdc++
 
+# The kernels need compute capability 7.5.
+KNOWN_ARCHS := $(filter-out 3% 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
 # Each runs on later devices of its generation too, except the Jetsons: Orin is 87, and Thor is 110,
 # or 101 before CUDA 13. Any other device compiles the newest PTX that is not newer than itself.
-KNOWN_ARCHS := $(filter-out 3% 5% 6% 70 72,$(subst sm_,,$(shell $(NVCC) --list-gpu-code)))
 ALL_ARCHS := $(filter 75 80 86 87 90 100 101 110 120,$(KNOWN_ARCHS))
 
 # Unless CUDA_ARCHS chooses, the build is for the GPUs that are here, which is several times quicker.
@@ -51,8 +53,7 @@ NVCC_FLAGS := -std=c++17 -I. --fmad=false $(CPPFLAGS) \
 ifeq ($(DEBUG),1)
 NVCC_FLAGS += -G -g
 else
-# The tightest compression needs the driver of CUDA 12.4, which a build by CUDA 12 may not meet.
-CUDA_MAJOR := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+# The tightest compression needs the driver of CUDA 12.4, and a build by CUDA 12 may run on older ones.
 NVCC_FLAGS += -O2 -Xptxas --warn-on-spills,--warn-on-local-memory-usage -Xfatbin -compress-all \
 	$(if $(filter-out 12,$(CUDA_MAJOR)),--compress-mode=size) $(if $(filter 1,$(LINEINFO)),-lineinfo)
 endif

@@ -1,4 +1,4 @@
-# Installing and packaging. The command holds its own page and specification, and needs no libcornerd.
+# Installing, and the source archive. The command holds its own page and specification, and needs no libcornerd.
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 DIST_NAME := cornerd-$(VERSION)
@@ -10,7 +10,7 @@ INCLUDEDIR_FROM_LIBDIR = $(shell realpath -ms --relative-to="$(LIBDIR)" "$(PREFI
 LIBDIR_FROM_PREFIX = $(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))
 POINTER_BYTES = $(shell echo __SIZEOF_POINTER__ | $(CC) $(CFLAGS) -E -P -)
 TEMPLATE_NAMES := VERSION PREFIX LIBDIR_FROM_PREFIX INCLUDEDIR_FROM_LIBDIR SONAME SHARED_LIBRARY \
-	POINTER_BYTES LIBRARY_PACKAGES LIBRARY_LIBS LIBRARY_SYSTEM_LIBS
+	POINTER_BYTES LIBRARY_LIBS
 FILL_TEMPLATE = sed $(foreach name,$(TEMPLATE_NAMES),-e $(call quoted,s|@$(name)@|$(strip $($(name)))|g))
 
 install: all ## the command, header and libraries; PREFIX is /usr/local, LIBDIR PREFIX/lib; DESTDIR stages

@@ -3,8 +3,7 @@
 SONAME := libcornerd.so.$(firstword $(subst ., ,$(VERSION)))
 SHARED_LIBRARY := libcornerd.so.$(VERSION)
 LIBRARY_LINKS := $(SONAME) libcornerd.so
-LIBRARY_SYSTEM_LIBS = $(GPU_SYSTEM_LIBS) -lm -pthread
-LIBRARY_LIBS = $(call package_flags,--libs $(LIBRARY_PACKAGES)) $(LIBRARY_SYSTEM_LIBS)
+LIBRARY_LIBS = $(call package_flags,--libs $(LIBRARY_PACKAGES)) $(GPU_SYSTEM_LIBS) -lm -pthread
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 LINK_SHARED = $(call announce,LINK)$(CC) -shared $(LINK_FLAGS) \
 	-Wl,-soname,$(SONAME),--version-script=make/exports.map,--no-undefined,--gc-sections

@@ -1,5 +1,5 @@
 # Linters and formatters. FILES='a.c b.py' limits them to those files.
-FILES ?= $(shell find $(SOURCE_FOLDERS) python scripts docker .ci -type f \
+FILES ?= $(shell find $(SOURCE_FOLDERS) python packaging scripts docker .ci -type f \
 	-not -path '*/build/*' -not -path '*/__pycache__/*' 2>/dev/null)
 FORMATTED_FILES = $(filter %.c %.h %.cu %.cuh %.cpp %.hpp,$(FILES))
 TIDIED_FILES = $(filter-out $(UNTIDIED_FILES),$(filter %.c,$(FILES)))

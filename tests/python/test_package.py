@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -36,8 +37,24 @@ def copy_library(folder):
     return Path(shutil.copy(BINARY.parent / SONAME, folder))
 
 
-def install(package, site):
-    subprocess.run([*PIP, "install", *OFFLINE, "--target", site, package], check=True)
+@pytest.fixture(autouse=True)
+def no_installed_command(monkeypatch):
+    """This machine's own cornerd, and the make that runs the tests, must not reach pip."""
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, "cornerd").exists()]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    for name in "MAKEFLAGS", "BUILD", "SANITIZE":
+        monkeypatch.delenv(name, raising=False)
+
+
+def install(package, site, **variables):
+    command = [*PIP, "install", *OFFLINE, "--no-cache-dir", "--target", site, package]
+    subprocess.run(command, env=os.environ | variables, check=True)
+
+
+def launch(site, *arguments, path=""):
+    environment = {"PYTHONPATH": site, "PATH": f"{site}/bin:{path}"}
+    command = [site / "bin/cornerd", *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
 def output_of(command, site, **variables):
@@ -78,14 +95,55 @@ print(importlib.metadata.version("cornerd") == client.info()["version"])
     assert "Tag: py3-none-any" in next(site.glob("*.dist-info/WHEEL")).read_text()
 
 
-def test_a_built_library_goes_into_the_wheel(checkout, tmp_path):
+def test_a_built_engine_goes_into_the_wheel(checkout, tmp_path, start_server):
     library = copy_library(checkout / "build")
+    shutil.copy(BINARY, checkout / "build/cornerd")
     library.symlink_to(library.rename(f"{library}.0.0").name)
     wheel = as_wheel(checkout)
     assert wheel.name.endswith(f"-py3-none-linux_{platform.machine()}.whl")
     install(wheel, site := tmp_path / "site")
     shutil.rmtree(checkout)
     assert try_engine(site) == ["7", str(site / "cornerd" / SONAME)]
+
+    assert launch(site, "--no-such-flag").returncode == 2
+    assert output_of([sys.executable, "-m", "cornerd", "--version"], site).startswith("cornerd 1.")
+    server = start_server(binary=site / "bin/cornerd", env={"PYTHONPATH": site})
+    assert Path(f"/proc/{server.process.pid}/exe").resolve() == site / "cornerd/cornerd"
+    assert server.stop() == 0
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed:
+        command = [site / "bin/cornerd", "--version"]
+        unread = subprocess.run(command, env={"PYTHONPATH": site}, stdout=closed)
+    assert unread.returncode == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("compiler", ["cc", "/no/such/cc"])
+def test_a_git_url_gives_the_engine_only_where_it_can_be_compiled(compiler, tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git clone")
+    url, site = f"git+{ROOT.as_uri()}#subdirectory=python", tmp_path / "site"
+    install(url, site, CC=compiler, CFLAGS="-O0", CUDA="0")
+    compiled = compiler == "cc"
+    assert (site / "cornerd" / SONAME).exists() == compiled
+    assert launch(site, "detect", SAMPLE_PHOTO).returncode == (0 if compiled else 127)
+    assert (site / "cornerd/client.py").exists()
+
+
+def test_the_client_alone_runs_an_installed_command_or_says_how_to_get_one(checkout, tmp_path):
+    install(checkout / "python", site := tmp_path / "site")
+    (shim := tmp_path / "cornerd").write_text(f'#!/bin/sh\nexec {site}/bin/cornerd "$@"\n')
+    shim.chmod(0o755)
+    assert "`make wheel`" in launch(site, "serve", path=tmp_path).stderr
+    found = launch(site, "--version", path=f"{tmp_path}:{BINARY.parent}")
+    assert found.stdout == subprocess.check_output([BINARY, "--version"], text=True)
+
+
+def test_the_client_alone_leaves_an_installed_command_in_place(checkout, tmp_path):
+    path = f"{BINARY.parent}:{os.environ['PATH']}"
+    install(checkout / "python", site := tmp_path / "site", PATH=path)
+    assert [script.name for script in site.glob("bin/*")] == ["cornerd-colmap"]
 
 
 def test_the_nearest_library_is_loaded(checkout, tmp_path):

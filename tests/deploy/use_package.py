@@ -1,0 +1,69 @@
+"""What check-packages does with an installed `wheel` or `deb`, in a folder that has rocket.jpg."""
+
+import gzip
+import json
+import re
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+
+def output(*arguments):
+    return subprocess.check_output(["cornerd", *arguments])
+
+
+def use_command():
+    """Returns the files that the server loaded."""
+    serve = ["cornerd", "serve", "--host", "127.0.0.1", "--port", "0"]
+    server = subprocess.Popen(serve, stderr=subprocess.PIPE, text=True)
+    try:
+        port = next(json.loads(line)["port"] for line in server.stderr if '"listening"' in line)
+        url = f"http://127.0.0.1:{port}/v1/features"
+        with urllib.request.urlopen(url, Path("rocket.jpg").read_bytes(), timeout=120) as reply:
+            found = json.load(reply)
+        loaded = re.findall(r"/\S+\.so\S*", Path(f"/proc/{server.pid}/maps").read_text())
+    finally:
+        server.terminate()
+    assert server.wait(120) == 0
+    assert found["corners"][0] == [332, 228]
+    assert found == json.loads(output("detect", "rocket.jpg"))
+    assert subprocess.run(["cornerd", "--no-such-flag"], capture_output=True).returncode == 2
+    return set(map(Path, loaded))
+
+
+def use_wheel():
+    import cornerd
+
+    with cornerd.Engine() as engine:
+        assert engine.features("rocket.jpg").corners[0].tolist() == [332, 228]
+    site = Path(cornerd.__file__).parents[1]
+    # Any system that runs Python has these.
+    common = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
+    bundled = {path for path in use_command() if not common.match(path.name)}
+    assert bundled == {site / "cornerd/libcornerd.so.1", *site.glob("cornerd.libs/*")}, bundled
+
+    notices = next(site.glob("cornerd-*/licenses/THIRD_PARTY_NOTICES.txt")).read_text()
+    for library in site.glob("cornerd.libs/*"):
+        assert re.sub(r"-[0-9a-f]{8}", "", library.name) in notices
+    assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices
+    has_cuda = b".nv_fatbin" in (site / "cornerd/libcornerd.so.1").read_bytes()
+    assert ("\nThe CUDA runtime\n" in notices) == has_cuda
+
+
+def use_deb():
+    import ctypes
+
+    use_command()
+    version = ctypes.CDLL("libcornerd.so.1").cornerd_version
+    version.restype = ctypes.c_char_p
+    assert version() in output("--version")
+    manual = gzip.decompress(Path("/usr/share/man/man1/cornerd.1.gz").read_bytes()).decode()
+    flags = set(re.findall(r"--[a-z-]+", output("serve", "--help").decode()))
+    assert flags <= set(re.findall(r"--[a-z-]+", manual.replace("\\-", "-")))
+    for name in re.findall(r"^#CORNERD_(\w+)=", Path("/etc/default/cornerd").read_text(), re.M):
+        assert f"--{name.lower().replace('_', '-')}" in flags, name
+
+
+if __name__ == "__main__":
+    {"wheel": use_wheel, "deb": use_deb}[sys.argv[1]]()
