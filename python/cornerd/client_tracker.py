@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cornerd.calibrations import calibration_files
 from cornerd.methods import Methods
-from cornerd.sources import Image, Sources, calibration_files, file_content
+from cornerd.sources import Image, Sources, file_content
 from cornerd.tracks import Tracks
 from cornerd.uploads import image_part
 

@@ -6,20 +6,22 @@ import functools
 import json
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cornerd import keywords
 from cornerd.errors import ServerError
-from cornerd.folders import photo_names
-from cornerd.methods import Methods, Outcome, lies_with_photo
+from cornerd.folders import concurrently, photo_names
+from cornerd.methods import Methods, Outcome, Unread, lies_with_photo, split_attached
 from cornerd.native.handle import Call, Handle
 from cornerd.native.inputs import Options, image_input, image_list, path_input
 from cornerd.native.library import Error, Input
 from cornerd.native.outputs import READERS, Result
 from cornerd.native.tracker import EngineTracker
+from cornerd.pillow_files import SUFFIXES
 from cornerd.results import Features, Pairs
 from cornerd.sources import Image, Sources
 from cornerd.tracks import TrackerState
@@ -92,6 +94,7 @@ class Engine(Methods):
     def _pairs(
         self,
         images: Sequence[Image | Features],
+        unread: Unread,
         attached: Mapping[str, Any],
         parameters: Mapping[str, object],
     ) -> Pairs:
@@ -99,7 +102,7 @@ class Engine(Methods):
         inputs = [image_list(images), len(images)]
         result = self._handle.use(self._handle.run_interruptibly, "pairs", inputs, options)
         found: Pairs = READERS["pairs"](result, result.value)
-        return found
+        return found.with_errors(unread)
 
     def _tracker_state(
         self, calibration: Sources | None, parameters: Mapping[str, object]
@@ -116,17 +119,36 @@ class Engine(Methods):
     def _folder(
         self, folder: Path, parameters: keywords.FolderKeywords
     ) -> Iterator[tuple[Path, Outcome]]:
-        return self._each_photo(folder, photo_names(folder), dict(parameters))
+        return self._each_photo(folder, photo_names(folder), parameters)
 
     def _each_photo(
-        self, folder: Path, names: list[str], parameters: dict[str, object]
+        self, folder: Path, names: list[str], parameters: keywords.FolderKeywords
     ) -> Iterator[tuple[Path, Outcome]]:
-        attached = {"camera": parameters.pop("calibration", None)}
-        attached |= {name: parameters.pop(name, None) for name in ("mask", "points")}
-        options = _options("features", attached, parameters)
-        handle, library = self._handle, self._handle.library
         # Calls start long after this one, when the working folder may be another.
-        prefix = f"{folder.absolute()}/"
+        root = folder.absolute()
+
+        def read_here(name: str) -> Outcome:
+            return self.features_or_error(root / name, **parameters)
+
+        for_pillow = dict.fromkeys(name for name in names if name.lower().endswith(SUFFIXES))
+        others = [name for name in names if name not in for_pillow]
+        with (
+            closing(concurrently(read_here, for_pillow, self.connections)) as converted,
+            closing(self._read_by_library(folder, root, others, parameters)) as direct,
+        ):
+            for name in names:
+                found = next(converted)[1] if name in for_pillow else next(direct)
+                if isinstance(found, ServerError) and found.kind == "unsupported-image":
+                    # A file is told by its content, and Pillow may read it despite its name.
+                    found = found if name in for_pillow else read_here(name)
+                yield folder / name, found
+
+    def _read_by_library(
+        self, folder: Path, root: Path, names: list[str], given: keywords.FolderKeywords
+    ) -> Generator[Outcome, None, None]:
+        options = _options("features", *split_attached(given))
+        handle, library = self._handle, self._handle.library
+        prefix = f"{root}/"
         unsubmitted = iter(names)
         calls: deque[Call] = deque()
 
@@ -139,12 +161,11 @@ class Engine(Methods):
 
         try:
             for name in names:
-                photo = folder / name
                 result, error = handle.use(finish_oldest)
                 if error is None:
-                    yield photo, READERS["features"](result, result.value)
+                    yield READERS["features"](result, result.value)
                 else:
-                    yield photo, _photo_error(error.exception(str(photo)), Path(prefix + name))
+                    yield _photo_error(error.exception(str(folder / name)), root / name)
         finally:
             handle.abandon(calls)
 

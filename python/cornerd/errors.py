@@ -2,6 +2,9 @@
 
 import inspect
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class CornerdError(Exception):
@@ -39,8 +42,29 @@ class CornerdWarning(UserWarning):
         return f"{self.kind}: {self.detail}"
 
 
+_held: ContextVar[list[CornerdWarning] | None] = ContextVar("held", default=None)
+
+
+@contextmanager
+def holding_warnings(held: list[CornerdWarning]) -> Iterator[None]:
+    """Collects the warnings of work on another thread, where the caller's line is not in sight."""
+    token = _held.set(held)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
+def warn_of(held: Iterable[CornerdWarning]) -> None:
+    for warning in held:
+        warn(warning.kind, warning.detail)
+
+
 def warn(kind: str, detail: str) -> None:
     """Warns at the line that called this package."""
+    if (held := _held.get()) is not None:
+        held.append(CornerdWarning(kind, detail))
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         frame, level = frame.f_back, level + 1

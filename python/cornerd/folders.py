@@ -3,16 +3,18 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-# The later rows are for the server to refuse by name, so that no photo is left out in silence.
+from cornerd import pillow_files
+
+# The last three rows are for the server to refuse by name, so that none is left out in silence.
 PHOTO_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm"),
-    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".ppm", ".tif", ".tiff", ".webp"),
-    *(".exr", ".hif", ".j2k", ".jp2", ".jxl", ".pbm", ".pnm", ".tga"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pnm"),
+    *pillow_files.SUFFIXES,
+    *(".avif", ".exr", ".gif", ".heic", ".heif", ".hif", ".j2k", ".jp2", ".jxl", ".pbm", ".tga"),
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".gpr", ".iiq", ".nef", ".nrw"),
     *(".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"),
 }
@@ -65,7 +67,7 @@ def photos_in(folder: Path) -> list[Path]:
 
 def concurrently(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[tuple[Item, Result]]:
+) -> Generator[tuple[Item, Result], None, None]:
     """Yields each item and its result in order. Only a few are in hand at once, however many."""
     pending: deque[tuple[Item, Future[Result]]] = deque()
     pool = ThreadPoolExecutor(threads)

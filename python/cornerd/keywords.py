@@ -6,12 +6,14 @@ what is wrong with it. None stands for the default.
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
-from cornerd.sources import Image, Points, Sources
+from cornerd.sources import BYTES_TYPES, Image, Points, Sources, is_cuda_array
 
 Integers: TypeAlias = str | Sequence[int] | NDArray[np.integer[Any]]
 Size: TypeAlias = int | str
@@ -179,10 +181,31 @@ class EngineKeywords(TypedDict, total=False):
     lane_timeout: float | str | None
 
 
-def _text(name: str, value: object) -> str:
-    if isinstance(value, (tuple, list, np.ndarray)):
-        return ("x" if name in ("grid", "tiles") else ",").join(map(str, value))
-    return str(value)
+# No option has so many values, so a longer list is data.
+_MOST_VALUES = 16
+_DATA_TYPES = (*BYTES_TYPES, tuple, list, Mapping, PIL.Image.Image)
+
+
+def _is_data(value: object) -> bool:
+    return isinstance(value, _DATA_TYPES) or is_dataclass(value) or bool(getattr(value, "ndim", 0))
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, str | int | float):
+        return str(value)
+    is_list = isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    values = value if is_list else [value]
+    if len(values) > _MOST_VALUES or any(map(_is_data, values)) or is_cuda_array(value):
+        remedy = (
+            "Pass a calibration as calibration=."
+            if name == "camera"
+            else f"This method takes no input called {name}."
+        )
+        raise TypeError(
+            f"{name} must be a word, a number or a few numbers, not this {type(value).__name__}. "
+            + remedy
+        )
+    return ("x" if name in ("grid", "tiles") else ",").join(map(str, values))
 
 
 def as_texts(keywords: Mapping[str, object]) -> tuple[tuple[str, str], ...]:

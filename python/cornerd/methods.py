@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from cornerd import keywords
 from cornerd.errors import ServerError
+from cornerd.pillow_files import readable_file
 from cornerd.results import Camera, Features, Matches, Pairs, Stereo
-from cornerd.sources import BYTES_TYPES, PATH_TYPES, Image, Points, Sources
+from cornerd.sources import BYTES_TYPES, PATH_TYPES, Image, Points, Sources, file_content
 from cornerd.tracks import Flow, TrackerState
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 Outcome: TypeAlias = Features | ServerError | OSError
 """A photo's features, or what is wrong with the photo."""
 
+Unread: TypeAlias = Mapping[int, ServerError | OSError]
+"""Why the images at some positions could not be read, and go as empty files."""
+
 PHOTO_PROBLEMS = {"too-large", "unsupported-image", "damaged-image", "size-mismatch"}
 
 
@@ -31,33 +35,31 @@ def lies_with_photo(error: ServerError, photo_is_empty: bool) -> bool:
     return error.kind in PHOTO_PROBLEMS or (error.kind == "bad-request" and photo_is_empty)
 
 
+def _pairs_file(pairs: ArrayLike | os.PathLike[str]) -> bytes:
+    if isinstance(pairs, (*PATH_TYPES, *BYTES_TYPES)):
+        return file_content("pairs", pairs)
+    return json.dumps(np.asarray(pairs).tolist()).encode()
+
+
 def _eyes(left: Image, right: Image | None) -> dict[str, Image]:
     return {"image": left} if right is None else {"left": left, "right": right}
 
 
-class Methods(ABC):
-    """What `Client` and `Engine` have in common. Threads may share either.
+def split_attached(given: Mapping[str, object]) -> tuple[dict[str, Any], dict[str, object]]:
+    """Divides the keywords of `features` into its inputs, by their parts' names, and the rest."""
+    parameters = dict(given)
+    parts = {"camera": "calibration", "mask": "mask", "points": "points"}
+    return {part: parameters.pop(keyword, None) for part, keyword in parts.items()}, parameters
+
+
+class RouteMethods(ABC):
+    """A method for each route. Each returns just what `_run` or `_pairs` does, so that
+    `AsyncClient` can use it too.
 
     An image is a path, a file's bytes, a PIL image, or a uint8 or uint16 array: grey, or in
-    OpenCV's BGR or BGRA order. `calibration` is a calibration file or lookup map, or a list of
-    them. Other keyword arguments are the route's query parameters.
+    OpenCV's BGR or BGRA order. `calibration` is a calibration file, a lookup map, a `Camera` or a
+    list of them; or `(K, D)`, or a `Rig`. Other keywords are the route's query parameters.
     """
-
-    connections: int
-    """How many calls at once are worth making."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    @abstractmethod
-    def info(self) -> dict[str, Any]:
-        """The version, back end, limits and cameras."""
 
     def features(
         self,
@@ -76,30 +78,6 @@ class Methods(ABC):
         found: Features = self._run("features", {"image": image}, attached, parameters)
         return found
 
-    def folder(
-        self, folder: str | os.PathLike[str], **parameters: Unpack[keywords.FolderKeywords]
-    ) -> Iterator[tuple[Path, Outcome]]:
-        """Runs `features` on the photos in and below a folder concurrently, and yields in order.
-
-        A bad photo yields its error and stops no other. Any other failure is raised.
-        """
-        return self._folder(Path(folder), parameters)
-
-    def features_or_error(
-        self, photo: Path, **parameters: Unpack[keywords.FolderKeywords]
-    ) -> Outcome:
-        """As `features`, but an error that lies with the photo is returned rather than raised."""
-        try:
-            content = photo.read_bytes()
-        except OSError as error:
-            return error
-        try:
-            return self.features(content, **parameters)
-        except ServerError as error:
-            if lies_with_photo(error, not content):
-                return error
-            raise
-
     def match(
         self,
         a: Image | Features,
@@ -116,7 +94,7 @@ class Methods(ABC):
         self,
         images: Iterable[Image | Features],
         *,
-        pairs: ArrayLike | None = None,
+        pairs: ArrayLike | os.PathLike[str] | None = None,
         calibration: Sources | None = None,
         **parameters: Unpack[keywords.PairsKeywords],
     ) -> Pairs:
@@ -127,18 +105,15 @@ class Methods(ABC):
         if isinstance(images, (*PATH_TYPES, *BYTES_TYPES)):
             raise TypeError("images must be a list of images, not one path or file.")
         given = list(images)
-        unread: dict[int, OSError] = {}
+        unread: dict[int, ServerError | OSError] = {}
         for position, image in enumerate(given):
-            if isinstance(image, PATH_TYPES):
+            if isinstance(image, (*PATH_TYPES, *BYTES_TYPES)):
                 try:
-                    given[position] = Path(image).read_bytes()
-                except OSError as error:
+                    given[position] = readable_file(file_content("image", image))
+                except (OSError, ServerError) as error:
                     given[position], unread[position] = b"", error
-        listed = None if pairs is None else json.dumps(np.asarray(pairs).tolist()).encode()
-        found = self._pairs(given, {"camera": calibration, "pairs": listed}, parameters)
-        for position, cause in unread.items():
-            found.features[position] = cause
-        return found
+        listed = None if pairs is None else _pairs_file(pairs)
+        return self._pairs(given, unread, {"camera": calibration, "pairs": listed}, parameters)
 
     def stereo(
         self,
@@ -227,7 +202,8 @@ class Methods(ABC):
     ) -> NDArray[np.uint8]:
         """The picture that the detector sees: grey, or BGR."""
         attached = {"camera": calibration, "mask": mask, "points": points}
-        return np.asarray(self._run("image", {"image": image}, attached, parameters))
+        found: NDArray[np.uint8] = self._run("image", {"image": image}, attached, parameters)
+        return found
 
     def dense(
         self,
@@ -237,7 +213,9 @@ class Methods(ABC):
         **parameters: Unpack[keywords.DenseKeywords],
     ) -> NDArray[np.uint8]:
         """BRIEF at every pixel, in an array of shape (rows, columns, bytes)."""
-        return np.asarray(self._run("dense", {"image": image}, {"camera": calibration}, parameters))
+        attached = {"camera": calibration}
+        found: NDArray[np.uint8] = self._run("dense", {"image": image}, attached, parameters)
+        return found
 
     def camera(
         self, calibration: Sources | None = None, **parameters: Unpack[keywords.CameraKeywords]
@@ -260,10 +238,55 @@ class Methods(ABC):
     def _pairs(
         self,
         images: Sequence[Image | Features],
+        unread: Unread,
         attached: Mapping[str, Any],
         parameters: Mapping[str, object],
     ) -> Pairs:
         """The same for the route that takes any number of images."""
+
+
+class Methods(RouteMethods):
+    """What `Client` and `Engine` have in common. Threads may share either."""
+
+    connections: int
+    """How many calls at once are worth making."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def info(self) -> dict[str, Any]:
+        """The version, back end, limits and cameras."""
+
+    def folder(
+        self, folder: str | os.PathLike[str], **parameters: Unpack[keywords.FolderKeywords]
+    ) -> Iterator[tuple[Path, Outcome]]:
+        """Runs `features` on the photos in and below a folder concurrently, and yields in order.
+
+        A bad photo yields its error and stops no other. Any other failure is raised.
+        """
+        return self._folder(Path(folder), parameters)
+
+    def features_or_error(
+        self, photo: Path, **parameters: Unpack[keywords.FolderKeywords]
+    ) -> Outcome:
+        """As `features`, but an error that lies with the photo is returned rather than raised."""
+        try:
+            content = readable_file(photo.read_bytes())
+        except (OSError, ServerError) as error:
+            return error
+        try:
+            return self.features(content, **parameters)
+        except ServerError as error:
+            if lies_with_photo(error, not content):
+                return error
+            raise
 
     @abstractmethod
     def _tracker_state(

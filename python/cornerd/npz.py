@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# The server compresses nothing, so each member follows its record: signature, size and name size.
-_RECORD = struct.Struct("<4s18xIH2x")
+# The server compresses nothing, so each member follows its record, which has two sizes.
+_RECORD = struct.Struct("<22xIH2x")
 _SIGNATURE = b"PK\x03\x04"
 # This answers stored images of which no pair has a model.
 _EMPTY_ARCHIVE = b"PK\x05\x06"
 _HEADER_BYTES = 128
+_SUFFIX_BYTES = len(".npy")
 _LAYOUT = re.compile(rb"'descr': '(.*?)'.*'shape': \((.*?)\)")
 
 
@@ -26,15 +27,17 @@ def _layout(header: bytes) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def read_reply(body: bytes) -> dict[str, NDArray[Any]]:
+    """Each array has memory of its own, so that keeping one does not keep a whole batch."""
     if not body.startswith((_SIGNATURE, _EMPTY_ARCHIVE)):
         raise ValueError("The reply is not cornerd's npz.")
     members = {}
-    at = 0
+    view, at = memoryview(body), 0
     while body.startswith(_SIGNATURE, at):
-        _, size, name_size = _RECORD.unpack_from(body, at)
+        size, name_size = _RECORD.unpack_from(body, at)
         start = at + _RECORD.size + name_size
-        name = body[start - name_size : start - len(".npy")].decode()
+        name = body[start - name_size : start - _SUFFIX_BYTES].decode()
         shape, dtype = _layout(body[start : start + _HEADER_BYTES])
-        members[name] = np.ndarray(shape, dtype, body, start + _HEADER_BYTES).copy()
         at = start + size
+        # A copy by numpy would let go of the GIL, and then wait for it longer than copying takes.
+        members[name] = np.ndarray(shape, dtype, bytearray(view[start + _HEADER_BYTES : at]))
     return members

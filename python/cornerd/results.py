@@ -3,13 +3,15 @@
 import io
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cornerd import npz
+from cornerd.cameras import Camera as Camera
 from cornerd.errors import ServerError, warn
 
 if TYPE_CHECKING:
@@ -35,8 +37,8 @@ class Reply:
 
     def within(self, name: str) -> "Reply":
         prefix = f"{name}/"
-        inside = (item for item in self.members.items() if item[0].startswith(prefix))
-        return Reply({key.removeprefix(prefix): value for key, value in inside})
+        start, members = len(prefix), self.members.items()
+        return Reply({key[start:]: value for key, value in members if key.startswith(prefix)})
 
     def entries(self, name: str) -> dict[int, "Reply"]:
         """The objects of a list, by their places. Those that are null are absent."""
@@ -218,19 +220,27 @@ class Pairs:
     def from_reply(cls, reply: Reply, image_count: int) -> "Pairs":
         images = reply.entries("features")
         return cls(
-            [_image_outcome(images[i]) if i in images else None for i in range(image_count)],
+            [image_outcome(images[i]) if i in images else None for i in range(image_count)],
             [Pair.from_reply(pair) for pair in reply.entries("pairs").values()],
             reply["neighbors"],
             reply["votes"],
         )
 
+    def with_errors(self, errors: Mapping[int, ServerError | OSError]) -> "Pairs":
+        """The same, with these in place of the features at their positions."""
+        features = [errors.get(position, each) for position, each in enumerate(self.features)]
+        return replace(self, features=features)
 
-def _image_outcome(reply: Reply) -> Features | ServerError:
-    if (error := reply.within("error")).members:
+
+def image_outcome(reply: Reply) -> Features | ServerError:
+    """The result of one image among many."""
+    if "error/type" in reply.members:
+        error = reply.within("error")
         kind = error["type"].removeprefix("urn:cornerd:")
         return ServerError(error["detail"], error["status"], kind)
-    for warning in reply.entries("warnings").values():
-        warn(warning["type"], warning["detail"])
+    if "warnings/0/type" in reply.members:
+        for warning in reply.entries("warnings").values():
+            warn(warning["type"], warning["detail"])
     return Features.from_reply(reply)
 
 
@@ -256,28 +266,4 @@ class Stereo(_Pairing):
             reply["points"],
             reply.within("rectification").members or None,
             None if math.isnan(reply["row_error_px"]) else reply["row_error_px"],
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Camera:
-    """One camera of a calibration, in OpenCV's conventions. Not every file gives a size."""
-
-    name: str
-    width: int | None
-    height: int | None
-    model: str
-    camera_matrix: NDArray[np.float64]
-    distortion: NDArray[np.float64]
-
-    @classmethod
-    def from_json(cls, body: bytes) -> "Camera":
-        reply = json.loads(body)
-        return cls(
-            reply["name"],
-            reply["width"],
-            reply["height"],
-            reply["model"],
-            np.array(reply["camera_matrix"], float),
-            np.array(reply["distortion"], float),
         )

@@ -1,14 +1,19 @@
 """What a caller may pass for an image, a mask, points or a calibration, and what each means."""
 
 import io
+import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike, NDArray
+
+from cornerd.cameras import Camera, Rig
+from cornerd.results import Features
 
 
 class CudaArray(Protocol):
@@ -18,30 +23,53 @@ class CudaArray(Protocol):
     def __cuda_array_interface__(self) -> dict[str, Any]: ...
 
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any]
-"""A file's path, a file's content, or an array."""
+Source: TypeAlias = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | Mapping[str, Any] | NDArray[Any]
+)
+"""A file's path; a file's content, as bytes, as text or as JSON's members; or an array."""
 
-Sources: TypeAlias = Source | Sequence[Source]
+Calibration: TypeAlias = Source | Camera | Rig | Sequence[ArrayLike | None]
+Sources: TypeAlias = Calibration | Sequence[Calibration]
 Image: TypeAlias = Source | PIL.Image.Image | CudaArray
 
-Points: TypeAlias = ArrayLike | os.PathLike[str] | Sequence[ArrayLike | None]
-"""Rows, of which any may be None; or a JSON or .npy file of them."""
+Points: TypeAlias = ArrayLike | Source | Features | Sequence[ArrayLike | None]
+"""Rows, of which any may be None; a JSON or .npy file of them; or earlier features."""
 
 Pixels: TypeAlias = NDArray[np.uint8] | NDArray[np.uint16]
 
 BYTES_TYPES = (bytes, bytearray, memoryview)
 PATH_TYPES = (str, os.PathLike)
 
+# Several lines, or JSON, or a line of YAML.
+_FILE_TEXT = re.compile(r"[^\n]*\n.*|[{[].*[]}]|\w+: *\[.*]", re.DOTALL)
+
 
 def is_cuda_array(source: object) -> bool:
     return hasattr(source, "__cuda_array_interface__")
 
 
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    """A str is a file's text instead, if it looks so and names no file."""
+    if isinstance(source, str) and _FILE_TEXT.fullmatch(source.lstrip("\ufeff").strip()):
+        return os.path.lexists(source)
+    return isinstance(source, PATH_TYPES)
+
+
+def _json_value(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"JSON has no form for a {type(value).__name__}: pass numbers or an array.")
+
+
 def file_content(name: str, source: object) -> bytes:
     if isinstance(source, BYTES_TYPES):
         return bytes(source)
-    if isinstance(source, PATH_TYPES):
+    if is_path(source):
         return Path(source).read_bytes()
+    if isinstance(source, str):
+        return source.encode()
+    if isinstance(source, Mapping):
+        return json.dumps(dict(source), ensure_ascii=False, default=_json_value).encode()
     if is_cuda_array(source):
         raise TypeError(
             f"{name} is in a GPU's memory, where only an Engine can read it, and only as an image "
@@ -122,19 +150,14 @@ def point_rows(points: Points) -> NDArray[np.float32]:
 
 
 def points_file(name: str, points: Points) -> bytes:
-    if isinstance(points, (*PATH_TYPES, *BYTES_TYPES)) or is_cuda_array(points):
+    if isinstance(points, Features):
+        return points.to_npz()
+    if isinstance(points, (*PATH_TYPES, *BYTES_TYPES, Mapping)) or is_cuda_array(points):
         return file_content(name, points)
-    return _npy_file(point_rows(points))
+    return npy_file(point_rows(points))
 
 
-def calibration_files(sources: Sources) -> list[Source]:
-    """Each calibration as a path or bytes. An array is a lookup map."""
-    if isinstance(sources, (*PATH_TYPES, *BYTES_TYPES, np.ndarray)) or is_cuda_array(sources):
-        sources = [sources]  # type: ignore[list-item]
-    return [_npy_file(each) if isinstance(each, np.ndarray) else each for each in sources]
-
-
-def _npy_file(array: NDArray[Any]) -> bytes:
+def npy_file(array: NDArray[Any]) -> bytes:
     encoded = io.BytesIO()
     np.save(encoded, np.ascontiguousarray(array, np.float32))
     return encoded.getvalue()

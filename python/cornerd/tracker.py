@@ -33,6 +33,8 @@ class Tracker:
         mask: Image | None = None,
         **parameters: Unpack[keywords.TrackerKeywords],
     ) -> None:
+        if not isinstance(backend, Methods):
+            raise TypeError(f"A Tracker needs an Engine or a Client, not {type(backend).__name__}.")
         if "refill" in parameters:
             raise TypeError("A Tracker finds all its points by refilling: leave refill out.")
         self._state = backend._tracker_state(calibration, parameters)

@@ -1,35 +1,44 @@
 """HTTP: kept-alive connections, retries, and the server's errors as exceptions."""
 
-from collections.abc import Mapping, Sequence
-from urllib.parse import urlencode
+import functools
+import json
+import os
+import socket
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 import urllib3
+from urllib3.connection import HTTPConnection
 
-from cornerd.errors import ServerError, UnreachableError, warn
-from cornerd.keywords import as_texts
-from cornerd.uploads import Part
+from cornerd.errors import CornerdError, ServerError, UnreachableError, warn
+from cornerd.exchanges import Exchange, Request
 
+Result = TypeVar("Result")
+
+DEFAULT_URL = "http://127.0.0.1:8080"
 CONNECT_SECONDS = 10
 
 
-def _refusal(response: urllib3.BaseHTTPResponse, url: str) -> ServerError:
-    if response.headers.get("Content-Type", "").startswith("application/problem+json"):
-        problem = response.json()
-        kind = problem["type"].removeprefix("urn:cornerd:")
-        return ServerError(problem["detail"], response.status, kind)
-    return ServerError(f"{url} answered {response.status} {response.reason}", response.status, None)
-
-
-class Transport:
-    """Safe to share among threads."""
+class Endpoint:
+    """Where a server is, how to treat it, and what its replies mean."""
 
     def __init__(
-        self, url: str, api_key: str | None, connections: int, retries: int, timeout: float
+        self, url: str | None, api_key: str | None, connections: int, retries: int, timeout: float
     ) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
+        if connections < 1:
+            raise ValueError(f"connections must be at least 1, not {connections}.")
+        url = url or os.environ.get("CORNERD_URL") or DEFAULT_URL
+        self.socket_path = url.removeprefix("unix:") if url.startswith("unix:") else None
+        if self.socket_path is None:
+            url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.url = url
+        self.routes_url = f"{url if self.socket_path is None else 'http://localhost'}/v1/"
+        api_key = api_key or os.environ.get("CORNERD_API_KEY")
+        self.headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
+        self.connections = connections
+        self.timeout = timeout
         # The server keeps no state, so a POST is as safe to repeat as a GET.
-        retry = urllib3.Retry(
+        self.retry = urllib3.Retry(
             total=retries,
             connect=2,
             read=1,
@@ -40,36 +49,89 @@ class Transport:
             backoff_max=5,
             raise_on_status=False,
         )
+
+    def unreachable(self, reason: object) -> UnreachableError:
+        return UnreachableError(f"No reply from cornerd at {self.url}: {reason}")
+
+    def refusal(self, status: int, reason: str | None, media_type: str, body: bytes) -> ServerError:
+        if media_type.startswith("application/problem+json"):
+            problem = json.loads(body)
+            kind = problem["type"].removeprefix("urn:cornerd:")
+            return ServerError(problem["detail"], status, kind)
+        return ServerError(f"{self.url} answered {status} {reason}", status, None)
+
+
+def warn_of_headers(lines: Iterable[str]) -> None:
+    for line in lines:
+        kind, _, detail = line.partition(": ")
+        warn(kind, detail)
+
+
+class _UnixConnection(HTTPConnection):
+    def __init__(self, *, socket_path: str, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._socket_path = socket_path
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        try:
+            self.sock.settimeout(CONNECT_SECONDS)
+            self.sock.connect(self._socket_path)
+        except OSError as error:
+            self.close()
+            raise urllib3.exceptions.NewConnectionError(self, str(error)) from error
+
+
+class _UnixPool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _UnixConnection
+
+
+class Transport:
+    """Safe to share among threads."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
         self._pool = urllib3.PoolManager(
-            maxsize=connections,
+            maxsize=endpoint.connections,
             block=True,
-            retries=retry,
-            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout),
+            retries=endpoint.retry,
+            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=endpoint.timeout),
         )
+        if endpoint.socket_path is not None:
+            unix_pool: Any = functools.partial(_UnixPool, socket_path=endpoint.socket_path)
+            self._pool.pool_classes_by_scheme = {"http": unix_pool}
 
     def close(self) -> None:
         self._pool.clear()
 
-    def get(self, route: str) -> bytes:
-        return self._send("GET", route, None, self._headers)
-
-    def post(self, route: str, parts: Sequence[Part], parameters: Mapping[str, object]) -> bytes:
-        """Sends `parts`, and the parameters that are not None."""
-        body, media_type = urllib3.encode_multipart_formdata(parts)
-        headers = {**self._headers, "Content-Type": media_type}
-        return self._send("POST", f"{route}?{urlencode(as_texts(parameters))}", body, headers)
-
-    def _send(self, method: str, route: str, body: bytes | None, headers: dict[str, str]) -> bytes:
+    def carry(self, exchange: Exchange[Result]) -> Result:
         try:
-            response = self._pool.request(
-                method, f"{self.url}/v1/{route}", body=body, headers=headers, redirect=False
+            request = next(exchange)
+            while True:
+                try:
+                    body = self._send(request)
+                except CornerdError as error:
+                    request = exchange.throw(error)
+                else:
+                    request = exchange.send(body)
+        except StopIteration as end:
+            result: Result = end.value
+            return result
+
+    def _send(self, request: Request) -> bytes:
+        endpoint = self._endpoint
+        try:
+            response = self._pool.urlopen(
+                request.method,
+                endpoint.routes_url + request.target,
+                body=request.body,
+                headers={**endpoint.headers, **request.headers},
+                redirect=False,
             )
         except urllib3.exceptions.HTTPError as error:
-            reason = getattr(error, "reason", error)
-            raise UnreachableError(f"No reply from cornerd at {self.url}: {reason}") from error
+            raise endpoint.unreachable(getattr(error, "reason", error)) from error
         if response.status != 200:
-            raise _refusal(response, self.url)
-        for line in response.headers.getlist("Cornerd-Warning"):
-            kind, _, detail = line.partition(": ")
-            warn(kind, detail)
+            media_type = response.headers.get("Content-Type", "")
+            raise endpoint.refusal(response.status, response.reason, media_type, response.data)
+        warn_of_headers(response.headers.getlist("Cornerd-Warning"))
         return response.data

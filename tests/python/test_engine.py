@@ -1,4 +1,4 @@
-"""Engine gives what Client gives: the same results, and the same errors."""
+"""Engine and AsyncClient give what Client gives: the same results, and the same errors."""
 
 import dataclasses
 import json
@@ -111,6 +111,7 @@ CALLS = {
     "features edited in place": edited_in_place,
     "strided features": lambda c: changed(c, descriptors=np.flipud, corners=np.asfortranarray),
     "features of other types": lambda c: changed(c, corners=np.float64, levels=np.int64),
+    "track": lambda c: c.track(*WALL, max_corners=50, refill=True),
     "stereo": lambda c: c.stereo(*WALL, calibration=RIG, max_corners=300),
     "stereo with no matches": lambda c: c.stereo(BLANK, BLANK, calibration=RIG),
     "stereo maps": lambda c: c.stereo(*WALL, left_map=UNCHANGED, right_map=[UNCHANGED] * 2),
@@ -202,18 +203,21 @@ ARRAYS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_result_is_the_clients(engine, client, name):
-    assert_same(CALLS[name](engine), CALLS[name](client))
+def test_a_result_is_the_clients(engine, client, awaited, name):
+    wanted = CALLS[name](client)
+    assert_same(CALLS[name](engine), wanted)
+    assert_same(CALLS[name](awaited), wanted)
 
 
 @pytest.mark.parametrize("name", REFUSALS)
-def test_an_error_is_the_clients(engine, client, name):
+def test_an_error_is_the_clients(engine, client, awaited, name):
     def error_of(cornerd):
         with pytest.raises((ServerError, OSError, ValueError, TypeError)) as raised:
             REFUSALS[name](cornerd)
         return raised.value
 
     assert_same(error_of(engine), error_of(client))
+    assert_same(error_of(awaited), error_of(client))
 
 
 @pytest.mark.parametrize("name", ARRAYS)
@@ -254,7 +258,7 @@ def test_a_pipe_is_read_like_a_file(engine, tmp_path):
 
 
 @pytest.mark.parametrize("keywords", [{"max_corners": 50}, {"mask": ALLOWED, "format": "json"}])
-def test_a_folder_is_the_clients(engine, client, tmp_path, keywords):
+def test_a_folder_is_the_clients(engine, client, awaited, tmp_path, keywords):
     names = [f"{'deep/' * (n % 3)}frame{n}.jpg" for n in range(40)] + ["caf\udce9.jpg"]
     scenes.write_photos(tmp_path, names, (np.roll(GREY, n, 0) for n in range(41)))
     (tmp_path / "cut.jpg").write_bytes(JPEG[:3000])
@@ -266,7 +270,9 @@ def test_a_folder_is_the_clients(engine, client, tmp_path, keywords):
     found = dict(engine.folder(tmp_path, **keywords))
     assert len(found) == 46  # The link leads to photos that are listed already.
     assert_same(found, dict(client.folder(tmp_path, **keywords)))
-    assert_same({path: engine.features_or_error(path, **keywords) for path in found}, found)
+    assert_same(found, dict(awaited.folder(tmp_path, **keywords)))
+    for one in (engine, awaited):
+        assert_same({path: one.features_or_error(path, **keywords) for path in found}, found)
 
 
 def test_real_photos_give_what_the_client_gives(engine, client, data):

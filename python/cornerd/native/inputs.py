@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import sizeof
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from cornerd import sources
+from cornerd import pillow_files, sources
+from cornerd.calibrations import calibration_files
 from cornerd.native.library import (
     BGR,
     BGRA,
@@ -38,13 +39,24 @@ def _address(array: NDArray[Any]) -> int:
     return array.ctypes.data
 
 
+def _is_contiguous_buffer(source: object) -> TypeGuard[bytearray | memoryview]:
+    return isinstance(source, bytearray | memoryview) and memoryview(source).c_contiguous
+
+
 def _bytes_input(name: str, source: object) -> Input:
     # Python reads the file, so that pipes work and a failure is the usual OSError.
-    if isinstance(source, bytearray | memoryview) and memoryview(source).c_contiguous:
+    if _is_contiguous_buffer(source):
         array = np.frombuffer(source, np.uint8)
         return _owning(load().from_bytes(_address(array), array.size), array)
     content = sources.file_content(name, source)
     return _owning(load().from_bytes(content, len(content)), content)
+
+
+def _picture_input(name: str, source: object) -> Input:
+    file = source if _is_contiguous_buffer(source) else sources.file_content(name, source)
+    if pillow_files.format_of(np.frombuffer(file, np.uint8).data):
+        file = pillow_files.readable_file(bytes(file))
+    return _bytes_input(name, file)
 
 
 def path_input(path: str | os.PathLike[str]) -> Input:
@@ -146,7 +158,7 @@ def image_input(name: str, source: sources.Image | Features) -> Input:
         return _features_input(name, source)
     if sources.is_cuda_array(source):
         return _device_input(name, source)
-    return _bytes_input(name, source)
+    return _picture_input(name, source)
 
 
 def image_list(images: Sequence[sources.Image | Features]) -> Any:
@@ -166,7 +178,7 @@ def points_input(name: str, points: sources.Points) -> Input:
 
 def _calibration_input(name: str, file: sources.Source) -> Input:
     # The library's messages name the file only if it has the path.
-    if isinstance(file, sources.PATH_TYPES) and Path(file).is_file() and os.access(file, os.R_OK):
+    if sources.is_path(file) and Path(file).is_file() and os.access(file, os.R_OK):
         return path_input(Path(file).absolute())
     return _bytes_input(name, file)
 
@@ -176,7 +188,7 @@ def _attached_inputs(name: str, source: Any) -> list[Input]:
         return [image_input(name, source)]
     if name in ("points", "guesses"):
         return [points_input(name, source)]
-    return [_calibration_input(name, file) for file in sources.calibration_files(source)]
+    return [_calibration_input(name, file) for file in calibration_files(source)]
 
 
 class Options:
