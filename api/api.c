@@ -54,7 +54,8 @@ static status gather(struct call *call, problem *why)
 
 static status deliver(struct call *call, problem *why)
 {
-    return api_write_reply(call, &((request_state *)call->client_state)->reply, why);
+    return api_write_reply(call, (api_preface){0}, &((request_state *)call->client_state)->reply,
+                           why);
 }
 
 static status begin_body(request_state *state, const api_request *source, problem *why)

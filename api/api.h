@@ -29,7 +29,14 @@ api_reply api_reply_of(const struct job *job);
 const warning *api_warnings_of(const struct job *job);
 
 /* replies.c */
-status api_write_reply(struct call *call, api_reply *out, problem *why);
+
+/* Adds members of the caller's own ahead of those of a reply in JSON or npz. */
+typedef struct api_preface {
+    void (*write)(document *doc, const void *context); /* or NULL */
+    const void *context;
+} api_preface;
+
+status api_write_reply(struct call *call, api_preface preface, api_reply *out, problem *why);
 
 /* problems.c */
 

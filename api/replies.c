@@ -168,22 +168,24 @@ static void write_camera(document *doc, const struct call *call)
                    packed_table(ELEMENT_REAL, result->distortion, result->distortion_count, 0));
 }
 
-static size_t run_writer(result_writer *write, const struct call *call, void *buffer)
+static size_t run_writer(result_writer *write, const struct call *call, api_preface preface,
+                         void *buffer)
 {
     document doc;
     document_begin(&doc, call->settings.format, buffer);
+    if (preface.write) preface.write(&doc, preface.context);
     write(&doc, call);
     document_warnings(&doc, call->warnings);
     return document_end(&doc);
 }
 
-static status reply_with_document(struct call *call, result_writer *write, api_reply *out,
-                                  problem *why)
+static status reply_with_document(struct call *call, result_writer *write, api_preface preface,
+                                  api_reply *out, problem *why)
 {
-    uint8_t *buffer = job_alloc(call->job, run_writer(write, call, NULL), why);
+    uint8_t *buffer = job_alloc(call->job, run_writer(write, call, preface, NULL), why);
     if (!buffer) return why->code;
     *out = (api_reply){document_media_type(call->settings.format),
-                       {buffer, run_writer(write, call, buffer)}};
+                       {buffer, run_writer(write, call, preface, buffer)}};
     return STATUS_OK;
 }
 
@@ -206,7 +208,7 @@ static api_reply disparity_reply(const struct call *call)
     return (api_reply){types[call->settings.disparity_format], call->result.disparity.file};
 }
 
-status api_write_reply(struct call *call, api_reply *out, problem *why)
+status api_write_reply(struct call *call, api_preface preface, api_reply *out, problem *why)
 {
     static result_writer *const writers[CALL_KIND_COUNT] = {
         [CALL_FEATURES] = write_features, [CALL_BATCH] = write_batch,
@@ -219,7 +221,8 @@ status api_write_reply(struct call *call, api_reply *out, problem *why)
             (api_reply){image_media_type(call->settings.picture_format), call->result.picture.file};
         return STATUS_OK;
     }
-    if (writers[call->kind]) return reply_with_document(call, writers[call->kind], out, why);
+    if (writers[call->kind])
+        return reply_with_document(call, writers[call->kind], preface, out, why);
     *out = call->kind == CALL_DENSE ? dense_reply(&call->result.dense) : disparity_reply(call);
     return STATUS_OK;
 }

@@ -1,76 +1,108 @@
+#include "command/run.h"
+#include "command/terminal.h"
 #include "server/commands.h"
 #include "server/log.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 
-static const char usage[] =
-    "cornerd finds corners and descriptors in photos, on the GPU or the CPU.\n"
-    "\n"
-    "Usage:\n"
-    "  cornerd serve [flags]                        answer HTTP requests\n"
-    "  cornerd detect FILE [name=value...] [flags]  print what /v1/features would answer\n"
-    "  cornerd health [flags]                       exit 0 if the server is ready\n"
-    "  cornerd --help | --version\n"
-    "\n"
-    "Examples:\n"
-    "  cornerd serve --port 8080 &\n"
-    "  curl --data-binary @photo.jpg localhost:8080/v1/features\n"
-    "  cornerd detect photo.jpg detector=orb max_corners=2000\n"
-    "\n"
-    "Each flag has a variable, such as CORNERD_HOST_MEMORY for --host-memory. The flag wins.\n";
+#define COMMAND_NAMES "serve, detect, match, pairs, track, stereo, disparity or health"
 
-static bool mentions(char **arguments, int count, const char *word)
+static void write_overview(FILE *out)
 {
-    for (int i = 0; i < count && strcmp(arguments[i], "--") != 0; i++)
-        if (!strcmp(arguments[i], word)) return true;
+    (void)fputs(
+        "cornerd finds corners, matches, tracks and depth in photos, on the GPU or the CPU.\n"
+        "\n"
+        "Usage:\n"
+        "  cornerd serve       answer HTTP requests\n",
+        out);
+    for (const job_command *command = JOB_COMMANDS; command->name; command++)
+        (void)fprintf(out, "  cornerd %-11s %s\n", command->name, command->summary);
+    (void)fputs(
+        "  cornerd health      exit 0 if the server is ready\n"
+        "  cornerd --help | --version\n"
+        "\n"
+        "The jobs need no server, and each has a help of its own, as in cornerd match --help.\n"
+        "\n"
+        "Examples:\n"
+        "  cornerd serve --port 8080 &\n"
+        "  curl --data-binary @photo.jpg localhost:8080/v1/features\n"
+        "  cornerd detect photo.jpg detector=orb max_corners=2000\n"
+        "  cornerd match a.jpg b.jpg detector=sift -o matches.png\n"
+        "\n"
+        "Each flag has a variable, such as CORNERD_HOST_MEMORY for --host-memory. The flag wins.\n",
+        out);
+    settings_write_help(out);
+}
+
+static bool mentions(char **words, int count, const char *word)
+{
+    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++)
+        if (!strcmp(words[i], word)) return true;
     return false;
 }
 
-static int misuse(const problem *why)
+static const job_command *first_job_among(char **words, int count)
 {
-    (void)fprintf(stderr, "cornerd: %s (see cornerd --help)\n", why->detail);
+    for (int i = 0; i < count && strcmp(words[i], "serve") != 0; i++)
+        if (job_command_named(words[i])) return job_command_named(words[i]);
+    return NULL;
+}
+
+static int misuse(const job_command *job, const problem *why)
+{
+    terminal_say("%s (see cornerd %s%s--help)", why->detail, job ? job->name : "", job ? " " : "");
     return EXIT_USAGE;
 }
 
-static int run_command(const settings *given, char **operands, int count)
+static int run_command(const settings *given, arguments *asked, char **words, int count)
 {
     problem why;
-    const char *command = count ? operands[0] : "";
-    const bool serves = !strcmp(command, "serve");
-    if (!strcmp(command, "detect")) {
-        if (count > 1) return command_detect(given, gpu_open, operands + 1, count - 1);
-        problem_set(&why, STATUS_BAD_REQUEST, "detect needs a file, or - for standard input");
-    } else if (serves || !strcmp(command, "health")) {
-        if (count == 1) return serves ? command_serve(given, gpu_open) : command_health(given);
-        problem_set(&why, STATUS_BAD_REQUEST, "%s takes only flags, not '%s'", command,
-                    operands[1]);
-    } else if (count) {
-        problem_set(&why, STATUS_BAD_REQUEST, "'%s' is not serve, detect or health", command);
+    const char *name = count ? words[0] : "";
+    const bool serves = !strcmp(name, "serve");
+    asked->command = job_command_named(name);
+    asked->engine = given->engine;
+    if (asked->command) {
+        if (arguments_read_words(asked, words + 1, count - 1, &why) == STATUS_OK)
+            return run_job_command(asked, given->log_level == LEVEL_DEBUG);
+    } else if (!count) {
+        problem_set(&why, STATUS_BAD_REQUEST, "name a command: " COMMAND_NAMES);
+    } else if (!serves && strcmp(name, "health") != 0) {
+        problem_set(&why, STATUS_BAD_REQUEST, "'%s' is not " COMMAND_NAMES, name);
+    } else if (asked->first_flag) {
+        problem_set(&why, STATUS_BAD_REQUEST, "%s has no flag %s", name, asked->first_flag);
+    } else if (count > 1) {
+        problem_set(&why, STATUS_BAD_REQUEST, "%s takes only flags, not '%s'", name, words[1]);
     } else {
-        problem_set(&why, STATUS_BAD_REQUEST, "name a command: serve, detect or health");
+        return serves ? command_serve(given, gpu_open) : command_health(given);
     }
-    return misuse(&why);
+    return misuse(asked->command, &why);
 }
 
 int main(int argc, char **argv)
 {
-    char **arguments = argv + 1;
+    char **words = argv + 1;
     int count = argc - 1;
-    if (mentions(arguments, count, "--help") || mentions(arguments, count, "-h") ||
-        (count == 1 && !strcmp(arguments[0], "help"))) {
-        (void)fputs(usage, stdout);
-        settings_write_help(stdout);
+    const job_command *job = first_job_among(words, count);
+    if (mentions(words, count, "--help") || mentions(words, count, "-h") ||
+        (count && !strcmp(words[0], "help"))) {
+        if (job)
+            job_command_write_help(job, stdout);
+        else
+            write_overview(stdout);
         return EXIT_SUCCESS;
     }
-    if (mentions(arguments, count, "--version")) {
+    if (mentions(words, count, "--version")) {
         (void)puts("cornerd " CORNERD_VERSION);
         return EXIT_SUCCESS;
     }
+    arguments asked;
     settings given;
     problem why;
-    if (settings_read(&given, arguments, &count, &why) != STATUS_OK) return misuse(&why);
+    if (arguments_take_flags(&asked, words, &count, &why) ||
+        settings_read(&given, words, &count, &why))
+        return misuse(job, &why);
     log_set_level((log_level)given.log_level);
     json_object_seed(0); /* not safe once there are threads */
-    return run_command(&given, arguments, count);
+    return run_command(&given, &asked, words, count);
 }

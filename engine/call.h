@@ -174,6 +174,8 @@ struct call {
     bool keeps_on_device; /* the features that it finds; its client may set this */
     const call_client *client;
     void *client_state;
+    /* Its client may set this, to hear from any thread that one more of `total` is done. */
+    void (*count_step)(const char *unit, int total);
 
     call_input *inputs; /* in the order given */
     int input_count, input_room;
@@ -229,6 +231,15 @@ status call_needs_worker(struct call *call, problem *why);
 
 /* For deliver: the picture of a CALL_IMAGE as a file of the format that its options ask for. */
 status call_encode_picture(struct call *call, problem *why);
+
+/* Whether an input is stored features rather than an image. It reads only a file's first bytes. */
+bool input_is_stored(const call_input *input);
+
+/* Whether several calibrations are one for each image, rather than a set to pick from. */
+static inline bool cameras_go_by_position(const options *asked)
+{
+    return asked->model == MODEL_ESSENTIAL && !asked->camera_id[0] && asked->view == RIG_NEITHER;
+}
 
 allocator call_allocator(const struct call *call);
 

@@ -50,9 +50,6 @@ status call_check_json(const struct call *call, span content, json_shape shape, 
 status call_read_points(const struct call *call, const call_input *input, const options *describing,
                         features *out, problem *why);
 
-/* Whether an input is stored features rather than an image. It reads only a file's first bytes. */
-bool input_is_stored(const call_input *input);
-
 /* For stored features of any form. `text` tells what reading them allocates, which is nothing
  * unless they are JSON. */
 status call_check_stored(const struct call *call, const call_input *input, json_text *text,

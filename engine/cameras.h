@@ -21,13 +21,6 @@ status choose_camera(const struct call *call, const char *name, camera_choice *o
 status choose_own_camera(const struct call *call, const call_input *input, camera_choice *out,
                          problem *why);
 
-/* Whether several calibrations are one for each image, rather than a set to pick from. */
-static inline bool cameras_go_by_position(const options *settings)
-{
-    return settings->model == MODEL_ESSENTIAL && !settings->camera_id[0] &&
-           settings->view == RIG_NEITHER;
-}
-
 static inline bool has_camera(const camera_query *wanted)
 {
     return wanted->file_count || wanted->name;

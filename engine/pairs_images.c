@@ -103,6 +103,8 @@ static bool make_view(job_task *entry)
         model_view_of(self->planned, set, &self->view, &entry->failure))
         return pairs_fail(self->work, entry);
     if (self->work->previews.count) preview_fill(self);
+    const struct call *call = self->work->call;
+    if (call->count_step) call->count_step("photos", self->work->image_count);
     const bool is_on_device = !is_stored && self->view.id;
     if (!self->view.id) self->view.id = new_features_id();
     const size_t bytes = (size_t)self->view.found.count * (size_t)self->view.descriptor_bytes;

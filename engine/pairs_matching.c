@@ -65,7 +65,10 @@ static bool go_on(job_task *entry)
     if (verification_advance(&self->state, &entry->task, &entry->failure) ||
         (!entry->task.count && keep_result(self, &entry->failure)))
         return pairs_fail(self->queue->work, entry);
-    return entry->task.count || begin_next_pair(self, &entry->task);
+    if (entry->task.count) return true;
+    const pairs_work *work = self->queue->work;
+    if (work->call->count_step) work->call->count_step("pairs", work->result->count);
+    return begin_next_pair(self, &entry->task);
 }
 
 static int64_t block_of(const listed_pair *pair)

@@ -48,23 +48,29 @@ static int widest_window(const struct engine *core)
                                                BATCHES_FOR_EACH_LANE * lanes * settings->max_batch);
 }
 
+status library_engine_create(const engine_settings *settings, cornerd_engine **out, problem *why)
+{
+    cornerd_engine *self = *out = malloc(sizeof *self);
+    if (!self) return refuse_for_memory(why);
+    *self = (cornerd_engine){.process = getpid(), .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    TAILQ_INIT(&self->backlog);
+    if (engine_open(&self->core, settings, gpu_open, why)) return why->code;
+    self->core.settings.cameras = NULL; /* the user's text, of which the cache has a copy */
+    self->window = self->widest_window = widest_window(&self->core);
+    return STATUS_OK;
+}
+
 static status open_engine(const cornerd_options *given, cornerd_engine **out, problem *why)
 {
     if (!out) return refuse_argument("`out`", why);
     *out = NULL;
     engine_settings settings;
-    if (read_settings(given, &settings, why)) return why->code;
-    cornerd_engine *self = malloc(sizeof *self);
-    if (!self) return refuse_for_memory(why);
-    *self = (cornerd_engine){.process = getpid(), .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
-    TAILQ_INIT(&self->backlog);
-    if (engine_open(&self->core, &settings, gpu_open, why) ||
-        (self->core.device && engine_warm_up(&self->core, why))) {
-        cornerd_engine_close(self);
+    cornerd_engine *self = NULL;
+    if (read_settings(given, &settings, why) || library_engine_create(&settings, &self, why) ||
+        (self && self->core.device && engine_warm_up(&self->core, why))) {
+        if (self) cornerd_engine_close(self);
         return why->code;
     }
-    self->core.settings.cameras = NULL; /* the user's text, of which the cache has a copy */
-    self->window = self->widest_window = widest_window(&self->core);
     *out = self;
     return STATUS_OK;
 }

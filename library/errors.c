@@ -38,6 +38,11 @@ cornerd_status report_problem(const problem *why, int system_error, cornerd_erro
     return code;
 }
 
+status status_of_error(const cornerd_error *error)
+{
+    return STATUSES[error->status];
+}
+
 status refuse_argument(const char *what, problem *why)
 {
     return problem_set(why, STATUS_BAD_REQUEST, "%s is NULL", what);

@@ -1,4 +1,4 @@
-/* What the parts of the library share behind include/cornerd.h. Private to this folder. */
+/* What the parts of the library share behind include/cornerd.h. Only command/ also uses it. */
 #pragma once
 
 #include "engine/call.h"
@@ -66,10 +66,12 @@ struct cornerd_call {
 
 /* errors.c. Fills `error` unless that is NULL, and returns its status. */
 cornerd_status report_problem(const problem *why, int system_error, cornerd_error *error);
+status status_of_error(const cornerd_error *error);
 status refuse_argument(const char *what, problem *why);
 status refuse_for_memory(problem *why);
 
-/* engine.c */
+/* engine.c. An engine that is not warmed up. On failure, too, the caller closes it. */
+status library_engine_create(const engine_settings *settings, cornerd_engine **out, problem *why);
 status check_engine(const cornerd_engine *engine, problem *why);
 
 /* options.c */

@@ -1,4 +1,4 @@
-/* What a tracker holds between frames. Private to this folder. */
+/* What a tracker holds between frames. Only this folder and command/ use it. */
 #pragma once
 
 #include "library/library.h"

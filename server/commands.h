@@ -1,4 +1,4 @@
-/* The commands of the program. Each returns its exit status. */
+/* The commands that run a server and ask after one. Each returns its exit status. */
 #pragma once
 
 #include "server/settings.h"
@@ -9,9 +9,6 @@ enum {
 
 /* Serves until SIGTERM or SIGINT, or a fault of the device. Call it before starting any thread. */
 int command_serve(const settings *given, backend_opener *open_device);
-
-/* `arguments` is a file, or "-" for standard input, and then name=value parameters. */
-int command_detect(const settings *given, backend_opener *open_device, char **arguments, int count);
 
 /* Asks the server that `given` describes whether it is ready. */
 int command_health(const settings *given);

@@ -51,7 +51,7 @@ def test_detect_prints_what_the_server_answers(binary, url, sample_photo, query)
         ("serve --port 0 --backend cpu --cameras no-such-folder", 1, "no-such-folder"),
         ("detect", 2, "file"),
         ("detect missing.jpg", 1, "missing.jpg"),
-        ("detect docs", 1, "directory"),
+        ("detect api", 1, "directory"),
         ("detect Makefile", 1, "JPEG"),
         ("detect PHOTO quality=7", 2, "quality"),
         ("detect PHOTO other.jpg", 2, "one file"),

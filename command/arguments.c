@@ -1,0 +1,152 @@
+#include "command/arguments.h"
+
+#include "command/folders.h"
+#include "command/lasting.h"
+#include "core/text.h"
+
+void arguments_add_parameter(arguments *self, const char *name, const char *value)
+{
+    self->parameters = lasting_grow(self->parameters, self->parameter_count, sizeof(option_text));
+    self->parameters[self->parameter_count++] = (option_text){span_of(name), span_of(value)};
+}
+
+const char *arguments_parameter(const arguments *self, const char *name)
+{
+    for (int i = 0; i < self->parameter_count; i++)
+        if (text_is(self->parameters[i].name, name))
+            return (const char *)self->parameters[i].value.data;
+    return NULL;
+}
+
+const input_file *arguments_attachment(const arguments *self, const char *role)
+{
+    for (int i = 0; i < self->attached_count; i++)
+        if (!strcmp(self->attached[i].role, role)) return &self->attached[i];
+    return NULL;
+}
+
+static status refuse_repeat(span name, problem *why)
+{
+    return problem_set(why, STATUS_BAD_REQUEST, "%.*s is given twice; give it once", QUOTED(name));
+}
+
+static status attach(arguments *self, const attachment_kind *kind, span spelled, const char *path,
+                     problem *why)
+{
+    if (!kind->repeats && arguments_attachment(self, kind->name))
+        return refuse_repeat(spelled, why);
+    if (!*path) return problem_set(why, STATUS_BAD_REQUEST, "%.*s names no file", QUOTED(spelled));
+    input_file added = {.role = kind->name, .path = path};
+    if (path[0] == '[' && !path_exists(path)) { /* a short list, typed in place of its file */
+        added.content = span_of(path);
+        added.path = lasting_text("%.*s", QUOTED(spelled));
+    }
+    self->attached = lasting_grow(self->attached, self->attached_count, sizeof added);
+    self->attached[self->attached_count++] = added;
+    return STATUS_OK;
+}
+
+static span name_in(const char *word)
+{
+    return (span){(const uint8_t *)word, strcspn(word, "=")};
+}
+
+static const char **path_of_flag(arguments *self, span name)
+{
+    if (text_is(name, "-o") || text_is(name, "--output")) return &self->output;
+    return text_is(name, "--draw") ? &self->drawing : NULL;
+}
+
+static const attachment_kind *attachment_of_flag(span name)
+{
+    return text_starts_with(name, "--") ? attachment_named(NULL, span_after(name, 2)) : NULL;
+}
+
+/* Reads "--name=value" or "--name value", and leaves `*index` on its last word. */
+static status read_flag(arguments *self, char **words, int count, int *index, problem *why)
+{
+    const char *word = words[*index];
+    const span name = name_in(word);
+    if (!word[name.size] && ++*index == count)
+        return problem_set(why, STATUS_BAD_REQUEST, "%s needs a value", word);
+    const char *value = word[name.size] ? word + name.size + 1 : words[*index];
+    const char **path = path_of_flag(self, name);
+    if (!path) return attach(self, attachment_of_flag(name), name, value, why);
+    if (*path) return refuse_repeat(name, why);
+    if (!*value || !strncmp(value, "--", 2))
+        return problem_set(why, STATUS_BAD_REQUEST, "%.*s needs a file or a folder", QUOTED(name));
+    *path = value;
+    return STATUS_OK;
+}
+
+status arguments_take_flags(arguments *out, char **words, int *count, problem *why)
+{
+    *out = (arguments){0};
+    int left = 0;
+    bool flags_ended = false;
+    for (int i = 0; i < *count; i++) {
+        const span name = name_in(words[i]);
+        const bool is_quiet = !strcmp(words[i], "-q") || !strcmp(words[i], "--quiet");
+        flags_ended |= !strcmp(words[i], "--");
+        if (flags_ended || !(is_quiet || path_of_flag(out, name) || attachment_of_flag(name))) {
+            words[left++] = words[i];
+            continue;
+        }
+        if (!out->first_flag) out->first_flag = lasting_text("%.*s", QUOTED(name));
+        out->is_quiet |= is_quiet;
+        if (!is_quiet && read_flag(out, words, *count, &i, why)) return why->code;
+    }
+    *count = left;
+    return STATUS_OK;
+}
+
+static status check_flags(const arguments *self, problem *why)
+{
+    const job_command *command = self->command;
+    const char *foreign = self->drawing && !command->drawn ? "draw" : NULL;
+    for (int i = 0; i < self->attached_count; i++)
+        if (!attachment_named(command, span_of(self->attached[i].role)))
+            foreign = self->attached[i].role;
+    if (!foreign) return STATUS_OK;
+    return problem_set(why, STATUS_BAD_REQUEST, "%s has no flag %s", command->name,
+                       flag_on_command_line(&(flag){.name = foreign}).text);
+}
+
+/* A file may have an equals sign in its name. */
+static bool is_parameter(const arguments *self, const char *word)
+{
+    const span name = name_in(word);
+    if (!word[name.size] || memchr(word, '/', name.size)) return false;
+    return !path_exists(word) || (self->operand_count && option_find(name, self->command->kind));
+}
+
+/* With --cameras, camera=NAME is one of those, unless only a file elsewhere has that name. */
+static bool names_kept_camera(const arguments *self, span name, const char *value)
+{
+    const char *folder = self->engine.cameras;
+    return text_is(name, "camera") && folder &&
+           (path_exists(path_join(folder, value)) || !path_exists(value));
+}
+
+static status read_parameter(arguments *self, const char *word, problem *why)
+{
+    const span name = name_in(word);
+    const char *value = word + name.size + 1;
+    const attachment_kind *kind = attachment_named(self->command, name);
+    if (kind && !names_kept_camera(self, name, value)) return attach(self, kind, name, value, why);
+    arguments_add_parameter(self, lasting_text("%.*s", (int)name.size, word), value);
+    return STATUS_OK;
+}
+
+status arguments_read_words(arguments *self, char **words, int count, problem *why)
+{
+    if (check_flags(self, why)) return why->code;
+    self->operands = lasting_array((size_t)count, sizeof(char *));
+    for (int i = 0; i < count; i++) {
+        if (!is_parameter(self, words[i]))
+            self->operands[self->operand_count++] = words[i];
+        else if (read_parameter(self, words[i], why))
+            return why->code;
+    }
+    return STATUS_OK;
+}
