@@ -45,7 +45,8 @@ deb: package-contents ## a Debian package in build/, with the library and a syst
 	@sed -i -e 's|@VERSION@|$(VERSION)|' -e $(call quoted,s|@MAINTAINER@|$(MAINTAINER)|) \
 		-e "s|@DATE@|$$(date -R)|" $(DEB_FOLDER)/debian/changelog $(DEB_FOLDER)/debian/control
 	@python3 packaging/notices.py $(CUDA_NOTICE_FLAG) > $(DEB_FOLDER)/debian/copyright
-	@cd $(DEB_FOLDER) && MAKEFLAGS= DH_QUIET=1 debian/rules --silent binary
+	@cd $(DEB_FOLDER) && MAKEFLAGS= debian/rules binary $(if $(QUIET),>/dev/null)
+	@echo Built $(BUILD)/cornerd_*.deb
 
 # pip asks this before it compiles the engine.
 can-build:

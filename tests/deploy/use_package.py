@@ -28,6 +28,9 @@ def use_command():
     assert server.wait(120) == 0
     assert found["corners"][0] == [332, 228]
     assert found == json.loads(output("detect", "rocket.jpg"))
+    matched = json.loads(output("match", "rocket.jpg", "rocket.jpg", "detector=sift"))
+    assert len(matched["matches"]) > 100
+    assert all(a == b for a, b in matched["matches"])
     assert subprocess.run(["cornerd", "--no-such-flag"], capture_output=True).returncode == 2
     return set(map(Path, loaded))
 
