@@ -1,5 +1,6 @@
 # `make` builds the command and both libraries, and installs nothing. `make help` lists the rest.
-VERSION := 1.0.0
+# The specification gives the version. python/ installs on its own, so its pyproject.toml repeats it.
+VERSION := $(shell sed -n '/^info:/,/^[a-z]/s/^  version: //p' openapi.yaml)
 BUILD ?= build
 JOBS ?= $(shell nproc)
 

@@ -5,7 +5,7 @@ MAINTAINER ?= cornerd maintainers <cornerd@packages.invalid>
 FOR_OTHER_MACHINES = $(SUBMAKE) CUDA_ARCHS='$(or $(CUDA_ARCHS),all)'
 
 # Both hold the CUDA runtime, and so its licence. Each way to install a toolkit leaves that elsewhere.
-CUDA_TOOLKIT = $(dir $(realpath $(NVCC)))..
+CUDA_TOOLKIT = $(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.\$$ _HERE_=//p')/..
 CUDA_LICENSE ?= $(firstword $(wildcard $(CUDA_TOOLKIT)/EULA.txt \
 	$(CUDA_TOOLKIT)/dist-info/nvidia_cuda_runtime*/licenses/License.txt \
 	/usr/share/doc/cuda-cudart-$(CUDA_MAJOR)-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))

@@ -10,7 +10,7 @@ labels:
       app.kubernetes.io/name: cornerd
     includeSelectors: true
 images:
-  # Set these to where you pushed the image.
+  # Set these to where you pushed the image. Only a new tag makes the pods roll over.
   - name: cornerd
     newName: cornerd
-    newTag: 1.0.0
+    newTag: your-tag
