@@ -1,12 +1,12 @@
 #include "command/arguments.h"
 
+#include "command/arena.h"
 #include "command/folders.h"
-#include "command/lasting.h"
 #include "core/text.h"
 
 void arguments_add_parameter(arguments *self, const char *name, const char *value)
 {
-    self->parameters = lasting_grow(self->parameters, self->parameter_count, sizeof(option_text));
+    self->parameters = arena_grow(self->parameters, self->parameter_count, sizeof(option_text));
     self->parameters[self->parameter_count++] = (option_text){span_of(name), span_of(value)};
 }
 
@@ -39,9 +39,9 @@ static status attach(arguments *self, const attachment_kind *kind, span spelled,
     input_file added = {.role = kind->name, .path = path};
     if (path[0] == '[' && !path_exists(path)) { /* a short list, typed in place of its file */
         added.content = span_of(path);
-        added.path = lasting_text("%.*s", QUOTED(spelled));
+        added.path = arena_printf("%.*s", QUOTED(spelled));
     }
-    self->attached = lasting_grow(self->attached, self->attached_count, sizeof added);
+    self->attached = arena_grow(self->attached, self->attached_count, sizeof added);
     self->attached[self->attached_count++] = added;
     return STATUS_OK;
 }
@@ -92,7 +92,7 @@ status arguments_take_flags(arguments *out, char **words, int *count, problem *w
             words[left++] = words[i];
             continue;
         }
-        if (!out->first_flag) out->first_flag = lasting_text("%.*s", QUOTED(name));
+        if (!out->first_flag) out->first_flag = arena_printf("%.*s", QUOTED(name));
         out->is_quiet |= is_quiet;
         if (!is_quiet && read_flag(out, words, *count, &i, why)) return why->code;
     }
@@ -102,7 +102,7 @@ status arguments_take_flags(arguments *out, char **words, int *count, problem *w
 
 static status check_flags(const arguments *self, problem *why)
 {
-    const job_command *command = self->command;
+    const subcommand *command = self->command;
     const char *foreign = self->drawing && !command->drawn ? "draw" : NULL;
     for (int i = 0; i < self->attached_count; i++)
         if (!attachment_named(command, span_of(self->attached[i].role)))
@@ -134,14 +134,14 @@ static status read_parameter(arguments *self, const char *word, problem *why)
     const char *value = word + name.size + 1;
     const attachment_kind *kind = attachment_named(self->command, name);
     if (kind && !names_kept_camera(self, name, value)) return attach(self, kind, name, value, why);
-    arguments_add_parameter(self, lasting_text("%.*s", (int)name.size, word), value);
+    arguments_add_parameter(self, arena_printf("%.*s", (int)name.size, word), value);
     return STATUS_OK;
 }
 
 status arguments_read_words(arguments *self, char **words, int count, problem *why)
 {
     if (check_flags(self, why)) return why->code;
-    self->operands = lasting_array((size_t)count, sizeof(char *));
+    self->operands = arena_array((size_t)count, sizeof(char *));
     for (int i = 0; i < count; i++) {
         if (!is_parameter(self, words[i]))
             self->operands[self->operand_count++] = words[i];

@@ -1,17 +1,17 @@
-/* What the words of a job's command ask for. */
+/* What the words of a subcommand ask for. */
 #pragma once
 
 #include "command/input_file.h"
-#include "command/job_commands.h"
+#include "command/subcommands.h"
 #include "core/option_table.h"
 #include "engine/settings.h"
 
 typedef struct arguments {
-    const job_command *command;
+    const subcommand *command;
     engine_settings engine;
     const char *output, *drawing; /* of -o and --draw, or NULL */
     bool is_quiet;
-    const char *first_flag; /* of those that only jobs take, or NULL */
+    const char *first_flag; /* of those that only subcommands take, or NULL */
 
     const char **operands; /* files and folders */
     int operand_count;
@@ -21,7 +21,7 @@ typedef struct arguments {
     int attached_count;
 } arguments;
 
-/* Takes the flags that only jobs have out of `words`, and leaves the others in order. */
+/* Takes the flags that only subcommands have out of `words`, and leaves the others in order. */
 status arguments_take_flags(arguments *out, char **words, int *count, problem *why);
 
 /* Then, once `command` and `engine` are set, it reads the words that are left after the command. */

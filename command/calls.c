@@ -1,7 +1,7 @@
 /* An item as one call of the engine, whose result is the route's reply. */
 #include "api/api.h"
+#include "command/drawing.h"
 #include "command/messages.h"
-#include "command/pictures.h"
 #include "command/terminal.h"
 #include "core/text.h"
 #include "library/library.h"

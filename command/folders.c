@@ -1,7 +1,7 @@
 #include "command/folders.h"
 
+#include "command/arena.h"
 #include "command/input_file.h"
-#include "command/lasting.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -66,14 +66,14 @@ static void sort(folder_listing *list)
 
 static void add(folder_listing *list, const char *name)
 {
-    list->names = lasting_grow((void *)list->names, list->count, sizeof name);
+    list->names = arena_grow((void *)list->names, list->count, sizeof name);
     list->names[list->count++] = name;
 }
 
 const char *path_join(const char *folder, const char *name)
 {
     const bool needs_slash = *folder && folder[strlen(folder) - 1] != '/';
-    return lasting_text("%s%s%s", folder, needs_slash ? "/" : "", name);
+    return arena_printf("%s%s%s", folder, needs_slash ? "/" : "", name);
 }
 
 static bool has_extension(const char *name, const char *const *extensions)
@@ -95,7 +95,7 @@ static bool mark_seen(walk *self, const char *folder)
     char real[PATH_MAX];
     if (!realpath(folder, real)) return true;
     if (tfind(real, &self->seen, compare_texts)) return false;
-    return tsearch(lasting_text("%s", real), &self->seen, compare_texts);
+    return tsearch(arena_printf("%s", real), &self->seen, compare_texts);
 }
 
 static unsigned char type_of(DIR *folder, const struct dirent *entry)

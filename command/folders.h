@@ -10,7 +10,7 @@ typedef struct folder_search {
 } folder_search;
 
 typedef struct folder_listing {
-    const char **names; /* relative to the folder, and lasting */
+    const char **names; /* relative to the folder, and in the arena */
     int count;
 } folder_listing;
 
@@ -21,5 +21,5 @@ status folder_list(const char *folder, folder_search search, folder_listing *out
 /* The listing's order, in which frame2 comes before frame10. */
 int compare_naturally(const char *first, const char *second);
 
-/* Lasting. */
+/* The result is in the arena. */
 const char *path_join(const char *folder, const char *name);

@@ -1,6 +1,6 @@
 #include "command/input_file.h"
 
-#include "command/lasting.h"
+#include "command/arena.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,7 +72,7 @@ static status read_stream(input_file *file, FILE *stream, size_t most, problem *
     uint8_t *room = NULL;
     size_t size = 0;
     for (int pieces = 0; !feof(stream); pieces++) {
-        room = lasting_grow(room, pieces, PIECE_BYTES);
+        room = arena_grow(room, pieces, PIECE_BYTES);
         size += fread(room + size, 1, PIECE_BYTES, stream);
         if (ferror(stream)) return cannot_read(file, why);
         if (check_size(file, size, most, why)) return why->code;
@@ -81,14 +81,14 @@ static status read_stream(input_file *file, FILE *stream, size_t most, problem *
     return STATUS_OK;
 }
 
-static void *take_lasting(void *unused, size_t bytes, problem *why)
+static void *take_from_arena(void *unused, size_t bytes, problem *why)
 {
     (void)unused;
     (void)why;
-    return lasting_array(bytes, 1);
+    return arena_array(bytes, 1);
 }
 
-status input_read_lasting(input_file *file, size_t most, problem *why)
+status input_read_to_arena(input_file *file, size_t most, problem *why)
 {
     if (file->content.data) return STATUS_OK;
     if (is_standard_stream(file->path)) {
@@ -97,7 +97,7 @@ status input_read_lasting(input_file *file, size_t most, problem *why)
     }
     struct stat about;
     if (!stat(file->path, &about) && S_ISREG(about.st_mode))
-        return input_read(file, most, (allocator){.take = take_lasting}, why);
+        return input_read(file, most, (allocator){.take = take_from_arena}, why);
     FILE *stream = fopen(file->path, "rbe");
     if (!stream) return cannot_read(file, why);
     const status result = read_stream(file, stream, most, why);

@@ -19,7 +19,7 @@ const char *input_label(const input_file *file);
 status input_read(input_file *file, size_t most, allocator memory, problem *why);
 
 /* For any file, a pipe too. Its content lasts until the program ends. */
-status input_read_lasting(input_file *file, size_t most, problem *why);
+status input_read_to_arena(input_file *file, size_t most, problem *why);
 
 /* For a regular file, which then takes no memory that the system could not take back. */
 status input_map(input_file *file, size_t most, problem *why);

@@ -16,7 +16,7 @@ static void write_overview(FILE *out)
         "Usage:\n"
         "  cornerd serve       answer HTTP requests\n",
         out);
-    for (const job_command *command = JOB_COMMANDS; command->name; command++)
+    for (const subcommand *command = SUBCOMMANDS; command->name; command++)
         (void)fprintf(out, "  cornerd %-11s %s\n", command->name, command->summary);
     (void)fputs(
         "  cornerd health      exit 0 if the server is ready\n"
@@ -42,16 +42,17 @@ static bool mentions(char **words, int count, const char *word)
     return false;
 }
 
-static const job_command *first_job_among(char **words, int count)
+static const subcommand *first_subcommand_among(char **words, int count)
 {
     for (int i = 0; i < count && strcmp(words[i], "serve") != 0; i++)
-        if (job_command_named(words[i])) return job_command_named(words[i]);
+        if (subcommand_named(words[i])) return subcommand_named(words[i]);
     return NULL;
 }
 
-static int misuse(const job_command *job, const problem *why)
+static int misuse(const subcommand *named, const problem *why)
 {
-    terminal_say("%s (see cornerd %s%s--help)", why->detail, job ? job->name : "", job ? " " : "");
+    terminal_say("%s (see cornerd %s%s--help)", why->detail, named ? named->name : "",
+                 named ? " " : "");
     return EXIT_USAGE;
 }
 
@@ -60,11 +61,11 @@ static int run_command(const settings *given, arguments *asked, char **words, in
     problem why;
     const char *name = count ? words[0] : "";
     const bool serves = !strcmp(name, "serve");
-    asked->command = job_command_named(name);
+    asked->command = subcommand_named(name);
     asked->engine = given->engine;
     if (asked->command) {
         if (arguments_read_words(asked, words + 1, count - 1, &why) == STATUS_OK)
-            return run_job_command(asked, given->log_level == LEVEL_DEBUG);
+            return run_subcommand(asked, given->log_level == LEVEL_DEBUG);
     } else if (!count) {
         problem_set(&why, STATUS_BAD_REQUEST, "name a command: " COMMAND_NAMES);
     } else if (!serves && strcmp(name, "health") != 0) {
@@ -83,11 +84,11 @@ int main(int argc, char **argv)
 {
     char **words = argv + 1;
     int count = argc - 1;
-    const job_command *job = first_job_among(words, count);
+    const subcommand *named = first_subcommand_among(words, count);
     if (mentions(words, count, "--help") || mentions(words, count, "-h") ||
         (count && !strcmp(words[0], "help"))) {
-        if (job)
-            job_command_write_help(job, stdout);
+        if (named)
+            subcommand_write_help(named, stdout);
         else
             write_overview(stdout);
         return EXIT_SUCCESS;
@@ -101,7 +102,7 @@ int main(int argc, char **argv)
     problem why;
     if (arguments_take_flags(&asked, words, &count, &why) ||
         settings_read(&given, words, &count, &why))
-        return misuse(job, &why);
+        return misuse(named, &why);
     log_set_level((log_level)given.log_level);
     json_object_seed(0); /* not safe once there are threads */
     return run_command(&given, &asked, words, count);

@@ -110,14 +110,14 @@ void run_await_turn(run *self, int index)
 {
     pthread_mutex_lock(&self->lock);
     while (self->turn != index)
-        pthread_cond_wait(&self->turn_has_come[index % MAX_ITEMS_IN_HAND], &self->lock);
+        pthread_cond_wait(&self->turn_has_come[index % MAX_ITEMS_IN_FLIGHT], &self->lock);
     pthread_mutex_unlock(&self->lock);
 }
 
 void run_pass_turn(run *self)
 {
     pthread_mutex_lock(&self->lock);
-    pthread_cond_signal(&self->turn_has_come[++self->turn % MAX_ITEMS_IN_HAND]);
+    pthread_cond_signal(&self->turn_has_come[++self->turn % MAX_ITEMS_IN_FLIGHT]);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -139,7 +139,7 @@ static void end_attempt(run *self, int weight, bool was_overloaded)
     pthread_mutex_lock(&self->lock);
     self->attempts -= weight;
     self->window = was_overloaded ? max_int(self->attempts / 2, 1)
-                                  : min_int(self->window + 1, MAX_ITEMS_IN_HAND);
+                                  : min_int(self->window + 1, MAX_ITEMS_IN_FLIGHT);
     pthread_cond_broadcast(&self->has_room);
     pthread_mutex_unlock(&self->lock);
 }
@@ -148,7 +148,7 @@ status run_attempt(run *self, attempt *try_once, void *context, problem *why)
 {
     for (int overloads = 0;; overloads++) {
         const bool is_alone = overloads == OVERLOADS_BEFORE_RUNNING_ALONE;
-        const int weight = is_alone ? MAX_ITEMS_IN_HAND : 1;
+        const int weight = is_alone ? MAX_ITEMS_IN_FLIGHT : 1;
         begin_attempt(self, weight);
         struct job *job = job_create(self->engine->memory, why);
         const status result = job ? try_once(job, context, why) : why->code;
@@ -172,20 +172,20 @@ static void *take_items(void *context)
     return NULL;
 }
 
-static int count_items_in_hand(const run *self)
+static int count_items_in_flight(const run *self)
 {
     const struct engine *engine = self->engine;
     const int wanted = ITEMS_FOR_EACH_WORKER * engine->settings.threads +
                        ITEMS_FOR_EACH_LANE * (engine->device ? engine->device->lane_count : 0);
     return min_int(min_int(wanted, self->work->count),
-                   self->sequence ? MOST_FRAMES_IN_HAND : MAX_ITEMS_IN_HAND);
+                   self->sequence ? MOST_FRAMES_IN_FLIGHT : MAX_ITEMS_IN_FLIGHT);
 }
 
 /* This thread is one of them, so the work gets done even if no other can be started. */
 static void take_items_on_threads(run *self)
 {
-    pthread_t others[MAX_ITEMS_IN_HAND];
-    const int wanted = count_items_in_hand(self) - 1;
+    pthread_t others[MAX_ITEMS_IN_FLIGHT];
+    const int wanted = count_items_in_flight(self) - 1;
     int started = 0;
     while (started < wanted && thread_start(&others[started], "item", take_items, self))
         started++;
@@ -237,13 +237,13 @@ static void sum_up(const run *self, nanoseconds started)
     if (self->failures) terminal_say("%d of %d %s failed", self->failures, count, unit);
 }
 
-int run_job_command(const arguments *given, bool is_verbose)
+int run_subcommand(const arguments *given, bool is_verbose)
 {
     const nanoseconds started = clock_now();
     worklist work = {.given = *given};
-    run self = {&work, .lock = PTHREAD_MUTEX_INITIALIZER, .window = MAX_ITEMS_IN_HAND,
+    run self = {&work, .lock = PTHREAD_MUTEX_INITIALIZER, .window = MAX_ITEMS_IN_FLIGHT,
                 .has_room = PTHREAD_COND_INITIALIZER};
-    for (int i = 0; i < MAX_ITEMS_IN_HAND; i++)
+    for (int i = 0; i < MAX_ITEMS_IN_FLIGHT; i++)
         pthread_cond_init(&self.turn_has_come[i], NULL);
     problem why;
     if (worklist_read_settings(&work, &why) || worklist_find_inputs(&work, &why) ||

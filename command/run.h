@@ -12,8 +12,8 @@
 #include <pthread.h>
 
 enum {
-    MAX_ITEMS_IN_HAND = 256,
-    MOST_FRAMES_IN_HAND = 16 /* more would only wait for the tracker */
+    MAX_ITEMS_IN_FLIGHT = 256,
+    MOST_FRAMES_IN_FLIGHT = 16 /* more would only wait for the tracker */
 };
 
 typedef struct run {
@@ -26,7 +26,7 @@ typedef struct run {
 
     pthread_mutex_t lock; /* guards the rest */
     int turn;             /* the first item that has not had its turn */
-    pthread_cond_t turn_has_come[MAX_ITEMS_IN_HAND];
+    pthread_cond_t turn_has_come[MAX_ITEMS_IN_FLIGHT];
     int attempts, window; /* how many are under way, and may be: it narrows when memory is short */
     int waiting_to_be_alone;
     pthread_cond_t has_room;
@@ -35,7 +35,7 @@ typedef struct run {
 /* run.c */
 
 /* Does all that `given` asks, and returns the exit status. Call it before starting any thread. */
-int run_job_command(const arguments *given, bool is_verbose);
+int run_subcommand(const arguments *given, bool is_verbose);
 
 /* Between these two, items go one at a time and in order. Each item must take its turn, or none. */
 void run_await_turn(run *self, int index);

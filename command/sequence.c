@@ -1,15 +1,15 @@
 /* A folder of frames through the library's tracker. Only tracking itself must go frame by frame.
  * Frames are read and decoded ahead of it, and their files and pictures are made behind it. */
+#include "command/drawing.h"
 #include "command/messages.h"
-#include "command/pictures.h"
 #include "core/text.h"
 #include "library/tracker.h"
 
 #include <stdlib.h>
 
 enum {
-    /* Of the host's budget, for one image. Both eyes of all frames in hand then take half. */
-    DECODED_SHARE = 4 * MOST_FRAMES_IN_HAND
+    /* Of the host's budget, for one image. Both eyes of all frames in flight then take half. */
+    DECODED_SHARE = 4 * MOST_FRAMES_IN_FLIGHT
 };
 
 struct sequence {

@@ -1,6 +1,6 @@
 /* From the files and folders on the command line to the inputs of each call. */
+#include "command/arena.h"
 #include "command/folders.h"
-#include "command/lasting.h"
 #include "command/worklist.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ typedef struct image_list {
 
 static void add_image(image_list *list, input_file file, const char *name)
 {
-    list->images = lasting_grow(list->images, list->count, sizeof *list->images);
+    list->images = arena_grow(list->images, list->count, sizeof *list->images);
     list->images[list->count++] = (struct listed_image){file, name};
 }
 
@@ -48,7 +48,7 @@ static status list_operand(const worklist *self, const char *path, const char *n
     struct stat about;
     const bool is_stream =
         is_standard_stream(path) || (!stat(path, &about) && !S_ISREG(about.st_mode));
-    if (is_stream && input_read_lasting(&file, self->given.engine.max_body_bytes, why))
+    if (is_stream && input_read_to_arena(&file, self->given.engine.max_body_bytes, why))
         return why->code;
     add_image(out, file, name ? name : base_name(path));
     return STATUS_OK;
@@ -59,7 +59,7 @@ static const char *absolute_path(const char *path)
 {
     char real[PATH_MAX];
     const char *name = is_folder(path) ? path + strlen(path) : base_name(path);
-    if (!realpath(lasting_text("%.*s%s", (int)(name - path), path, *name ? "." : ""), real))
+    if (!realpath(arena_printf("%.*s%s", (int)(name - path), path, *name ? "." : ""), real))
         return path_join("/", name);
     return path_join(real, name);
 }
@@ -68,7 +68,7 @@ static const char *absolute_path(const char *path)
 static status list_all_operands(const worklist *self, image_list *out, problem *why)
 {
     const int count = self->given.operand_count;
-    const char **names = lasting_array((size_t)count, sizeof *names);
+    const char **names = arena_array((size_t)count, sizeof *names);
     size_t shared = SIZE_MAX;
     for (int i = 0; i < count; i++) {
         names[i] = absolute_path(self->given.operands[i]);
@@ -88,12 +88,12 @@ static work_item *add_item(worklist *self, const struct listed_image *first,
                            const struct listed_image *second, const char *const roles[2])
 {
     const int count = second ? 2 : 1;
-    input_file *files = lasting_array((size_t)count + 1, sizeof *files);
+    input_file *files = arena_array((size_t)count + 1, sizeof *files);
     for (int i = 0; i < count; i++) {
         files[i] = i ? second->file : first->file;
         files[i].role = roles[i];
     }
-    self->items = lasting_grow(self->items, self->count, sizeof *self->items);
+    self->items = arena_grow(self->items, self->count, sizeof *self->items);
     self->items[self->count] =
         (work_item){files, count, count, .path = first->file.path, .name = first->name};
     return &self->items[self->count++];
@@ -120,12 +120,12 @@ static status take_together(worklist *self, problem *why)
 {
     image_list all = {0};
     if (list_all_operands(self, &all, why)) return why->code;
-    input_file *files = lasting_array((size_t)all.count, sizeof *files);
+    input_file *files = arena_array((size_t)all.count, sizeof *files);
     for (int i = 0; i < all.count; i++) {
         files[i] = all.images[i].file;
         files[i].role = "image";
     }
-    self->items = lasting_array(1, sizeof *self->items);
+    self->items = arena_array(1, sizeof *self->items);
     self->items[self->count++] =
         (work_item){files, all.count, all.count, self->given.operands[0], .name = "pairs"};
     self->lists_paths = all.has_folder;
@@ -151,7 +151,7 @@ static int pair_by_name(worklist *self, const image_list sides[2])
         work_item *added =
             add_item(self, first, order ? NULL : &sides[1].images[next[1]++], roles_of(self, 2));
         if (order)
-            added->refusal = lasting_text("%s has no partner of that name in %s", first->file.path,
+            added->refusal = arena_printf("%s has no partner of that name in %s", first->file.path,
                                           self->given.operands[!side]);
         shared += !order;
     }
@@ -181,7 +181,7 @@ static status pair_one_with_each(worklist *self, image_list sides[2], problem *w
         return problem_set(why, STATUS_BAD_REQUEST,
                            "%.200s is a folder and %.200s is not; give two files or two folders",
                            self->given.operands[many], self->given.operands[!many]);
-    if (input_read_lasting(&sides[!many].images->file, self->given.engine.max_body_bytes, why))
+    if (input_read_to_arena(&sides[!many].images->file, self->given.engine.max_body_bytes, why))
         return why->code;
     for (int i = 0; i < sides[many].count; i++) {
         work_item *added = add_item(self, &sides[0].images[many ? 0 : i],
@@ -244,15 +244,15 @@ static status check_operands(const arguments *given, problem *why)
 static void find_own_mask(work_item *item, const char *folder)
 {
     const char *same = path_join(folder, item->name);
-    const char *const paths[] = {lasting_text("%s.png", same),
-                                 lasting_text("%.*s.png", (int)(extension_of(same) - same), same),
+    const char *const paths[] = {arena_printf("%s.png", same),
+                                 arena_printf("%.*s.png", (int)(extension_of(same) - same), same),
                                  same};
     for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
         if (!path_exists(paths[i])) continue;
         item->files[item->file_count++] = (input_file){.role = "mask", .path = paths[i]};
         return;
     }
-    item->refusal = lasting_text("%s has no mask, such as %s", item->path, paths[0]);
+    item->refusal = arena_printf("%s has no mask, such as %s", item->path, paths[0]);
 }
 
 /* A folder of masks leaves the attachments, since each item then has its own. */
@@ -267,7 +267,7 @@ static status read_attachments(worklist *self, problem *why)
                 if (!item->refusal) find_own_mask(item, file.path);
             continue;
         }
-        if (input_read_lasting(&file, given->engine.max_body_bytes, why)) return why->code;
+        if (input_read_to_arena(&file, given->engine.max_body_bytes, why)) return why->code;
         given->attached[kept++] = file;
     }
     given->attached_count = kept;

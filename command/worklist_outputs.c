@@ -1,6 +1,6 @@
 /* From -o and --draw to the format and the place of each output. */
+#include "command/arena.h"
 #include "command/folders.h"
-#include "command/lasting.h"
 #include "command/worklist.h"
 #include "core/text.h"
 
@@ -77,7 +77,7 @@ static status follow_extension(arguments *given, problem *why)
             why, STATUS_BAD_REQUEST, "-o is %.300s, but %s", path,
             is_picture && given->drawing
                 ? "--draw names the picture already"
-                : lasting_text("%s writes %s", given->command->name, given->command->outputs));
+                : arena_printf("%s writes %s", given->command->name, given->command->outputs));
     }
     return STATUS_OK;
 }
@@ -121,7 +121,7 @@ static bool is_terminal(const char *path)
 /* The photo's whole name stays, so that a.jpg and a.png get a file each. */
 static const char *path_in_folder(const char *folder, const work_item *item, const char *format)
 {
-    return lasting_text("%s.%s", path_join(folder, item->name), format);
+    return arena_printf("%s.%s", path_join(folder, item->name), format);
 }
 
 static status check_folder(const char *flag_name, const char *path, problem *why)
@@ -201,7 +201,7 @@ static void add_identity(identity_set *set, const char *path)
 {
     file_identity added;
     if (!identify(path, &added)) return;
-    set->members = lasting_grow(set->members, set->count, sizeof added);
+    set->members = arena_grow(set->members, set->count, sizeof added);
     set->members[set->count++] = added;
 }
 
@@ -243,7 +243,7 @@ static status check_writable(const char *path, problem *why)
     for (const char *end = path + strlen(path); !path_exists(above) && end > path;) {
         while (--end > path && end[-1] != '/')
             continue;
-        above = lasting_text("%.*s.", (int)(end - path), path);
+        above = arena_printf("%.*s.", (int)(end - path), path);
     }
     if (!access(above, W_OK)) return STATUS_OK;
     return problem_set(why, STATUS_UNREADABLE, "cannot write to %.400s: %m", path);

@@ -1,4 +1,5 @@
-/* The commands that each do the job of one route, and their help. */
+/* The subcommands that each do the work of one route, and their help. `serve` and `health` are in
+ * server/ instead. */
 #pragma once
 
 #include "core/options.h"
@@ -16,7 +17,7 @@ typedef struct attachment_kind {
     const char *help;
 } attachment_kind;
 
-typedef struct job_command {
+typedef struct subcommand {
     const char *name;
     call_kind kind;
     const char *roles[2]; /* the call's names for its two images, or for each of its images */
@@ -25,14 +26,14 @@ typedef struct job_command {
     const char *drawn; /* what --draw shows, or NULL if there is no such flag */
     const attachment_kind *attachments[MAX_ATTACHMENT_KINDS + 1];
     const char *examples;
-} job_command;
+} subcommand;
 
 /* It ends with one that has no name. */
-extern const job_command JOB_COMMANDS[];
+extern const subcommand SUBCOMMANDS[];
 
 /* These two return NULL if there is none. */
-const job_command *job_command_named(const char *name);
+const subcommand *subcommand_named(const char *name);
 /* A dash counts as an underscore. With no command, it looks among those of all. */
-const attachment_kind *attachment_named(const job_command *command, span name);
+const attachment_kind *attachment_named(const subcommand *command, span name);
 
-void job_command_write_help(const job_command *command, FILE *out);
+void subcommand_write_help(const subcommand *command, FILE *out);

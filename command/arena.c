@@ -1,4 +1,4 @@
-#include "command/lasting.h"
+#include "command/arena.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@ typedef struct block {
 /* The list shows a leak checker that the blocks are kept on purpose. */
 static block *newest;
 
-void *lasting_array(size_t count, size_t size)
+void *arena_array(size_t count, size_t size)
 {
     block *added = calloc(1, sizeof *added + count * size);
     if (!added) {
@@ -25,20 +25,20 @@ void *lasting_array(size_t count, size_t size)
     return added->content;
 }
 
-void *lasting_grow(void *array, int count, size_t size)
+void *arena_grow(void *array, int count, size_t size)
 {
     if (count & (count - 1)) return array; /* its room is the next power of two */
-    void *larger = lasting_array(count ? 2 * (size_t)count : 1, size);
+    void *larger = arena_array(count ? 2 * (size_t)count : 1, size);
     return count ? memcpy(larger, array, (size_t)count * size) : larger;
 }
 
-char *lasting_text(const char *format, ...)
+char *arena_printf(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *text = lasting_array(size, 1);
+    char *text = arena_array(size, 1);
     va_start(arguments, format);
     (void)vsnprintf(text, size, format, arguments);
     va_end(arguments);

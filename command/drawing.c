@@ -1,4 +1,4 @@
-#include "command/pictures.h"
+#include "command/drawing.h"
 
 #include "camera/camera_view.h"
 #include "codec/encode.h"

@@ -1,4 +1,4 @@
-#include "command/job_commands.h"
+#include "command/subcommands.h"
 
 #include "core/option_table.h"
 #include "core/text.h"
@@ -19,7 +19,7 @@ static const attachment_kind CAMERA = {"camera", true,
 
 #define DOCUMENTS ".json, .npz or a picture"
 
-const job_command JOB_COMMANDS[] = {
+const subcommand SUBCOMMANDS[] = {
     {"detect",
      CALL_FEATURES,
      {"image"},
@@ -99,9 +99,9 @@ const job_command JOB_COMMANDS[] = {
     {0},
 };
 
-const job_command *job_command_named(const char *name)
+const subcommand *subcommand_named(const char *name)
 {
-    for (const job_command *command = JOB_COMMANDS; command->name; command++)
+    for (const subcommand *command = SUBCOMMANDS; command->name; command++)
         if (!strcmp(command->name, name)) return command;
     return NULL;
 }
@@ -114,9 +114,9 @@ static bool is_spelled(span word, const char *name)
     return true;
 }
 
-const attachment_kind *attachment_named(const job_command *command, span name)
+const attachment_kind *attachment_named(const subcommand *command, span name)
 {
-    for (const job_command *one = JOB_COMMANDS; one->name; one++)
+    for (const subcommand *one = SUBCOMMANDS; one->name; one++)
         for (int i = 0; (!command || one == command) && one->attachments[i]; i++)
             if (is_spelled(name, one->attachments[i]->name)) return one->attachments[i];
     return NULL;
@@ -127,7 +127,7 @@ static void write_row(FILE *out, const char *name, const char *operand, const ch
     (void)fprintf(out, "  %s %-*s %s\n", name, 19 - (int)strlen(name), operand, help);
 }
 
-static void write_flags(const job_command *command, FILE *out)
+static void write_flags(const subcommand *command, FILE *out)
 {
     (void)fprintf(out, "\nFlags:\n  %-20s the result, as %s\n", "-o, --output FILE",
                   command->outputs);
@@ -200,7 +200,7 @@ static void write_detector_defaults(call_kind kind, FILE *out)
     }
 }
 
-void job_command_write_help(const job_command *command, FILE *out)
+void subcommand_write_help(const subcommand *command, FILE *out)
 {
     (void)fprintf(out, "cornerd %s: %s.\n\nUsage:\n%s\nExamples:\n%s", command->name,
                   command->summary, command->usage, command->examples);
