@@ -1,6 +1,8 @@
 #include "formats/digits.h"
 
+#include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define TEN(p) p "0" p "1" p "2" p "3" p "4" p "5" p "6" p "7" p "8" p "9"
 /* clang-format off */
@@ -52,7 +54,12 @@ static char *put_printed(char *at, int digits, double value)
 
 char *put_real(char *at, double value)
 {
-    return put_printed(at, 17, value);
+    /* A number that was typed with few digits comes out as it was typed. */
+    for (int digits = DBL_DIG; digits < DBL_DECIMAL_DIG && isfinite(value); digits++) {
+        char *end = put_printed(at, digits, value);
+        if (strtod(at, NULL) == value) return end;
+    }
+    return put_printed(at, DBL_DECIMAL_DIG, value);
 }
 
 /* Lays out six digits, the first of which stands `place` positions after the point. */

@@ -68,7 +68,7 @@ static inline char *put_decimal(char *at, float value)
 /* Six significant digits, or a whole number as it is. It never puts two values out of order. */
 char *put_significant(char *at, float value);
 
-/* Enough digits to read back the same double; null if it is not finite. This one is slow. */
+/* Just enough digits to read back the same double; null if it is not finite. This one is slow. */
 char *put_real(char *at, double value);
 
 /* Sixteen bytes as lower-case hex. */

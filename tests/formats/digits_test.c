@@ -102,6 +102,31 @@ START_TEST(scores_keep_six_digits_at_any_size)
 }
 END_TEST
 
+static const char *real(double value)
+{
+    return ended(put_real(written, value), REAL_CHARS);
+}
+
+START_TEST(reals_come_back_as_they_were_typed)
+{
+    static const char *const typed[] = {"-0.35",
+                                        "458.654",
+                                        "1.76187114e-05",
+                                        "0",
+                                        "500",
+                                        "0.7999999999999999",
+                                        "0.30000000000000004"};
+    for (size_t i = 0; i < ARRAY_LEN(typed); i++)
+        ck_assert_str_eq(real(strtod(typed[i], NULL)), typed[i]);
+    ck_assert_str_eq(real(NAN), "null");
+    rng random = {1};
+    for (int i = 0; i < 2000; i++) {
+        const double value = ldexp(rng_unit(&random) / 3 - 0.1, i - 1000);
+        ck_assert(strtod(real(value), NULL) == value);
+    }
+}
+END_TEST
+
 START_TEST(hex_spells_every_byte_in_every_place)
 {
     for (int first = 0; first < 256; first++) {
@@ -124,5 +149,6 @@ SUITE(digits)
     tcase_add_test(tests, decimals_round_as_printf_does);
     tcase_add_test(tests, scores_take_the_shortest_layout);
     tcase_add_test(tests, scores_keep_six_digits_at_any_size);
+    tcase_add_test(tests, reals_come_back_as_they_were_typed);
     tcase_add_test(tests, hex_spells_every_byte_in_every_place);
 }
