@@ -73,7 +73,7 @@ def test_a_camera_comes_back_as_it_went(each, name):
 
 def test_a_fisheye_undistorts_as_opencvs_does(either):
     camera = CAMERAS["fisheye"]
-    corners = either.features(GREY, max_corners=30).corners
+    corners = either.features(GREY, max_corners=30, descriptor="none").corners
     wanted = cv2.fisheye.undistortPoints(corners[None], K, camera.distortion, P=K)[0]
     np.testing.assert_allclose(undistorted(either, camera), wanted, atol=0.01)
 
