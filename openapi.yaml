@@ -1374,12 +1374,17 @@ components:
         name: {type: string}
         width: {type: [integer, "null"], minimum: 1}
         height: {type: [integer, "null"], minimum: 1}
-        model: {type: string, enum: [pinhole, fisheye]}
+        model: {type: string, enum: [pinhole, fisheye, omni, eucm, ds]}
         camera_matrix: {$ref: "#/components/schemas/Matrix"}
         distortion:
           type: array
-          description: k1, k2, p1, p2, k3, k4, k5 and k6; or a fisheye's k1 to k4.
+          description: >-
+            A pinhole's k1, k2, p1, p2, k3, k4, k5 and k6; a fisheye's k1 to k4; or an omni lens's
+            k1, k2, p1 and p2. The other models have none.
           items: {type: number}
+        xi: {type: number, description: Of `omni` and `ds`.}
+        alpha: {type: number, description: Of `eucm` and `ds`.}
+        beta: {type: number, description: Of `eucm`.}
         warnings: {$ref: "#/components/schemas/Warnings"}
 
     Options:

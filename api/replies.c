@@ -166,6 +166,9 @@ static void write_camera(document *doc, const struct call *call)
     document_table(doc, "camera_matrix", packed_table(ELEMENT_REAL, result->matrix, 3, 3));
     document_table(doc, "distortion",
                    packed_table(ELEMENT_REAL, result->distortion, result->distortion_count, 0));
+    if (!isnan(result->xi)) document_real(doc, "xi", result->xi);
+    if (!isnan(result->alpha)) document_real(doc, "alpha", result->alpha);
+    if (!isnan(result->beta)) document_real(doc, "beta", result->beta);
 }
 
 static size_t run_writer(result_writer *write, const struct call *call, api_preface preface,

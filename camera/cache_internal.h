@@ -7,12 +7,12 @@
 #include <stdlib.h>
 
 struct camera_view {
-    lookup_chain lookups; /* if it has any maps, they take the place of the next four */
-    lens_model lens;
-    double valid_radius;
+    lookup_chain lookups; /* if it has any maps, they take the place of the next three */
+    bounded_lens lens;
     output_camera output;
     mat3 inverse_rotation; /* of output.rotation */
 
+    bool is_lens_assumed;
     bool rectified;
     rectification rig;
     lens_map map; /* for the view's owner to free; zeros with no map */

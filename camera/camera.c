@@ -1,6 +1,15 @@
 #include "camera/camera.h"
 
+#include "camera/lens_math.h"
 #include "camera/warp_inverse.h"
+
+enum {
+    RADIUS_STEPS = 4096,
+    /* A fitted rational model often has a pole beside a zero, which spoils only a thin ring. The
+     * ring is where the model falls, for at most this many steps, or rises this steeply. */
+    MAX_RING_STEPS = 64,
+    MAX_RATIONAL_STRETCH = 3
+};
 
 /* libm's atan differs between machines in the last bit, and so would the maps. Three halvings of
  * the angle bring the Taylor series within 1e-15. */
@@ -21,7 +30,7 @@ static double portable_atan(double tangent)
 static double radial_gain(const lens_model *lens, double q)
 {
     const double *k = lens->terms;
-    if (lens->kind == LENS_RADIAL_TANGENTIAL) {
+    if (lens->kind != LENS_FISHEYE) {
         return (1 + ((k[4] * q + k[1]) * q + k[0]) * q) / (1 + ((k[7] * q + k[6]) * q + k[5]) * q);
     }
     if (q == 0) return 1;
@@ -45,55 +54,118 @@ static vec2 distort(const lens_model *lens, vec2 plane)
                   y * gain + p1 * (q + 2 * y * y) + p2 * m};
 }
 
-vec2 lens_project(const lens_model *lens, vec2 plane)
+static bool is_rational(const lens_model *lens)
 {
-    return pinhole_pixel(&lens->sensor, distort(lens, plane));
+    return lens->terms[5] != 0 || lens->terms[6] != 0 || lens->terms[7] != 0;
 }
 
-double lens_valid_radius(const lens_model *lens)
+static bool is_beside_pole(const lens_model *lens, double radial_slope, double gain)
 {
-    const int steps = 4096;
-    double valid_radius = 0;
-    double valid_on_sensor = 0;
-    for (int i = 1; i < steps; i++) {
-        const double radius = (double)i / (steps - i); /* nearly even steps of angle */
-        const double on_sensor = radius * radial_gain(lens, radius * radius);
-        if (!(on_sensor > valid_on_sensor)) break;
-        valid_radius = radius;
-        valid_on_sensor = on_sensor;
+    return radial_slope > MAX_RATIONAL_STRETCH * gain && is_rational(lens);
+}
+
+bounded_lens lens_with_bounds(const lens_model *model)
+{
+    const double *k = model->terms;
+    /* The tangential terms change no slope by more than this times the radius. */
+    const double tangential = model->kind == LENS_FISHEYE ? 0 : 6 * (fabs(k[2]) + fabs(k[3]));
+    int falls_left = is_rational(model) ? MAX_RING_STEPS : 0;
+    bounded_lens lens = {.model = *model};
+    bool is_safe = true;
+    double inner = 0;
+    double inner_on_sensor = 0;
+    for (int i = 1; i < RADIUS_STEPS; i++) {
+        const double radius = (double)i / (RADIUS_STEPS - i); /* nearly even steps of angle */
+        const double gain = radial_gain(model, radius * radius);
+        const double slope = (radius * gain - inner_on_sensor) / (radius - inner);
+        if (slope > 0 && gain > 0)
+            lens.valid_radius = radius;
+        else if (falls_left-- == 0)
+            return lens;
+        is_safe = is_safe && slope > tangential * radius && gain > tangential * radius &&
+                  !is_beside_pole(model, slope, gain);
+        if (is_safe) lens.safe_radius = inner;
+        inner = radius;
+        inner_on_sensor = radius * gain;
     }
-    return valid_radius;
+    lens.valid_radius = INFINITY;
+    return lens;
 }
 
-typedef struct bounded_lens {
-    const lens_model *lens;
-    double valid_radius;
-} bounded_lens;
-
-static vec2 project_within_radius(const void *context, vec2 plane)
+/* Radial-tangential terms have a symmetric Jacobian, and fold where it is not positive definite. */
+static bool folds_at(const lens_model *lens, vec2 point)
 {
-    const bounded_lens *bounded = context;
-    if (plane.x * plane.x + plane.y * plane.y > bounded->valid_radius * bounded->valid_radius)
-        return (vec2){NAN, NAN};
-    return lens_project(bounded->lens, plane);
+    const lens_slopes at = radial_tangential_slopes(lens->terms, point.x, point.y);
+    return !(at.xx > 0 && at.xx * at.yy > at.xy * at.xy) ||
+           is_beside_pole(lens, at.radial, at.gain);
 }
 
-vec2 lens_unproject(const lens_model *lens, double valid_radius, vec2 pixel)
+static inline bool holds_at(const bounded_lens *lens, vec2 point)
 {
-    const bounded_lens bounded = {lens, valid_radius};
-    return warp_invert(project_within_radius, &bounded, (vec2){0, 0}, pixel);
+    const double q = point.x * point.x + point.y * point.y;
+    if (q <= lens->safe_radius * lens->safe_radius) return true;
+    return q <= lens->valid_radius * lens->valid_radius &&
+           (lens->model.kind == LENS_FISHEYE || !folds_at(&lens->model, point));
 }
 
-vec2 lens_unproject_roughly(const lens_model *lens, vec2 pixel)
+static inline vec2 pixel_of(const lens_model *lens, vec2 point)
+{
+    return pinhole_pixel(&lens->sensor, distort(lens, point));
+}
+
+source_pixel lens_project(const bounded_lens *lens, vec3 ray)
+{
+    const lens_model *model = &lens->model;
+    const vec2 point = is_unified(model) ? unified_point(model, ray) : ray_on_plane(ray);
+    return (source_pixel){pixel_of(model, point), !holds_at(lens, point)};
+}
+
+/* Past the last step of the radius, a ray is as good as 90 degrees off the axis. */
+static bool is_invertible_at(const bounded_lens *lens, vec2 point)
+{
+    const double farthest = RADIUS_STEPS - 1;
+    return point.x * point.x + point.y * point.y <= farthest * farthest && holds_at(lens, point);
+}
+
+static vec2 pixel_if_invertible(const void *context, vec2 point)
+{
+    const bounded_lens *lens = context;
+    return is_invertible_at(lens, point) ? pixel_of(&lens->model, point) : (vec2){NAN, NAN};
+}
+
+vec3 lens_ray_of(const bounded_lens *lens, vec2 point)
+{
+    if (!is_invertible_at(lens, point)) return (vec3){NAN, NAN, NAN};
+    return is_unified(&lens->model) ? unified_ray(&lens->model, point) : ray_through(point);
+}
+
+vec3 lens_unproject(const bounded_lens *lens, vec2 pixel)
+{
+    const lens_kind kind = lens->model.kind;
+    if (kind == LENS_EXTENDED_UNIFIED || kind == LENS_DOUBLE_SPHERE)
+        return lens_ray_of(lens, pinhole_plane(&lens->model.sensor, pixel));
+    return lens_ray_of(lens, warp_invert(pixel_if_invertible, lens, (vec2){0, 0}, pixel));
+}
+
+vec3 lens_unproject_roughly(const lens_model *lens, vec2 pixel)
 {
     const vec2 seen = pinhole_plane(&lens->sensor, pixel);
     vec2 guess = seen;
     for (int round = 0; round < 5; round++) {
         const double gain = radial_gain(lens, guess.x * guess.x + guess.y * guess.y);
-        if (!(gain > 0)) return seen;
+        if (!(gain > 0)) return ray_through(seen);
         const vec2 landed = distort(lens, guess);
         guess.x += (seen.x - landed.x) / gain;
         guess.y += (seen.y - landed.y) / gain;
     }
-    return guess;
+    return ray_through(guess);
+}
+
+pinhole lens_central_pinhole(const lens_model *lens)
+{
+    pinhole central = lens->sensor;
+    central.fx /= 1 + lens->xi;
+    central.fy /= 1 + lens->xi;
+    central.skew /= 1 + lens->xi;
+    return central;
 }

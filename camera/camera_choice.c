@@ -138,6 +138,8 @@ static status take(camera found, const camera_query *query, camera *chosen, prob
     if ((int64_t)found.output_width * found.output_height > (int64_t)found.width * found.height)
         found.output_width = found.output_height = 0;
     *chosen = found;
+    if (!found.has_output && !query->side)
+        chosen->output.sensor = lens_central_pinhole(&found.lens);
     return STATUS_OK;
 }
 
@@ -229,7 +231,9 @@ static status choose_side(const calibration *set, const camera_query *query, cam
     }
     if (rectify(listed, pair, rig, why)) return why->code;
     rig->size_assumed = !listed[0]->width || !listed[1]->width;
-    return take(pair[query->side == RIG_RIGHT], query, chosen, why);
+    camera side = pair[query->side == RIG_RIGHT];
+    side.is_lens_assumed = pair[0].is_lens_assumed || pair[1].is_lens_assumed;
+    return take(side, query, chosen, why);
 }
 
 status camera_choose(const calibration *set, const camera_query *query, camera *chosen,

@@ -4,6 +4,7 @@
 #include "camera/camera_files.h"
 #include "camera/lens_inverse.h"
 #include "camera/map_build.h"
+#include "camera/warp_inverse.h"
 #include "core/cancel.h"
 
 static status read_files(camera_view *view, const camera_query *query, const camera_budget *budget,
@@ -16,25 +17,30 @@ static status read_files(camera_view *view, const camera_query *query, const cam
         recipe->width = chosen.output_width;
         recipe->height = chosen.output_height;
     }
-    view->lens = chosen.lens;
-    view->valid_radius = query->points_only ? lens_valid_radius(&chosen.lens) : 0;
+    view->lens = lens_with_bounds(&chosen.lens);
+    view->is_lens_assumed = chosen.is_lens_assumed;
     view->output = chosen.output;
     view->inverse_rotation = mat3_inverse(chosen.output.rotation);
     view->rectified = query->side != RIG_NEITHER;
     return STATUS_OK;
 }
 
-static vec2 source_through_lens(const void *context, vec2 pixel)
+static source_pixel source_through_lens(const void *context, vec2 pixel)
 {
     const camera_view *view = context;
     const vec2 plane = pinhole_plane(&view->output.sensor, pixel);
-    return lens_project(&view->lens, rotate_on_plane(&view->inverse_rotation, plane));
+    return lens_project(&view->lens, mat3_apply(view->inverse_rotation, ray_through(plane)));
 }
 
-static vec2 source_through_lookups(const void *context, vec2 pixel)
+static vec2 look_up(const void *lookups, vec2 pixel)
+{
+    return lookup_chain_source(lookups, pixel);
+}
+
+static source_pixel source_through_lookups(const void *context, vec2 pixel)
 {
     const camera_view *view = context;
-    return lookup_chain_source(&view->lookups, pixel);
+    return (source_pixel){.at = lookup_chain_source(&view->lookups, pixel)};
 }
 
 static const lookup_map *last_lookup(const camera_view *view)
@@ -74,6 +80,11 @@ const rectification *camera_view_rectification(const camera_view *view)
     return view->rectified ? &view->rig : NULL;
 }
 
+bool camera_view_assumes_lens(const camera_view *view)
+{
+    return view->is_lens_assumed;
+}
+
 bool camera_view_matrix(const camera_view *view, mat3 *out)
 {
     const pinhole *ideal = &view->output.sensor;
@@ -81,9 +92,10 @@ bool camera_view_matrix(const camera_view *view, mat3 *out)
     return !last_lookup(view);
 }
 
-static vec2 output_pixel(const camera_view *view, vec2 plane)
+static vec2 output_pixel(const camera_view *view, vec3 ray)
 {
-    return pinhole_pixel(&view->output.sensor, rotate_on_plane(&view->output.rotation, plane));
+    return pinhole_pixel(&view->output.sensor,
+                         ray_on_plane(mat3_apply(view->output.rotation, ray)));
 }
 
 static bool is_usable(vec2 pixel)
@@ -97,9 +109,9 @@ bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
     const lookup_map *last = last_lookup(view);
     if (last) {
         const vec2 middle = {(last->width - 1) / 2.0, (last->height - 1) / 2.0};
-        *out = warp_invert(source_through_lookups, view, middle, raw);
+        *out = warp_invert(look_up, &view->lookups, middle, raw);
     } else {
-        *out = output_pixel(view, lens_unproject(&view->lens, view->valid_radius, raw));
+        *out = output_pixel(view, lens_unproject(&view->lens, raw));
     }
     return is_usable(*out);
 }
@@ -107,10 +119,11 @@ bool camera_view_undistort_point(const camera_view *view, vec2 raw, vec2 *out)
 static void undistort_group(const camera_view *view, vec2 points[LENS_GROUP])
 {
     const bool has_lens = !last_lookup(view);
-    if (has_lens) lens_unproject_group(&view->lens, view->valid_radius, points);
+    vec3 rays[LENS_GROUP];
+    if (has_lens) lens_unproject_group(&view->lens, points, rays);
     for (int i = 0; i < LENS_GROUP; i++) {
         if (has_lens)
-            points[i] = output_pixel(view, points[i]);
+            points[i] = output_pixel(view, rays[i]);
         else if (!isnan(points[i].x))
             (void)camera_view_undistort_point(view, points[i], &points[i]);
     }

@@ -59,6 +59,9 @@ const lens_map *camera_view_map(const camera_view *view);
 /* NULL unless the query had a `side`. All its numbers are finite. */
 const rectification *camera_view_rectification(const camera_view *view);
 
+/* Whether its lens, or that of its partner in a rig, may be a fisheye that was read as another. */
+bool camera_view_assumes_lens(const camera_view *view);
+
 /* The matrix of the ideal camera that undistorted pixels belong to. False for lookup maps. */
 bool camera_view_matrix(const camera_view *view, mat3 *out);
 

@@ -2,6 +2,8 @@
  * of points goes through the processor side by side. What does not settle is left to the search. */
 #include "camera/lens_inverse.h"
 
+#include "camera/lens_math.h"
+
 enum {
     NEWTON_STEPS = 6,
     ANGLE_HALVINGS = 4
@@ -9,7 +11,7 @@ enum {
 
 static const double SETTLED = 1e-16; /* the square of a last step */
 
-/* On the plane z = 1. */
+/* The points that the terms apply to. */
 typedef struct group {
     double seen_x[LENS_GROUP], seen_y[LENS_GROUP];
     double x[LENS_GROUP], y[LENS_GROUP];
@@ -23,20 +25,12 @@ static void step_radial_tangential(const lens_model *lens, group *restrict point
         const double x = points->x[i];
         const double y = points->y[i];
         const double q = x * x + y * y;
-        const double shrink = 1 / (1 + ((k[7] * q + k[6]) * q + k[5]) * q);
-        const double gain = (1 + ((k[4] * q + k[1]) * q + k[0]) * q) * shrink;
-        const double slope =
-            2 * shrink *
-            ((3 * k[4] * q + 2 * k[1]) * q + k[0] - gain * ((3 * k[7] * q + 2 * k[6]) * q + k[5]));
-        const double scale = gain + 2 * k[2] * y + 2 * k[3] * x;
-        const double miss_x = x * scale + k[3] * q - points->seen_x[i];
-        const double miss_y = y * scale + k[2] * q - points->seen_y[i];
-        const double xx = scale + x * (slope * x + 4 * k[3]);
-        const double yy = scale + y * (slope * y + 4 * k[2]);
-        const double xy = slope * x * y + 2 * k[2] * x + 2 * k[3] * y;
-        const double per_area = 1 / (xx * yy - xy * xy);
-        const double step_x = (yy * miss_x - xy * miss_y) * per_area;
-        const double step_y = (xx * miss_y - xy * miss_x) * per_area;
+        const lens_slopes at = radial_tangential_slopes(k, x, y);
+        const double miss_x = x * at.scale + k[3] * q - points->seen_x[i];
+        const double miss_y = y * at.scale + k[2] * q - points->seen_y[i];
+        const double per_area = 1 / (at.xx * at.yy - at.xy * at.xy);
+        const double step_x = (at.yy * miss_x - at.xy * miss_y) * per_area;
+        const double step_y = (at.xx * miss_y - at.xy * miss_x) * per_area;
         points->x[i] = x - step_x;
         points->y[i] = y - step_y;
         points->last_step[i] = step_x * step_x + step_y * step_y;
@@ -86,24 +80,23 @@ static void solve_fisheye(const lens_model *lens, group *restrict points)
     }
 }
 
-void lens_unproject_group(const lens_model *lens, double valid_radius, vec2 pixels[LENS_GROUP])
+void lens_unproject_group(const bounded_lens *lens, const vec2 pixels[LENS_GROUP],
+                          vec3 rays[LENS_GROUP])
 {
+    const lens_model *model = &lens->model;
     group points;
     for (int i = 0; i < LENS_GROUP; i++) {
-        const vec2 seen = pinhole_plane(&lens->sensor, pixels[i]);
+        const vec2 seen = pinhole_plane(&model->sensor, pixels[i]);
         points.x[i] = points.seen_x[i] = seen.x;
         points.y[i] = points.seen_y[i] = seen.y;
         points.last_step[i] = INFINITY;
     }
-    if (lens->kind == LENS_FISHEYE) solve_fisheye(lens, &points);
-    for (int round = 0; lens->kind == LENS_RADIAL_TANGENTIAL && round < NEWTON_STEPS; round++)
-        step_radial_tangential(lens, &points);
+    if (model->kind == LENS_FISHEYE) solve_fisheye(model, &points);
+    for (int round = 0; model->kind != LENS_FISHEYE && round < NEWTON_STEPS; round++)
+        step_radial_tangential(model, &points);
     for (int i = 0; i < LENS_GROUP; i++) {
-        const vec2 found = {points.x[i], points.y[i]};
-        if (points.last_step[i] < SETTLED &&
-            found.x * found.x + found.y * found.y < valid_radius * valid_radius)
-            pixels[i] = found;
-        else if (!isnan(pixels[i].x))
-            pixels[i] = lens_unproject(lens, valid_radius, pixels[i]);
+        const bool is_settled = points.last_step[i] < SETTLED;
+        rays[i] = lens_ray_of(lens, (vec2){is_settled ? points.x[i] : NAN, points.y[i]});
+        if (isnan(rays[i].x) && !isnan(pixels[i].x)) rays[i] = lens_unproject(lens, pixels[i]);
     }
 }

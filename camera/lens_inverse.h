@@ -7,5 +7,6 @@ enum {
     LENS_GROUP = 8
 };
 
-/* lens_unproject() in place, to within its millionth of a pixel. No result depends on another. */
-void lens_unproject_group(const lens_model *lens, double valid_radius, vec2 pixels[LENS_GROUP]);
+/* lens_unproject() for each, to within its millionth of a pixel. No result depends on another. */
+void lens_unproject_group(const bounded_lens *lens, const vec2 pixels[LENS_GROUP],
+                          vec3 rays[LENS_GROUP]);

@@ -22,9 +22,8 @@ size_t camera_map_least_bytes(int width, int height)
 }
 
 /* All entries that read nothing are made the same, NaN and huge ones among them. */
-static inline map_entry entry_at(const map_recipe *recipe, int x, int y)
+static inline map_entry entry_for(const map_recipe *recipe, vec2 source)
 {
-    const vec2 source = recipe->source_of(recipe->context, (vec2){x, y});
     const int limit = INT32_MAX / MAP_ONE;
     const bool reads_something = source.x > -1 && source.x < min_int(recipe->source_width, limit) &&
                                  source.y > -1 && source.y < min_int(recipe->source_height, limit);
@@ -84,10 +83,11 @@ static size_t bytes_per_pixel(map_form form)
 
 static void probe(const map_recipe *recipe, int x, int y, map_form *form)
 {
-    const map_entry entry = entry_at(recipe, x, y);
+    const source_pixel source = recipe->source_of(recipe->context, (vec2){x, y});
+    const map_entry entry = entry_for(recipe, source.at);
     map_offset offset;
     form->entries |= !to_offset(entry, x, y, &offset);
-    form->clearance |= is_fill(recipe, entry);
+    form->clearance |= source.is_folded || is_fill(recipe, entry);
 }
 
 /* The place of point `index` of `count`, which are spread from the first pixel to the last. */
@@ -132,14 +132,16 @@ static map_form tabulate_run(map_recipe recipe, map_table table, int left, int y
     const int right = left + min_int(recipe.width - left, RUN);
     size_t at = (size_t)y * (size_t)recipe.width + (size_t)left;
     for (int x = left; x < right; x++, at++) {
-        const map_entry entry = entry_at(&recipe, x, y);
+        const source_pixel source = recipe.source_of(recipe.context, (vec2){x, y});
+        const map_entry entry = entry_for(&recipe, source.at);
+        const bool is_unusable = source.is_folded || is_fill(&recipe, entry);
         if (!table.offsets)
             table.entries[at] = entry;
         else if (!to_offset(entry, x, y, &table.offsets[at]))
             return (map_form){.entries = true};
         if (table.clearance)
-            table.clearance[at] = is_fill(&recipe, entry) ? 0 : UINT16_MAX;
-        else if (is_fill(&recipe, entry))
+            table.clearance[at] = is_unusable ? 0 : UINT16_MAX;
+        else if (is_unusable)
             return (map_form){.clearance = true};
     }
     return (map_form){false, false};

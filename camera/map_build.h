@@ -1,11 +1,12 @@
 /* Tabulates a warp as the fixed-point map that the back ends resample through. */
 #pragma once
 
+#include "camera/camera.h"
 #include "camera/camera_cache.h"
-#include "camera/warp_inverse.h"
 
 typedef struct map_recipe {
-    warp_function *source_of; /* from an output pixel */
+    /* An output pixel past a fold is resampled, as in OpenCV, yet has no clearance, like fill. */
+    source_pixel (*source_of)(const void *context, vec2 output_pixel);
     const void *context;
     int width, height;
     int source_width, source_height;

@@ -28,7 +28,8 @@ typedef struct lens_map {
     int width, height;        /* of the output */
     const map_entry *entries; /* packed rows, or NULL where there are `offsets` */
     /* For each output pixel, in packed rows, the Chebyshev distance to the nearest fill pixel,
-     * saturated. A fill pixel gives weight to a tap outside the source. NULL if there is none. */
+     * saturated. A fill pixel gives weight to a tap outside the source, or lies where the lens
+     * model has folded back. NULL if there is none. */
     const uint16_t *clearance;
     const map_offset *offsets; /* packed rows, or NULL */
 } lens_map;

@@ -153,6 +153,7 @@ typedef struct camera_result {
     double matrix[3][3];
     int distortion_count;
     double distortion[MAX_LENS_TERMS];
+    double xi, alpha, beta; /* NaN where the model has none */
 } camera_result;
 
 struct call;

@@ -3,6 +3,7 @@
 #include "camera/camera_files.h"
 #include "codec/decode.h"
 #include "core/text.h"
+#include "engine/warnings.h"
 
 #include <stdio.h>
 
@@ -134,6 +135,26 @@ void call_release_views(struct call *call)
         camera_view_release(held->view);
 }
 
+status warn_of_assumed_lens(const struct call *call, warning **list, problem *why)
+{
+    return call_warn(call, list, WARNING_AMBIGUOUS_LENS, NULL, why,
+                     "the calibration has four distortion terms and names no model, so they are "
+                     "read as k1 k2 p1 p2; add distortion_model: fisheye if they come from "
+                     "cv2.fisheye, and otherwise distortion_model: radtan");
+}
+
+static const struct {
+    const char *name;
+    int term_count;
+    bool has_xi, has_alpha, has_beta;
+} MODELS[] = {
+    [LENS_RADIAL_TANGENTIAL] = {"pinhole", .term_count = MAX_LENS_TERMS},
+    [LENS_FISHEYE] = {"fisheye", .term_count = 4},
+    [LENS_OMNI] = {"omni", .term_count = 4, .has_xi = true},
+    [LENS_EXTENDED_UNIFIED] = {"eucm", .has_alpha = true, .has_beta = true},
+    [LENS_DOUBLE_SPHERE] = {"ds", .has_xi = true, .has_alpha = true},
+};
+
 static status read_camera(struct call *call, problem *why)
 {
     camera_choice choice;
@@ -146,18 +167,21 @@ static status read_camera(struct call *call, problem *why)
         return why->code;
 
     const pinhole *sensor = &chosen.lens.sensor;
-    const bool is_fisheye = chosen.lens.kind == LENS_FISHEYE;
+    const lens_kind kind = chosen.lens.kind;
     camera_result *out = &call->result.camera;
     *out = (camera_result){
-        .model = is_fisheye ? "fisheye" : "pinhole",
+        .model = MODELS[kind].name,
         .width = chosen.width,
         .height = chosen.height,
         .matrix = {{sensor->fx, sensor->skew, sensor->cx}, {0, sensor->fy, sensor->cy}, {0, 0, 1}},
-        .distortion_count = is_fisheye ? 4 : MAX_LENS_TERMS,
+        .distortion_count = MODELS[kind].term_count,
+        .xi = MODELS[kind].has_xi ? chosen.lens.xi : NAN,
+        .alpha = MODELS[kind].has_alpha ? chosen.lens.alpha : NAN,
+        .beta = MODELS[kind].has_beta ? chosen.lens.beta : NAN,
     };
     memcpy(out->name, chosen.name, sizeof out->name);
     memcpy(out->distortion, chosen.lens.terms, sizeof out->distortion);
-    return STATUS_OK;
+    return chosen.is_lens_assumed ? warn_of_assumed_lens(call, &call->warnings, why) : STATUS_OK;
 }
 
 static const input_rules taken = {

@@ -35,4 +35,7 @@ status call_hold_view(struct call *call, const camera_query *wanted, const camer
 /* STATUS_TOO_LARGE if a map of that size could never fit beside what the call holds. */
 status call_check_map_size(const struct call *call, int width, int height, problem *why);
 
+/* For a camera whose file has four terms and names no model. `list` is as for call_warn(). */
+status warn_of_assumed_lens(const struct call *call, warning **list, problem *why);
+
 void call_release_views(struct call *call);

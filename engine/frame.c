@@ -342,17 +342,24 @@ static status warn_of_mask(const frame *self, warning **list, problem *why)
                      "pure black does that; make it black wherever corners are unwanted");
 }
 
+static status warn_of_view(const frame *self, warning **list, problem *why)
+{
+    const bool is_assumed = self->view && camera_view_assumes_lens(self->view);
+    return is_assumed ? warn_of_assumed_lens(self->call, list, why) : STATUS_OK;
+}
+
 static status warn_of_frame(const frame *self, warning **list, problem *why)
 {
-    if (warn_of_range(self, list, why)) return why->code;
-    return warn_of_mask(self, list, why);
+    if (warn_of_range(self, list, why) || warn_of_mask(self, list, why)) return why->code;
+    return warn_of_view(self, list, why);
 }
 
 status call_warn_of_frames(struct call *call, problem *why)
 {
-    if (call_takes_many_images(call)) return STATUS_OK;
-    for (int i = 0; i < call->frame_count; i++)
-        if (warn_of_frame(&call->frames[i], &call->warnings, why)) return why->code;
+    const bool each_has_a_result = call_takes_many_images(call);
+    for (const frame *one = call->frames; one < call->frames + call->frame_count; one++)
+        if ((one->stored || !each_has_a_result) && warn_of_frame(one, &call->warnings, why))
+            return why->code;
     return STATUS_OK;
 }
 

@@ -89,6 +89,12 @@ void document_decimal(document *doc, const char *name, float value)
     count_member(doc, 0);
 }
 
+void document_real(document *doc, const char *name, double value)
+{
+    if (doc->at) doc->writer->scalar(doc, name, ELEMENT_REAL, &value);
+    count_member(doc, 0);
+}
+
 void document_table(document *doc, const char *name, table values)
 {
     if (doc->at) doc->writer->array(doc, name, &values);

@@ -64,6 +64,7 @@ void document_close(document *doc);
 
 void document_integer(document *doc, const char *name, int32_t value);
 void document_decimal(document *doc, const char *name, float value);
+void document_real(document *doc, const char *name, double value);
 void document_table(document *doc, const char *name, table values);
 
 /* Bytes that are not UTF-8 become U+FFFD. */

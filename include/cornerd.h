@@ -304,12 +304,13 @@ typedef struct cornerd_tracks {
 
 typedef struct cornerd_camera {
     const char *name;
-    const char *model;     /* "pinhole" or "fisheye" */
+    const char *model;     /* "pinhole", "fisheye", "omni", "eucm" or "ds" */
     int32_t width, height; /* 0 where the file does not say */
     double camera_matrix[3][3];
     int32_t distortion_count;
     const double *distortion;
     const cornerd_warning *warnings;
+    double xi, alpha, beta; /* of the last three models; NaN where the model has none */
 } cornerd_camera;
 
 /* Calls. Each waits for its result, and sets `*out` to it, or to NULL on failure.

@@ -370,7 +370,10 @@ static void pack_camera(arena *block, const struct call *call)
     cornerd_camera out = {.model = result->model,
                           .width = result->width,
                           .height = result->height,
-                          .distortion_count = result->distortion_count};
+                          .distortion_count = result->distortion_count,
+                          .xi = result->xi,
+                          .alpha = result->alpha,
+                          .beta = result->beta};
     out.name = pack_array(block, result->name, 1, strlen(result->name) + 1);
     out.distortion = pack_array(block, result->distortion, out.distortion_count, sizeof(double));
     memcpy(out.camera_matrix, result->matrix, sizeof out.camera_matrix);

@@ -31,10 +31,10 @@ static lens_map map_of(const map_recipe *recipe)
 }
 
 typedef struct source_table {
-    vec2 sources[40][40];
+    source_pixel sources[40][40];
 } source_table;
 
-static vec2 source_from_table(const void *context, vec2 pixel)
+static source_pixel source_from_table(const void *context, vec2 pixel)
 {
     return ((const source_table *)context)->sources[(int)pixel.y][(int)pixel.x];
 }
@@ -47,7 +47,7 @@ static int distance_to_nearest(const rect *spots, int count, int x, int y)
     return nearest;
 }
 
-START_TEST(clearance_is_the_distance_to_the_nearest_fill)
+START_TEST(clearance_is_the_distance_to_the_nearest_fill_or_fold)
 {
     static const vec2 inside[] = {{0, 0}, {9, 7}, {-0.01, 7.01}, {4.5, 3.25}};
     static const vec2 fill[] = {{-0.04, 1}, {9.04, 1},     {1, 7.04},
@@ -57,13 +57,17 @@ START_TEST(clearance_is_the_distance_to_the_nearest_fill)
     const map_recipe recipe = {source_from_table,           &table, rng_between(&random, 1, 40),
                                rng_between(&random, 1, 40), 10,     8};
     for (int i = 0; i < 40 * 40; i++)
-        table.sources[i / 40][i % 40] = inside[i % ARRAY_LEN(inside)];
+        table.sources[i / 40][i % 40] = (source_pixel){.at = inside[i % ARRAY_LEN(inside)]};
     rect spots[5];
     const int count = _i % 6;
     for (int i = 0; i < count; i++) {
         spots[i].left = rng_between(&random, 0, recipe.width - 1);
         spots[i].top = rng_between(&random, 0, recipe.height - 1);
-        table.sources[spots[i].top][spots[i].left] = fill[rng_next(&random) % ARRAY_LEN(fill)];
+        source_pixel *spot = &table.sources[spots[i].top][spots[i].left];
+        if (_i % 4 == 3)
+            spot->is_folded = true;
+        else
+            spot->at = fill[rng_next(&random) % ARRAY_LEN(fill)];
     }
     const lens_map map = map_of(&recipe);
     ck_assert_int_eq(map.clearance != NULL, count > 0);
@@ -74,10 +78,10 @@ START_TEST(clearance_is_the_distance_to_the_nearest_fill)
 }
 END_TEST
 
-static vec2 fill_at_the_start(const void *context, vec2 pixel)
+static source_pixel fill_at_the_start(const void *context, vec2 pixel)
 {
     (void)context;
-    return (vec2){pixel.x == 0 ? -5 : 0, 0};
+    return (source_pixel){.at = {pixel.x == 0 ? -5 : 0, 0}};
 }
 
 START_TEST(clearance_saturates)
@@ -117,10 +121,10 @@ static map_entry wanted_entry(const struct odd_pixel *odd, int x, int y)
     return x == odd->x && y == odd->y ? odd->entry : (map_entry){MAP_ONE * x, MAP_ONE * y};
 }
 
-static vec2 source_with_odd_pixel(const void *context, vec2 pixel)
+static source_pixel source_with_odd_pixel(const void *context, vec2 pixel)
 {
     const map_entry entry = wanted_entry(context, (int)pixel.x, (int)pixel.y);
-    return (vec2){(double)entry.x / MAP_ONE, (double)entry.y / MAP_ONE};
+    return (source_pixel){.at = {(double)entry.x / MAP_ONE, (double)entry.y / MAP_ONE}};
 }
 
 START_TEST(a_map_takes_the_smallest_form_that_is_exact)
@@ -155,7 +159,7 @@ END_TEST
 SUITE(map_build)
 {
     TCase *tests = camera_case(suite, "maps");
-    tcase_add_loop_test(tests, clearance_is_the_distance_to_the_nearest_fill, 0, 24);
+    tcase_add_loop_test(tests, clearance_is_the_distance_to_the_nearest_fill_or_fold, 0, 24);
     tcase_add_test(tests, clearance_saturates);
     tcase_add_loop_test(tests, a_map_takes_the_smallest_form_that_is_exact, 0,
                         ARRAY_LEN(odd_pixels));

@@ -5,6 +5,7 @@
  * name, its numpy type and its bytes in hex, and ends in an empty line. */
 #include <cornerd.h>
 #include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -188,6 +189,9 @@ static void put_camera(const cornerd_camera *result)
     if (result->height) PUT_NUMBER(height);
     put("camera_matrix", "f8", result->camera_matrix, sizeof result->camera_matrix);
     put("distortion", "f8", result->distortion, result->distortion_count * sizeof(double));
+    if (!isnan(result->xi)) put("xi", "f8", &result->xi, sizeof result->xi);
+    if (!isnan(result->alpha)) put("alpha", "f8", &result->alpha, sizeof result->alpha);
+    if (!isnan(result->beta)) put("beta", "f8", &result->beta, sizeof result->beta);
 }
 
 typedef struct request {

@@ -99,14 +99,16 @@ def read_calibrations(
         sources, camera_id = files[source], ids.get(subfolder)
         camera = servers.call(lambda to: to.camera(sources, camera_id=camera_id))
         if camera.model not in ("pinhole", "fisheye"):
-            fault = f"the lens model {camera.model}"
+            # COLMAP 4 has gained eucm, but the output must serve version 3 too.
+            lacking = "COLMAP 3" if camera.model == "eucm" else "COLMAP"
+            fault = f"the lens model {camera.model}, which {lacking} lacks"
         elif abs(skew := camera.camera_matrix[0, 1]) > MAX_SKEW:
-            fault = f"a skew of {skew}"
+            fault = f"a skew of {skew}, which COLMAP cannot model"
         else:
             return camera
         raise CannotExportError(
-            f"The camera in {sources[0]} has {fault}, which COLMAP cannot model. "
-            "Leave out --camera."
+            f"The camera in {sources[0]} has {fault}. "
+            "Undistort the photos first, or leave out --camera."
         )
 
     # A file whose cameras go to subfolders by --camera-id is not a camera itself.

@@ -191,6 +191,7 @@ class CameraStruct(Structure):
         ("camera_matrix", c_double * 3 * 3),
         ("distortion_count", c_int32),
         *_fields(c_void_p, "distortion warnings"),
+        *_fields(c_double, "xi alpha beta"),
     )
 
 

@@ -233,6 +233,7 @@ def _read_camera(result: Result, address: int) -> Camera:
         found.model.decode(),
         np.array(found.camera_matrix),
         result.view(found.distortion, "f8", found.distortion_count),
+        *(None if math.isnan(value) else value for value in (found.xi, found.alpha, found.beta)),
     )
 
 
