@@ -110,17 +110,20 @@ static uint64_t bits_at(const npy_array *array, size_t offset, size_t size)
 {
     const uint8_t *bytes = array->elements.data + offset;
     uint64_t bits = 0;
-    /* The commonest size is spelled out, so that it takes one move and no call. */
-    if (size == sizeof(uint32_t))
-        memcpy(&bits, bytes, sizeof(uint32_t));
-    else
-        memcpy(&bits, bytes, size);
-    return array->is_big_endian ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | bytes[array->is_big_endian ? i : size - 1 - i];
+    return bits;
 }
 
 double npy_number(const npy_array *array, size_t offset)
 {
     const size_t size = array->element_bytes;
+    /* Stored features are millions of these. */
+    if (array->kind == 'f' && size == sizeof(float) && !array->is_big_endian) {
+        float number;
+        memcpy(&number, array->elements.data + offset, sizeof number);
+        return number;
+    }
     const uint64_t bits = bits_at(array, offset, size);
     if (array->kind == 'i') return (double)((int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size));
     if (array->kind != 'f') return (double)bits;
