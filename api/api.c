@@ -84,6 +84,7 @@ status api_begin(struct engine *engine, const api_request *source, struct job *j
     struct call *call = call_create(engine, job, source->route, &settings, &client, why);
     if (!call) return why->code;
     call->client_state = state;
+    call->takes_text = settings.format == FORMAT_JSON;
     return STATUS_OK;
 }
 

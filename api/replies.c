@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "codec/encode.h"
 #include "core/cancel.h"
+#include "core/text.h"
 #include "formats/features.h"
 #include "formats/npy.h"
 
@@ -171,25 +172,42 @@ static void write_camera(document *doc, const struct call *call)
     if (!isnan(result->beta)) document_real(doc, "beta", result->beta);
 }
 
-static size_t run_writer(result_writer *write, const struct call *call, api_preface preface,
-                         void *buffer)
+static size_t run_writer(document *doc, result_writer *write, const struct call *call,
+                         api_preface preface, void *buffer)
 {
-    document doc;
-    document_begin(&doc, call->settings.format, buffer);
-    if (preface.write) preface.write(&doc, preface.context);
-    write(&doc, call);
-    document_warnings(&doc, call->warnings);
-    return document_end(&doc);
+    document_begin(doc, call->settings.format, buffer);
+    if (preface.write) preface.write(doc, preface.context);
+    write(doc, call);
+    document_warnings(doc, call->warnings);
+    return document_end(doc);
+}
+
+/* The text stays where it is, unless warnings make the rest too long for its margins. */
+static status fill_gap(struct call *call, size_t head_size, span *body, problem *why)
+{
+    const feature_text *text = call->result.features.text;
+    const size_t text_size = (size_t)text->size;
+    const span tail = span_after(*body, head_size);
+    const bool stays = max_size(head_size, tail.size) <= FEATURE_TEXT_MARGIN;
+    char *whole =
+        stays ? text->start - head_size : job_alloc(call->job, body->size + text_size, why);
+    if (!whole) return why->code;
+    memcpy(whole, body->data, head_size);
+    if (!stays) memcpy(whole + head_size, text->start, text_size);
+    memcpy(whole + head_size + text_size, tail.data, tail.size);
+    *body = (span){(const uint8_t *)whole, body->size + text_size};
+    return STATUS_OK;
 }
 
 static status reply_with_document(struct call *call, result_writer *write, api_preface preface,
                                   api_reply *out, problem *why)
 {
-    uint8_t *buffer = job_alloc(call->job, run_writer(write, call, preface, NULL), why);
+    document doc;
+    uint8_t *buffer = job_alloc(call->job, run_writer(&doc, write, call, preface, NULL), why);
     if (!buffer) return why->code;
     *out = (api_reply){document_media_type(call->settings.format),
-                       {buffer, run_writer(write, call, preface, buffer)}};
-    return STATUS_OK;
+                       {buffer, run_writer(&doc, write, call, preface, buffer)}};
+    return doc.gap ? fill_gap(call, (size_t)(doc.gap - doc.start), &out->body, why) : STATUS_OK;
 }
 
 _Static_assert((int)NPY_HEADER_BYTES <= (int)DENSE_HEADROOM, "the header goes before the data");

@@ -41,6 +41,19 @@ typedef struct features {
     uint8_t *descriptors; /* `count` packed rows of options.descriptor_bytes */
 } features;
 
+enum {
+    FEATURE_TEXT_MARGIN = 256
+};
+
+/* The arrays of detected features as members of a JSON reply, each after its comma. A device that
+ * writes them spares the host its largest cost, and then gives no corners or descriptors. */
+typedef struct feature_text {
+    bool has_angles, has_levels, has_sizes;
+    char *start; /* FEATURE_TEXT_MARGIN bytes before it and after its room are free */
+    int room;
+    int size; /* 0 unless it was written */
+} feature_text;
+
 /* One image's features, with all that a result says of them. */
 typedef struct feature_set {
     /* Stored features may lack these four, which are then 0 or NULL. */
@@ -51,10 +64,11 @@ typedef struct feature_set {
     int descriptor_bytes;
     features found;
     bool has_scores, has_angles, has_levels, has_sizes;
-    float (*undistorted)[2]; /* or NULL; NaN where there is no such point */
-    bool *valid;             /* for points and stored features: which have a descriptor */
-    uint64_t id;             /* under which a device may keep them, or 0 */
-    warning *warnings;       /* only for one image among many: others' are their call's */
+    float (*undistorted)[2];  /* or NULL; NaN where there is no such point */
+    bool *valid;              /* for points and stored features: which have a descriptor */
+    const feature_text *text; /* stands for the arrays of `found`; or NULL */
+    uint64_t id;              /* under which a device may keep them, or 0 */
+    warning *warnings;        /* only for one image among many: others' are their call's */
 } feature_set;
 
 /* What one corner of the first input matched in the second. */

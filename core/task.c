@@ -120,7 +120,7 @@ operation *task_detect(struct task *task, const operation *prepared, const opera
                        feature_arguments how, features room)
 {
     const feature_buffer buffer = {room, how.settings->max_corners, how.settings->descriptor_bytes,
-                                   0};
+                                   0, NULL};
     return append(task, (operation){OPERATION_DETECT,
                                     {prepared, mask},
                                     .describing = how,
@@ -130,7 +130,7 @@ operation *task_detect(struct task *task, const operation *prepared, const opera
 operation *task_describe(struct task *task, const operation *prepared, feature_arguments how,
                          features points)
 {
-    const feature_buffer buffer = {points, points.count, how.settings->descriptor_bytes, 0};
+    const feature_buffer buffer = {points, points.count, how.settings->descriptor_bytes, 0, NULL};
     return append(
         task,
         (operation){OPERATION_DESCRIBE, {prepared}, .describing = how, .result.features = buffer});
@@ -138,7 +138,7 @@ operation *task_describe(struct task *task, const operation *prepared, feature_a
 
 operation *task_recall(struct task *task, features stored, int descriptor_bytes, uint64_t id)
 {
-    const feature_buffer buffer = {stored, stored.count, descriptor_bytes, id};
+    const feature_buffer buffer = {stored, stored.count, descriptor_bytes, id, NULL};
     return append(task, (operation){OPERATION_RECALL, .result.features = buffer});
 }
 

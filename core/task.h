@@ -72,6 +72,7 @@ typedef struct feature_buffer {
     /* Unless it is 0, a device keeps these features under it while it has room, and RECALL then
      * uploads nothing. It is never used again for other content. */
     uint64_t id;
+    feature_text *text; /* what DETECT may fill instead of `found`, but for its count; or NULL */
 } feature_buffer;
 
 typedef struct pyramid_arguments {

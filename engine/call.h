@@ -173,6 +173,7 @@ struct call {
     call_kind kind;
     options settings;
     bool keeps_on_device; /* the features that it finds; its client may set this */
+    bool takes_text;      /* a feature_text will do for its client, who may set this */
     const call_client *client;
     void *client_state;
     /* Its client may set this, to hear from any thread that one more of `total` is done. */

@@ -3,6 +3,10 @@
 #include "core/text.h"
 #include "engine/frame.h"
 
+enum {
+    MOST_TEXT_BYTES = 512 << 10 /* one block writes it, while the rest of its batch waits */
+};
+
 /* Sets up the call's one frame, up to its prepared picture. */
 static status prepare_only_image(struct call *call, problem *why)
 {
@@ -14,11 +18,32 @@ static status prepare_only_image(struct call *call, problem *why)
     return frame_prepare(call->frames, &choice.wanted, why);
 }
 
+static status ask_for_text(struct call *call, feature_buffer *found, problem *why)
+{
+    const options *settings = &call->settings;
+    if (!call->takes_text || !call->engine->device || call->frames->has_points ||
+        settings->undistort_points)
+        return STATUS_OK;
+    feature_text text = {.has_angles = corners_are_oriented(settings),
+                         .has_levels = detector_of(settings)->has_pyramid,
+                         .has_sizes = detector_of(settings)->measures_sizes};
+    text.room = feature_text_room(&text, found->capacity, found->descriptor_bytes);
+    if (text.room > MOST_TEXT_BYTES) return STATUS_OK;
+    found->text = job_alloc(call->job, sizeof text, why);
+    char *room =
+        found->text ? job_alloc(call->job, (size_t)text.room + 2 * FEATURE_TEXT_MARGIN, why) : NULL;
+    if (!room) return why->code;
+    text.start = room + FEATURE_TEXT_MARGIN;
+    *found->text = text;
+    return STATUS_OK;
+}
+
 static status plan_features(struct call *call, problem *why)
 {
     if (prepare_only_image(call, why) || frame_find_features(call->frames, why)) return why->code;
-    call_expect_corners(call, (size_t)call->frames->found->result.features.capacity);
-    return STATUS_OK;
+    feature_buffer *found = &call->frames->found->result.features;
+    call_expect_corners(call, (size_t)found->capacity);
+    return ask_for_text(call, found, why);
 }
 
 static status collect_features(struct call *call, problem *why)

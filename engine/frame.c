@@ -397,6 +397,7 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
     }
     const options *settings = &self->call->settings;
     const bool detected = !self->has_points;
+    const feature_text *text = self->found->result.features.text;
     *out = (feature_set){
         .width = self->prepared->result.picture.width / settings->upsample,
         .height = self->prepared->result.picture.height / settings->upsample,
@@ -411,6 +412,7 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
         .has_levels = detected && detector_of(settings)->has_pyramid,
         .has_sizes =
             detected ? detector_of(settings)->measures_sizes : descriptor_of(settings)->needs_sizes,
+        .text = text && text->size ? text : NULL,
         .id = self->found->result.features.id,
     };
     if (call_takes_many_images(self->call) && warn_of_frame(self, &out->warnings, why))

@@ -41,6 +41,7 @@ typedef struct document {
     const struct document_writer *writer;
     document_format format;
     char *start, *at; /* NULL while measuring */
+    char *gap;        /* where members that were written elsewhere belong, or NULL */
     size_t bound;     /* the room needed so far */
     int depth;
     struct document_level {

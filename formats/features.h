@@ -25,5 +25,9 @@ status features_name(feature_set *set, const char *detector, const char *descrip
 /* Checks all that features_read() does, for features that came by another way. */
 status features_check(const feature_set *set, problem *why);
 
-/* Adds the members of `set` to the open object. */
+/* Adds the members of `set` to the open object. Where it has a text, that is left out, and the
+ * document notes where it belongs. */
 void features_write(document *doc, const feature_set *set);
+
+/* Room enough for the text of that many usual corners, of an image of usual size. */
+int feature_text_room(const feature_text *members, int corners, int descriptor_bytes);

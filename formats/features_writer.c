@@ -24,16 +24,10 @@ static void write_descriptors(document *doc, const feature_set *set)
         document_table(doc, "valid", packed_table(ELEMENT_FLAG, set->valid, found->count, 0));
 }
 
-void features_write(document *doc, const feature_set *set)
+/* gpu/feature_text.cu writes the same. */
+static void write_arrays(document *doc, const feature_set *set)
 {
     const features *found = &set->found;
-    if (set->width) document_integer(doc, "width", set->width);
-    if (set->height) document_integer(doc, "height", set->height);
-    if (set->exif_orientation) document_integer(doc, "exif_orientation", set->exif_orientation);
-    if (set->detector) document_text(doc, "detector", set->detector);
-    document_text(doc, "descriptor", descriptor_name(set->descriptor));
-    document_integer(doc, "descriptor_bytes", set->descriptor_bytes);
-    document_integer(doc, "count", found->count);
     document_table(doc, "corners", corner_field(found, ELEMENT_DECIMAL, offsetof(keypoint, x), 2));
     if (set->has_scores)
         document_table(doc, "scores",
@@ -51,5 +45,30 @@ void features_write(document *doc, const feature_set *set)
     if (set->undistorted)
         document_table(doc, "undistorted",
                        packed_table(ELEMENT_DECIMAL, set->undistorted, found->count, 2));
+}
+
+void features_write(document *doc, const feature_set *set)
+{
+    if (set->width) document_integer(doc, "width", set->width);
+    if (set->height) document_integer(doc, "height", set->height);
+    if (set->exif_orientation) document_integer(doc, "exif_orientation", set->exif_orientation);
+    if (set->detector) document_text(doc, "detector", set->detector);
+    document_text(doc, "descriptor", descriptor_name(set->descriptor));
+    document_integer(doc, "descriptor_bytes", set->descriptor_bytes);
+    document_integer(doc, "count", set->found.count);
+    if (set->text)
+        doc->gap = doc->at;
+    else
+        write_arrays(doc, set);
     document_warnings(doc, set->warnings);
+}
+
+int feature_text_room(const feature_text *members, int corners, int descriptor_bytes)
+{
+    size_t row = sizeof "[1234.567,1234.567]" + sizeof "0.000123456";
+    if (descriptor_bytes) row += 2 * (size_t)descriptor_bytes + sizeof "\"\"";
+    if (members->has_angles) row += sizeof "123.456";
+    if (members->has_levels) row += sizeof "12";
+    if (members->has_sizes) row += sizeof "123.456";
+    return corners * (int)row + MAX_MEMBER_PATH * 2;
 }

@@ -1,6 +1,7 @@
 #include "core/refill_math.h"
 #include "gpu/dense.h"
 #include "gpu/describe.h"
+#include "gpu/feature_text.h"
 #include "gpu/planning.h"
 
 const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, lens_map *out)
@@ -14,6 +15,26 @@ const lens_map *place_clearance(struct batch *batch, const gpu_operands *on, len
     return out;
 }
 
+/* The text's size is not known before the batch ends, so all of its room comes down. */
+static const int *queue_text(struct batch *batch, const feature_buffer *wanted,
+                             device_features found)
+{
+    const feature_text *text = wanted->text;
+    const feature_text_record record = {
+        .found = found,
+        .descriptor_bytes = wanted->descriptor_bytes,
+        .has_angles = text->has_angles,
+        .has_levels = text->has_levels,
+        .has_sizes = text->has_sizes,
+        .room = text->room,
+        .text = batch_scratch(batch, (size_t)text->room),
+        .size = batch_result(batch, sizeof(int)),
+    };
+    batch_queue(batch, STAGE_FEATURE_TEXT, batch_record(batch, &record, sizeof record), 1, 1);
+    batch_download(batch, text->start, record.text, (size_t)text->room);
+    return record.size;
+}
+
 placement keep_features(struct batch *batch, const gpu_operands *on, device_features found)
 {
     const feature_buffer *wanted = &on->self->result.features;
@@ -22,7 +43,8 @@ placement keep_features(struct batch *batch, const gpu_operands *on, device_feat
                capacity * sizeof(keypoint));
     batch_keep(batch, on->task_index, (cache_key){wanted->id, CACHED_DESCRIPTORS},
                found.descriptors, capacity * (size_t)wanted->descriptor_bytes);
-    return (placement){.found = found};
+    return (placement){.found = found,
+                       .text_size = wanted->text ? queue_text(batch, wanted, found) : NULL};
 }
 
 static plan shape_for_points(struct batch *batch, const gpu_operands *on)

@@ -14,6 +14,10 @@ static void collect_features(const struct batch *batch, const placement *placed,
     const device_features *from = &placed->found;
     const int count = *(const int *)batch_on_host(batch, from->count);
     out->found.count = count;
+    if (out->text) {
+        out->text->size = *(const int *)batch_on_host(batch, placed->text_size);
+        if (out->text->size) return;
+    }
     copy_result(batch, out->found.corners, from->corners, count, sizeof(keypoint));
     copy_result(batch, out->found.descriptors, from->descriptors, count,
                 (size_t)out->descriptor_bytes);

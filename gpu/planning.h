@@ -21,6 +21,7 @@ typedef struct placement {
         const uint16_t *match_counts;
     };
     const sample_extent *measured; /* by a RANGE, if that is wanted */
+    const int *text_size;          /* of features, if their text is wanted */
     int last_launch;               /* that writes it, or -1 */
 } placement;
 

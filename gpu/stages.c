@@ -6,6 +6,7 @@
 #include "gpu/dense.h"
 #include "gpu/describe.h"
 #include "gpu/detect.h"
+#include "gpu/feature_text.h"
 #include "gpu/jpeg/decoder.h"
 #include "gpu/match.h"
 #include "gpu/prepare.h"
@@ -67,6 +68,7 @@ static const stage_entry STAGES[STAGE_COUNT] = {
     [STAGE_SUBPIXEL] = {"subpixel", launch_subpixel},
     [STAGE_BRIEF] = {"brief", launch_brief},
     [STAGE_ORB] = {"orb", launch_orb},
+    [STAGE_FEATURE_TEXT] = {"feature text", launch_feature_text},
     [STAGE_FLOW_PYRAMID] = {"flow pyramid", launch_flow_pyramid},
     [STAGE_TRACK_SMALL] = {"track small", launch_track_small},
     [STAGE_TRACK_SMALL_ALONE] = {"track small alone", launch_track_small_alone},

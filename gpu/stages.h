@@ -57,6 +57,7 @@ typedef enum stage {
     STAGE_SUBPIXEL,
     STAGE_BRIEF,
     STAGE_ORB,
+    STAGE_FEATURE_TEXT,
     STAGE_FLOW_PYRAMID, /* and more for deep pyramids */
     STAGE_TRACK_SMALL = STAGE_FLOW_PYRAMID + PYRAMID_STAGES,
     STAGE_TRACK_SMALL_ALONE,

@@ -106,6 +106,17 @@ def test_a_homography_is_the_same_however_its_pictures_are_kept(on_gpu, on_cpu, 
     assert ask(on_gpu, "pairs", ["image"] * 2)["pairs"][0]["model"] == wanted["model"]
 
 
+def test_a_warning_follows_the_text_that_the_device_wrote(on_gpu, on_cpu):
+    dim = cv2.imencode(".png", scenes.tilted_pair()[0][:100, :120].astype("uint16") * 16)[1]
+    got, wanted = (
+        urllib3.request("POST", f"{server.url}/v1/features", body=dim.tobytes())
+        for server in (on_gpu, on_cpu)
+    )
+    assert wanted.json()["warnings"]
+    assert wanted.json()["count"]
+    assert got.data == wanted.data
+
+
 def test_the_kernels_decode_a_jpeg(on_gpu, on_cpu):
     before = info(on_gpu)["images_decoded"]
     assert send(on_gpu.url, "/v1/features rocket").status == 200
