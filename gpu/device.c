@@ -274,7 +274,7 @@ static status open_lanes(gpu_backend *gpu, const gpu_config *config, problem *wh
         .resident_warps =
             properties.multiProcessorCount * properties.maxThreadsPerMultiProcessor / WARP,
         /* Without this, as under WSL2, the joint call faults on memory that we registered. */
-        .joins_uploads = properties.canUseHostPointerForRegisteredMem,
+        .joins_copies = properties.canUseHostPointerForRegisteredMem,
     };
     return divide_memory(gpu, model, why);
 }

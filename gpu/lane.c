@@ -18,7 +18,7 @@ cudaError_t lane_open(lane *self, const lane_config *config)
     note(self, cudaMallocHost((void **)&self->host_memory, config->host_bytes));
     if (self->error != cudaSuccess) return self->error;
 
-    self->joins_uploads = config->joins_uploads;
+    self->joins_copies = config->joins_copies;
     struct batch *batch = &self->batch;
     batch->resident_warps = config->resident_warps;
     batch->cache = config->cache;
@@ -76,10 +76,10 @@ typedef struct copy_list {
 } copy_list;
 
 /* Between separate copies the link idles for about as long as a small photo takes. */
-static void start_uploads(lane *self, const copy_list *list)
+static void start_copies(lane *self, const copy_list *list, enum cudaMemcpyKind direction)
 {
 #if CUDART_VERSION >= 13000
-    if (self->joins_uploads && list->count > 1) {
+    if (self->joins_copies && list->count > 1) {
         struct cudaMemcpyAttributes order = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
                                              .flags = cudaMemcpyFlagPreferOverlapWithCompute};
         note(self, cudaMemcpyBatchAsync(list->to, list->from, list->bytes, list->count, &order,
@@ -88,14 +88,16 @@ static void start_uploads(lane *self, const copy_list *list)
     }
 #endif
     for (size_t i = 0; i < list->count; i++)
-        note(self, cudaMemcpyAsync(list->to[i], list->from[i], list->bytes[i],
-                                   cudaMemcpyHostToDevice, self->stream));
+        note(self,
+             cudaMemcpyAsync(list->to[i], list->from[i], list->bytes[i], direction, self->stream));
 }
 
 static void start_transfers(lane *self, bool after_kernels)
 {
-    copy_list uploads;
-    uploads.count = 0;
+    const enum cudaMemcpyKind usual =
+        after_kernels ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
+    copy_list joined;
+    joined.count = 0;
     const transfer *end = self->batch.transfers + self->batch.used.transfer_count;
     for (const transfer *copy = self->batch.transfers; copy < end; copy++) {
         if (copy->follows_kernels != after_kernels) continue;
@@ -104,15 +106,15 @@ static void start_transfers(lane *self, bool after_kernels)
             note(self,
                  cudaMemcpy2DAsync(copy->to, copy->to_stride, copy->from, copy->from_stride,
                                    copy->row_bytes, copy->rows, copy->direction, self->stream));
-        } else if (copy->direction != cudaMemcpyHostToDevice) {
+        } else if (copy->direction != usual) {
             note(self, cudaMemcpyAsync(copy->to, copy->from, bytes, copy->direction, self->stream));
         } else {
-            uploads.to[uploads.count] = copy->to;
-            uploads.from[uploads.count] = copy->from;
-            uploads.bytes[uploads.count++] = bytes;
+            joined.to[joined.count] = copy->to;
+            joined.from[joined.count] = copy->from;
+            joined.bytes[joined.count++] = bytes;
         }
     }
-    start_uploads(self, &uploads);
+    start_copies(self, &joined, usual);
 }
 
 void lane_upload(lane *self)

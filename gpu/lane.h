@@ -7,7 +7,7 @@ typedef struct lane {
     cudaStream_t stream;
     cudaEvent_t sleeping_end, spinning_end; /* a thread waits on these in the two ways */
     uint8_t *host_memory;
-    bool joins_uploads;
+    bool joins_copies;
     cudaError_t error; /* the first; it stays */
 
     struct task *const *tasks;
@@ -26,7 +26,7 @@ typedef struct lane_config {
     size_t scratch_bytes;
     device_cache *cache;
     int resident_warps;
-    bool joins_uploads; /* into one call */
+    bool joins_copies; /* into one call */
 } lane_config;
 
 /* On failure, `self` can still be closed. It must start as zeros. */
