@@ -127,7 +127,8 @@ void *lane_main(void *own_feeder)
         ring_inboxes(&offered);
         if (!offered.count) continue;
         pthread_mutex_lock(&own->in_use);
-        run_batch_and_unlock(own, &offered, false);
+        /* With nothing else to do, the core may as well spin, and save a wake-up. */
+        run_batch_and_unlock(own, &offered, offered.count == 1 && atomic_load(&self->jobs) == 1);
     }
     return NULL;
 }

@@ -452,11 +452,13 @@ START_TEST(only_a_lone_job_runs_on_its_submitters_thread)
 
     lanes.controls->hold = true;
     submit(&lanes, &first, inbox, START_HERE);
+    WAIT_UNTIL(lanes.controls->held == 1);
     submit(&lanes, &second, inbox, START_AND_RUN);
+    WAIT_UNTIL(lanes.controls->held == 2);
     lanes.controls->hold = false;
     next_to_end(inbox, STATUS_OK);
     next_to_end(inbox, STATUS_OK);
-    ck_assert_int_eq(lanes.controls->urgent_runs, 1);
+    ck_assert_int_eq(lanes.controls->urgent_runs, 2); /* a lane spun for the first of those */
     rig_close(&lanes);
     order_free(&first);
     order_free(&second);
