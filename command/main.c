@@ -103,7 +103,6 @@ int main(int argc, char **argv)
     if (arguments_take_flags(&asked, words, &count, &why) ||
         settings_read(&given, words, &count, &why))
         return misuse(named, &why);
-    log_set_level((log_level)given.log_level);
     json_object_seed(0); /* not safe once there are threads */
     return run_command(&given, &asked, words, count);
 }

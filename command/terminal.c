@@ -1,7 +1,8 @@
 #include "command/terminal.h"
 
 #include "core/clock.h"
-#include "formats/document_writer.h"
+#include "core/portable.h"
+#include "formats/terminal_text.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -14,7 +15,6 @@
 
 enum {
     MESSAGE_BYTES = 2 * PATH_MAX,
-    ESCAPE_BYTES = sizeof "\\xff" - 1,
     USUAL_COLUMNS = 80,
     MOST_BAR_COLUMNS = 30
 };
@@ -28,25 +28,6 @@ static struct progress {
     nanoseconds started, advanced;
 } progress;
 
-/* Controls could drive the terminal, and the marks of direction could make one name look like
- * another. */
-static bool is_plain(uint32_t code)
-{
-    return code >= ' ' && (code < 0x7F || code >= 0xA0) && code != 0xFFFD &&
-           (code < 0x2028 || code > 0x202E) && (code < 0x2066 || code > 0x2069);
-}
-
-static void escape(const char *text, char *out)
-{
-    while (*text) {
-        const char *start = text;
-        const bool stays = is_plain(take_code_point(&text));
-        for (; start < text; start++)
-            out += snprintf(out, ESCAPE_BYTES + 1, stays ? "%c" : "\\x%02x", (unsigned char)*start);
-    }
-    *out = '\0';
-}
-
 void terminal_say(const char *format, ...)
 {
     char text[MESSAGE_BYTES];
@@ -55,7 +36,7 @@ void terminal_say(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    escape(text, escaped);
+    escape_for_terminal(text, escaped);
     pthread_mutex_lock(&writing);
     (void)fprintf(stderr, "%scornerd: %s\n", is_shown ? ERASE_LINE : "", escaped);
     is_shown = false;

@@ -11,6 +11,7 @@ enum {
 
 /* With no tokens, everyone is let in. */
 typedef struct access_list {
+    struct access_list *replaced; /* kept, because a thread may still be reading it */
     int count;
     uint8_t tokens[MAX_TOKENS][MAX_TOKEN_BYTES]; /* padded with zeros */
 } access_list;

@@ -14,6 +14,9 @@ connection *connection_open(connection_group *group, struct MHD_Connection *hand
     self->group = group;
     self->handle = handle;
     self->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    const union MHD_ConnectionInfo *peer =
+        MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    self->is_tcp = peer->client_addr->sa_family != AF_UNIX;
     self->surplus = atomic_fetch_add(&group->owner->connections, 1) >=
                     connection_settings(self)->max_connections;
     if (self->surplus) atomic_fetch_sub(&group->owner->connections, 1);

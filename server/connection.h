@@ -40,6 +40,7 @@ typedef struct connection_group {
 
 typedef struct request {
     int route;
+    const char *allowed_origin; /* or NULL */
     struct job *job;
     problem failure;
     size_t declared, received; /* bytes of the body; `declared` is 0 if unknown */
@@ -55,6 +56,7 @@ typedef struct connection {
     connection_group *group;
     struct MHD_Connection *handle;
     int fd;
+    bool is_tcp;
     bool surplus; /* past --max-connections */
     connection_state state;
     nanoseconds since, deadline; /* of the state */

@@ -1,5 +1,6 @@
 /* One request: admit it, take its body, suspend the connection while its job runs, and answer. */
 #include "codec/decode.h"
+#include "core/text.h"
 #include "server/head.h"
 #include "server/respond.h"
 
@@ -45,8 +46,10 @@ static status check_route(const request *current, const char *method, problem *w
     if (posts ? !strcmp(method, MHD_HTTP_METHOD_POST)
               : !strcmp(method, MHD_HTTP_METHOD_GET) || !strcmp(method, MHD_HTTP_METHOD_HEAD))
         return STATUS_OK;
-    return problem_set(why, STATUS_METHOD, "%s takes %s, not %s", current->path,
-                       posts ? "POST" : "GET", current->method);
+    const bool is_from_page = !strcmp(method, MHD_HTTP_METHOD_OPTIONS) && !current->allowed_origin;
+    return problem_set(why, STATUS_METHOD, "%s takes %s, not %s%s", current->path,
+                       posts ? "POST" : "GET", current->method,
+                       is_from_page ? "; a page from another origin needs --cors-origin" : "");
 }
 
 static status begin_job(connection *self, const request_head *head, problem *why)
@@ -58,6 +61,10 @@ static status begin_job(connection *self, const request_head *head, problem *why
                            "the server already has %d connections (--max-connections); "
                            "retry shortly",
                            connection_settings(self)->max_connections);
+    if (head->compression)
+        return problem_set(why, STATUS_UNSUPPORTED_IMAGE,
+                           "Content-Encoding: %.*s is not supported; send the body uncompressed",
+                           QUOTED(span_of(head->compression)));
     option_text parameters[MAX_PARAMETERS];
     api_request asked = {(call_kind)current->route, parameters, 0, head->content_type};
     if (head_read_query(self->handle, parameters, &asked.parameter_count, why) != STATUS_OK ||
@@ -70,10 +77,12 @@ static status begin_job(connection *self, const request_head *head, problem *why
 static status admit(connection *self, const request_head *head, const char *method, problem *why)
 {
     const request *current = &self->current;
+    if (current->route == ROUTE_PREFLIGHT) return STATUS_OK;
     /* The options are as public as openapi.yaml, and the playground needs them to ask for a key. */
     const bool guarded =
         !strncmp(current->path, "/v1/", strlen("/v1/")) && current->route != ROUTE_OPTIONS;
-    if (guarded && access_check(&self->group->owner->access, head->authorization, why) != STATUS_OK)
+    if (guarded && access_check(atomic_load(&self->group->owner->access), head->authorization,
+                                why) != STATUS_OK)
         return why->code;
     if (check_route(current, method, why) != STATUS_OK ||
         engine_check_body_size(&self->group->owner->engine, current->declared, why) != STATUS_OK)
@@ -101,7 +110,10 @@ static enum MHD_Result take_head(connection *self, const char *path, const char 
         copy_text(current->id, sizeof current->id, head.request_id);
     copy_text(current->method, sizeof current->method, method);
     copy_text(current->path, sizeof current->path, path);
-    current->route = route_find(path);
+    const bool is_preflight =
+        head.asks_permission && head.origin && !strcmp(method, MHD_HTTP_METHOD_OPTIONS);
+    current->allowed_origin = origins_match(&connection_settings(self)->origins, head.origin);
+    current->route = is_preflight && current->allowed_origin ? ROUTE_PREFLIGHT : route_find(path);
     current->declared = head.content_length;
     current->takes_interim_replies = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
     connection_enter(self, CONNECTION_UPLOADING, current->started);
@@ -202,6 +214,7 @@ static enum MHD_Result answer(connection *self)
 static enum MHD_Result take_end_of_body(connection *self)
 {
     if (self->current.failure.code != STATUS_OK) return respond_failure(self);
+    if (self->current.route == ROUTE_PREFLIGHT) return respond_to_preflight(self);
     return route_makes_jobs(self->current.route) ? submit(self) : pages_respond(self);
 }
 
@@ -210,7 +223,7 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
 {
     switch (self->state) {
     case CONNECTION_HEADERS:
-        return take_head(self, path, method, version);
+        return take_head(self, head_path_of(path), method, version);
     case CONNECTION_UPLOADING:
         if (!piece.size) return take_end_of_body(self);
         take_piece(self, piece);

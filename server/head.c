@@ -5,6 +5,26 @@
 #include <stdlib.h>
 #include <strings.h>
 
+static bool has_blank(const char *name)
+{
+    while ((unsigned char)*name > ' ')
+        name++;
+    return *name;
+}
+
+/* Clients also put such things as "utf-8" and "binary" there, which change nothing. */
+static bool is_compression(const char *codings)
+{
+    static const char *const known[] = {"gzip", "x-gzip",   "deflate",   "br",
+                                        "zstd", "compress", "x-compress"};
+    for (span rest = span_of(codings); rest.size;) {
+        const span coding = text_take(&rest, ',');
+        for (size_t i = 0; i < ARRAY_LEN(known); i++)
+            if (text_is_like(coding, known[i])) return true;
+    }
+    return false;
+}
+
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
                                    const char *value)
 {
@@ -25,6 +45,14 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
         head->authorization = value;
     } else if (!strcasecmp(name, "X-Request-Id")) {
         head->request_id = value;
+    } else if (!strcasecmp(name, MHD_HTTP_HEADER_CONTENT_ENCODING)) {
+        if (is_compression(value)) head->compression = value;
+    } else if (!strcasecmp(name, MHD_HTTP_HEADER_ORIGIN)) {
+        head->origin = value;
+    } else if (!strcasecmp(name, "Access-Control-Request-Method")) {
+        head->asks_permission = true;
+    } else if (has_blank(name)) {
+        head->bad_name = name;
     }
     return MHD_YES;
 }
@@ -38,11 +66,25 @@ request_head head_read(struct MHD_Connection *handle)
 
 status head_check_framing(const request_head *head, problem *why)
 {
+    if (head->bad_name)
+        return problem_set(why, STATUS_BAD_REQUEST,
+                           "the header name '%.*s' has a blank; put the colon right after the name",
+                           QUOTED(span_of(head->bad_name)));
     if (head->length_count + head->encoding_count <= 1 && (!head->encoding_count || head->chunked))
         return STATUS_OK;
     return problem_set(why, STATUS_BAD_REQUEST,
                        "the body's length is unclear; send either one Content-Length or "
                        "Transfer-Encoding: chunked");
+}
+
+const char *head_path_of(const char *target)
+{
+    if (*target == '/') return target;
+    const span scheme = {(const uint8_t *)target, strcspn(target, ":")};
+    if (!text_is_like(scheme, "http") && !text_is_like(scheme, "https")) return target;
+    if (!text_starts_with(span_of(target + scheme.size), "://")) return target;
+    const char *path = strchr(target + scheme.size + strlen("://"), '/');
+    return path ? path : "/";
 }
 
 typedef struct query {

@@ -19,7 +19,8 @@ static bool is_ready(int fd)
 int command_health(const settings *given)
 {
     problem why;
-    const int fd = socket_connect(given->host, given->port, &why);
+    const int fd = given->socket ? socket_connect_path(given->socket, &why)
+                                 : socket_connect(given->host, given->port, &why);
     const bool ready = fd >= 0 && is_ready(fd);
     if (fd >= 0) close(fd);
     if (!ready) (void)fprintf(stderr, "cornerd: %s\n", fd < 0 ? why.detail : "not ready");

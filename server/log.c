@@ -1,22 +1,115 @@
+/* Lines gather in memory, and a thread of their own writes them, since any write may block. */
 #include "server/log.h"
 
-#include "formats/document.h"
+#include "core/clock.h"
+#include "core/threads.h"
+#include "server/log_line.h"
 
-#include <stdio.h>
-#include <time.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 enum {
-    LINE_BYTES = 16 << 10,
-    MAX_TEXT_BYTES = 512
+    BATCH_BYTES = 256 << 10
 };
 
+#define FLUSH_TIMEOUT (500 * MILLISECOND)
+
 const char *const log_level_names[] = {"error", "warn", "info", "debug", NULL};
+const char *const log_format_names[] = {"auto", "json", "text", NULL};
 
-static log_level threshold = LEVEL_INFO;
+typedef struct line_batch {
+    size_t size;
+    char text[BATCH_BYTES];
+} line_batch;
 
-void log_set_level(log_level most_detailed)
+static log_level threshold;
+static bool is_text;
+static _Atomic uint64_t dropped;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two */
+static line_batch *filling;
+static bool is_writing;
+static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
+static line_batch batches[2];
+
+static bool write_all(const char *text, size_t size)
+{
+    while (size) {
+        const ssize_t written = write(STDERR_FILENO, text, size);
+        if (written >= 0) {
+            text += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) { /* whoever shares the file has made it non-blocking */
+            (void)poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A pipe takes up to PIPE_BUF bytes in one piece, so other writers cannot split these lines. */
+static void write_batch(const line_batch *lines)
+{
+    const char *end = lines->text + lines->size;
+    for (const char *start = lines->text; start < end;) {
+        const char *last = memrchr(start, '\n', min_size((size_t)(end - start), PIPE_BUF));
+        if (!last) last = rawmemchr(start, '\n');
+        if (!write_all(start, (size_t)(last + 1 - start)))
+            for (; start <= last; start++)
+                dropped += *start == '\n';
+        start = last + 1;
+    }
+}
+
+static line_batch *take_batch(void)
+{
+    pthread_mutex_lock(&lock);
+    is_writing = false;
+    while (!filling->size)
+        pthread_cond_wait(&filled, &lock);
+    line_batch *full = filling;
+    filling = &batches[full == batches];
+    filling->size = 0;
+    is_writing = true;
+    pthread_mutex_unlock(&lock);
+    return full;
+}
+
+static size_t compose(char *line, log_level level, const char *message, const log_field *fields)
+{
+    return (is_text ? log_line_text : log_line_json)(line, level, message, fields);
+}
+
+static bool report_gap(uint64_t lines)
+{
+    char line[LOG_LINE_BYTES];
+    const log_field fields[] = {LOG_NUMBER("lines", lines), {0}};
+    return write_all(line, compose(line, LEVEL_WARN, "log lines were dropped", fields));
+}
+
+static void *run_writer(void *unused)
+{
+    for (uint64_t reported = 0;;) {
+        write_batch(take_batch());
+        const uint64_t total = dropped;
+        if (total > reported && log_enabled(LEVEL_WARN) && report_gap(total - reported))
+            reported = total;
+    }
+    return unused;
+}
+
+bool log_start(log_level most_detailed, log_format format)
 {
     threshold = most_detailed;
+    is_text = format == LOG_AUTO ? isatty(STDERR_FILENO) : format == LOG_AS_TEXT;
+    filling = batches;
+    tzset();
+    /* It is never joined, as it may be stuck in a write when the process ends. */
+    pthread_t writer;
+    return thread_start(&writer, "log", run_writer, NULL) && !pthread_detach(writer);
 }
 
 bool log_enabled(log_level level)
@@ -24,48 +117,43 @@ bool log_enabled(log_level level)
     return level <= threshold;
 }
 
-static void write_time(document *line)
+bool log_is_text(void)
 {
-    struct timespec now;
-    struct tm parts;
-    char text[48];
-    clock_gettime(CLOCK_REALTIME, &now);
-    const size_t size = strftime(text, sizeof text, "%FT%T", gmtime_r(&now.tv_sec, &parts));
-    (void)snprintf(text + size, sizeof text - size, ".%03dZ", (int)(now.tv_nsec / 1000000));
-    document_text(line, "time", text);
-}
-
-static void write_field(document *line, const log_field *field)
-{
-    if (field->text) {
-        char cut[MAX_TEXT_BYTES];
-        (void)snprintf(cut, sizeof cut, "%s", field->text);
-        document_text(line, field->name, cut);
-    } else if (fabs(field->number) <= INT32_MAX && field->number == floor(field->number)) {
-        document_integer(line, field->name, (int32_t)field->number);
-    } else {
-        document_decimal(line, field->name, (float)field->number);
-    }
-}
-
-static size_t compose(char *buffer, log_level level, const char *message, const log_field *fields)
-{
-    document line;
-    document_begin(&line, FORMAT_JSON, buffer);
-    write_time(&line);
-    document_text(&line, "level", log_level_names[level]);
-    document_text(&line, "message", message);
-    for (; fields && fields->name; fields++)
-        write_field(&line, fields);
-    return document_end(&line);
+    return is_text;
 }
 
 void log_write(log_level level, const char *message, const log_field *fields)
 {
     if (!log_enabled(level)) return;
-    char line[LINE_BYTES];
-    const bool fits = compose(NULL, level, message, fields) < sizeof line;
-    size_t size = compose(line, level, message, fits ? fields : NULL);
-    if (line[size - 1] != '\n') line[size++] = '\n';
-    (void)fwrite(line, 1, size, stderr);
+    char line[LOG_LINE_BYTES];
+    const size_t size = compose(line, level, message, fields);
+    pthread_mutex_lock(&lock);
+    if (size <= BATCH_BYTES - filling->size) {
+        memcpy(filling->text + filling->size, line, size);
+        filling->size += size;
+    } else {
+        dropped++;
+    }
+    pthread_mutex_unlock(&lock);
+    pthread_cond_signal(&filled);
+}
+
+static bool has_lines(void)
+{
+    pthread_mutex_lock(&lock);
+    const bool has_any = is_writing || filling->size;
+    pthread_mutex_unlock(&lock);
+    return has_any;
+}
+
+void log_flush(void)
+{
+    const nanoseconds deadline = clock_now() + FLUSH_TIMEOUT;
+    while (has_lines() && clock_now() < deadline)
+        (void)poll(NULL, 0, 1);
+}
+
+uint64_t log_dropped_lines(void)
+{
+    return dropped;
 }

@@ -1,4 +1,4 @@
-/* One JSON object a line, on standard error. Safe from any thread. */
+/* One line for each event, on standard error. Safe from any thread. */
 #pragma once
 
 #include "core/portable.h"
@@ -10,8 +10,14 @@ typedef enum log_level {
     LEVEL_DEBUG
 } log_level;
 
-/* The levels' names, in order, then NULL. */
-extern const char *const log_level_names[];
+typedef enum log_format {
+    LOG_AUTO, /* text on a terminal, and JSON anywhere else */
+    LOG_AS_JSON,
+    LOG_AS_TEXT
+} log_format;
+
+/* The names of each, in order, then NULL. */
+extern const char *const log_level_names[], *const log_format_names[];
 
 /* A string, which may hold any bytes, or a number if `text` is NULL. */
 typedef struct log_field {
@@ -19,13 +25,21 @@ typedef struct log_field {
     double number;
 } log_field;
 
-/* Call it before starting threads. */
-void log_set_level(log_level most_detailed);
+/* Call it once, before anything is logged. Returns false if its thread cannot start. */
+bool log_start(log_level most_detailed, log_format format);
 
 bool log_enabled(log_level level);
 
-/* `fields` ends with one that has no name. It allocates nothing. */
+bool log_is_text(void);
+
+/* `fields` ends with one that has no name. It allocates nothing and never waits: a line for which
+ * the reader has left no room is dropped. */
 void log_write(log_level level, const char *message, const log_field *fields);
+
+/* Waits until all lines are out, but only briefly. */
+void log_flush(void);
+
+uint64_t log_dropped_lines(void);
 
 #define LOG_TEXT(key, value) ((log_field){.name = (key), .text = (value)})
 #define LOG_NUMBER(key, value) ((log_field){.name = (key), .number = (double)(value)})

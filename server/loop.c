@@ -73,7 +73,7 @@ static void on_request_end(void *context, struct MHD_Connection *handle, void **
 
 static void add_connection(loop *self, int fd)
 {
-    struct sockaddr_storage peer;
+    struct sockaddr_storage peer = {0};
     socklen_t size = sizeof peer;
     if (getpeername(fd, (struct sockaddr *)&peer, &size))
         close(fd);

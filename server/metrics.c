@@ -1,5 +1,6 @@
 /* The body of /metrics, in Prometheus's text format. No label holds a client's text. */
 #include "engine/info.h"
+#include "server/log.h"
 #include "server/service.h"
 
 #include <inttypes.h>
@@ -194,5 +195,7 @@ char *metrics_write(const service *owner)
     write_load(&out, owner);
     write_memory(&out, &owner->engine);
     write_cameras(&out, camera_cache_count(owner->engine.cameras));
+    write_single(&out, "log_lines_dropped_total", "counter",
+                 "Log lines lost because standard error did not take them.", log_dropped_lines());
     return out.text;
 }

@@ -2,9 +2,10 @@
 
 enum {
     MAX_WARNING_HEADERS = 8, /* so that a reply's head fits a proxy's 4 KiB */
-    MAX_HEADERS = 8 + MAX_WARNING_HEADERS,
+    MAX_HEADERS = 12 + MAX_WARNING_HEADERS,
     TIMING_BYTES = 320,
-    HEAD_BYTES = 1024
+    DATE_BYTES = 32,
+    HEAD_BYTES = 2048
 };
 
 typedef struct header_list {
@@ -20,11 +21,22 @@ static void add(header_list *list, const char *name, const char *value)
     list->entries[list->count++].value = value;
 }
 
+static void add_cors_headers(header_list *list, const connection *self)
+{
+    const char *origin = self->current.allowed_origin;
+    if (connection_settings(self)->origins.count) add(list, MHD_HTTP_HEADER_VARY, "Origin");
+    if (!origin) return;
+    add(list, "Access-Control-Allow-Origin", origin);
+    add(list, "Access-Control-Expose-Headers",
+        "Cornerd-Warning, Retry-After, Server-Timing, WWW-Authenticate, X-Request-Id");
+}
+
 static header_list common_headers(const connection *self, const char *content_type, bool last)
 {
     header_list list = {0};
     add(&list, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
     add(&list, "X-Request-Id", self->current.id);
+    add_cors_headers(&list, self);
     if (last || self->surplus || atomic_load(&self->group->owner->draining))
         add(&list, MHD_HTTP_HEADER_CONNECTION, "close");
     return list;
@@ -106,6 +118,20 @@ enum MHD_Result respond_ok(connection *self, const char *content_type, span body
     return send_reply(self, STATUS_OK, &headers, body, mode);
 }
 
+enum MHD_Result respond_to_preflight(connection *self)
+{
+    header_list headers = common_headers(self, "text/plain", false);
+    /* Pages add headers of their own, as for tracing, and none can do harm here. */
+    const char *asked = MHD_lookup_connection_value(self->handle, MHD_HEADER_KIND,
+                                                    "Access-Control-Request-Headers");
+    if (asked && *asked && !strpbrk(asked, "\r\n"))
+        add(&headers, "Access-Control-Allow-Headers", asked);
+    add(&headers, "Access-Control-Allow-Methods", "GET, HEAD, POST");
+    add(&headers, "Access-Control-Allow-Private-Network", "true");
+    add(&headers, "Access-Control-Max-Age", "7200");
+    return send_reply(self, STATUS_OK, &headers, (span){0}, MHD_RESPMEM_PERSISTENT);
+}
+
 enum MHD_Result respond_failure(connection *self)
 {
     drop_job(&self->current);
@@ -121,7 +147,12 @@ void respond_failure_and_hang_up(connection *self)
     char body[API_PROBLEM_BYTES];
     const size_t body_size = api_write_problem(&self->current.failure, body);
     const unsigned code = (unsigned)api_http_status(self->current.failure.code);
-    const header_list headers = failure_headers(self, true);
+    header_list headers = failure_headers(self, true);
+    char date[DATE_BYTES];
+    struct tm parts;
+    (void)strftime(date, sizeof date, "%a, %d %b %Y %T GMT",
+                   gmtime_r(&(time_t){time(NULL)}, &parts));
+    add(&headers, MHD_HTTP_HEADER_DATE, date);
 
     char message[HEAD_BYTES + API_PROBLEM_BYTES];
     char *end = message + snprintf(message, HEAD_BYTES, "HTTP/1.1 %u %s\r\nContent-Length: %zu\r\n",
@@ -130,7 +161,9 @@ void respond_failure_and_hang_up(connection *self)
         end = stpcpy(stpcpy(end, headers.entries[i].name), ": ");
         end = stpcpy(stpcpy(end, headers.entries[i].value), "\r\n");
     }
-    end = mempcpy(stpcpy(end, "\r\n"), body, body_size);
+    end = stpcpy(end, "\r\n");
+    if (strcmp(self->current.method, MHD_HTTP_METHOD_HEAD) != 0)
+        end = mempcpy(end, body, body_size);
 
     record_request(self, (int)self->current.failure.code);
     (void)send(self->fd, message, (size_t)(end - message), MSG_NOSIGNAL | MSG_DONTWAIT);

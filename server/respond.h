@@ -7,6 +7,9 @@
 enum MHD_Result respond_ok(connection *self, const char *content_type, span body,
                            enum MHD_ResponseMemoryMode mode);
 
+/* Tells a browser what a page from an allowed origin may send. */
+enum MHD_Result respond_to_preflight(connection *self);
+
 /* Sends the request's failure. */
 enum MHD_Result respond_failure(connection *self);
 

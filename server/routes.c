@@ -2,8 +2,8 @@
 
 const char *route_label(int route)
 {
-    static const char *const own[] = {"/healthz", "/readyz", "/v1/info", "/v1/options",
-                                      "/metrics", "page",    "unknown"};
+    static const char *const own[] = {"/healthz", "/readyz", "/v1/info",  "/v1/options",
+                                      "/metrics", "page",    "preflight", "unknown"};
     return route_makes_jobs(route) ? call_path((call_kind)route) : own[route - ROUTE_HEALTH];
 }
 

@@ -10,7 +10,8 @@ enum {
     ROUTE_INFO,
     ROUTE_OPTIONS,
     ROUTE_METRICS,
-    ROUTE_PAGE, /* any embedded file */
+    ROUTE_PAGE,      /* any embedded file */
+    ROUTE_PREFLIGHT, /* a browser's question before it calls any of them */
     ROUTE_UNKNOWN,
     ROUTE_COUNT
 };

@@ -4,17 +4,20 @@
 #include "server/loop.h"
 #include "server/sockets.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     BACKLOG = 65535, /* the kernel lowers it to net.core.somaxconn */
     WATCH_MILLISECONDS = 100,
     PAUSE_MILLISECONDS = 5,
+    URL_BYTES = 320,
     LEAST_OVERFLOW = 128,
     MOST_OVERFLOW = 32768,
     OWN_FILES = 64,
@@ -23,24 +26,36 @@ enum {
 
 /* Long enough for a probe or a scrape to see the fault. */
 #define LEAST_DELAY_AFTER_FAULT SECOND
+/* For the refusals that --drain-timeout causes to reach their clients. */
+#define LAST_REPLIES_TIME (300 * MILLISECOND)
 
 typedef struct lifecycle {
     service shared;
-    int listener, signals;
+    int port_listener, path_listener, signals;
     nanoseconds closing_time;
     bool signalled, faulted;
 } lifecycle;
 
+/* Otherwise a socket would take the number of a closed standard error, and get the log. */
+static void fill_standard_files(void)
+{
+    int fd = 0;
+    while (fd >= 0 && fd <= STDERR_FILENO)
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (fd >= 0) close(fd);
+}
+
 /* Threads inherit the mask, so the signals reach only the returned descriptor. */
 static int catch_signals(void)
 {
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
+    sigset_t caught;
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGTERM);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGHUP);
     (void)signal(SIGPIPE, SIG_IGN);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    return signalfd(-1, &stopping, SFD_CLOEXEC | SFD_NONBLOCK);
+    pthread_sigmask(SIG_BLOCK, &caught, NULL);
+    return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 /* Left to itself, glibc lets each worker keep the largest buffers that a decoder has freed. */
@@ -77,17 +92,77 @@ static status start_loops(service *shared, problem *why)
     return STATUS_OK;
 }
 
-static void announce(const lifecycle *self)
+static void announce(const struct engine *engine, const char *url, log_field place)
 {
-    const struct engine *engine = &self->shared.engine;
-    const char *host = self->shared.settings.host;
-    const int port = socket_port(self->listener);
-    char url[320];
-    (void)snprintf(url, sizeof url, strchr(host, ':') ? "http://[%s]:%d/" : "http://%s:%d/", host,
-                   port);
-    LOG(LEVEL_INFO, "listening", LOG_TEXT("url", url), LOG_NUMBER("port", port),
-        LOG_TEXT("version", CORNERD_VERSION), LOG_TEXT("backend", engine_backend_name(engine)),
-        LOG_TEXT("device", engine_device_name(engine)));
+    char sentence[URL_BYTES + 64];
+    (void)snprintf(sentence, sizeof sentence, "cornerd " CORNERD_VERSION " is listening on %s",
+                   url);
+    const log_field kind = LOG_TEXT("backend", engine_backend_name(engine));
+    const log_field device = LOG_TEXT("device", engine_device_name(engine));
+    if (log_is_text())
+        LOG(LEVEL_INFO, sentence, kind, device);
+    else
+        LOG(LEVEL_INFO, "listening", LOG_TEXT("url", url), place,
+            LOG_TEXT("version", CORNERD_VERSION), kind, device);
+}
+
+static status bind_listeners(lifecycle *self, problem *why)
+{
+    const settings *given = &self->shared.settings;
+    if (given->uses_tcp) {
+        self->port_listener = socket_bind(given->host, given->port, why);
+        if (self->port_listener < 0) return why->code;
+    }
+    if (!given->socket) return STATUS_OK;
+    self->path_listener = socket_bind_path(given->socket, why);
+    return self->path_listener < 0 ? why->code : STATUS_OK;
+}
+
+static status open_listeners(const lifecycle *self, problem *why)
+{
+    const settings *given = &self->shared.settings;
+    if (given->socket && listen(self->path_listener, BACKLOG))
+        return problem_set(why, STATUS_UNAVAILABLE, "cannot listen on %s: %m", given->socket);
+    if (given->uses_tcp && listen(self->port_listener, BACKLOG))
+        return problem_set(why, STATUS_UNAVAILABLE, "cannot listen on port %d: %m", given->port);
+    char url[URL_BYTES];
+    if (given->uses_tcp) {
+        const int port = socket_port(self->port_listener);
+        (void)snprintf(url, sizeof url,
+                       strchr(given->host, ':') ? "http://[%s]:%d/" : "http://%s:%d/", given->host,
+                       port);
+        announce(&self->shared.engine, url, LOG_NUMBER("port", port));
+    }
+    if (given->socket) {
+        (void)snprintf(url, sizeof url, "unix:%s", given->socket);
+        announce(&self->shared.engine, url, LOG_TEXT("socket", given->socket));
+    }
+    log_flush(); /* whoever gets an answer can then find the address in the log */
+    return STATUS_OK;
+}
+
+static void close_listeners(lifecycle *self)
+{
+    if (self->port_listener >= 0) close(self->port_listener);
+    if (self->path_listener >= 0) {
+        close(self->path_listener);
+        socket_remove_stale(self->shared.settings.socket);
+    }
+    self->port_listener = self->path_listener = -1;
+}
+
+static status load_tokens(service *shared, problem *why)
+{
+    const char *path = shared->settings.api_key_file;
+    access_list *loaded = calloc(1, sizeof *loaded);
+    if (!loaded) return problem_set(why, STATUS_INTERNAL, "no memory");
+    if (path && access_load(loaded, path, why) != STATUS_OK) {
+        free(loaded);
+        return why->code;
+    }
+    loaded->replaced = atomic_load(&shared->access);
+    atomic_store(&shared->access, loaded);
+    return STATUS_OK;
 }
 
 static status start_engine(service *shared, backend_opener *open_device, problem *why)
@@ -113,18 +188,14 @@ static status start(lifecycle *self, const settings *given, backend_opener *open
     shared->settings = *given;
     self->signals = catch_signals();
     if (self->signals < 0) return problem_set(why, STATUS_INTERNAL, "cannot catch signals: %m");
-    if (given->api_key_file && access_load(&shared->access, given->api_key_file, why) != STATUS_OK)
+    if (load_tokens(shared, why) || bind_listeners(self, why) ||
+        start_engine(shared, open_device, why))
         return why->code;
-    self->listener = socket_bind(given->host, given->port, why);
-    if (self->listener < 0 || start_engine(shared, open_device, why)) return why->code;
     shared->overflow =
         overflow_create(fit_file_limit(&shared->settings), shared->settings.client_timeout);
     if (!shared->overflow) return problem_set(why, STATUS_INTERNAL, "cannot watch sockets: %m");
     if (start_loops(shared, why) != STATUS_OK) return why->code;
-    if (listen(self->listener, BACKLOG))
-        return problem_set(why, STATUS_UNAVAILABLE, "cannot listen on port %d: %m", given->port);
-    announce(self);
-    return STATUS_OK;
+    return open_listeners(self, why);
 }
 
 static void begin_draining(lifecycle *self, nanoseconds delay)
@@ -133,10 +204,28 @@ static void begin_draining(lifecycle *self, nanoseconds delay)
     self->closing_time = clock_earlier(self->closing_time, clock_now() + delay);
 }
 
+/* A pipe cannot be read twice, and opening one could hold up this thread for ever. */
+static void reload(service *shared)
+{
+    const char *path = shared->settings.api_key_file;
+    struct stat file;
+    problem why;
+    if (!path || (!stat(path, &file) && !S_ISREG(file.st_mode)))
+        log_write(LEVEL_INFO, "nothing to reload", NULL);
+    else if (load_tokens(shared, &why) == STATUS_OK)
+        LOG(LEVEL_INFO, "reloaded", LOG_NUMBER("tokens", atomic_load(&shared->access)->count));
+    else
+        LOG(LEVEL_ERROR, "cannot reload, so the old tokens stay", LOG_TEXT("detail", why.detail));
+}
+
 static void heed_signals(lifecycle *self)
 {
     struct signalfd_siginfo caught;
     if (read(self->signals, &caught, sizeof caught) <= 0) return;
+    if (caught.ssi_signo == SIGHUP) {
+        reload(&self->shared);
+        return;
+    }
     /* Supervisors and make repeat SIGTERM, but a second Ctrl-C means now. */
     if (self->signalled && caught.ssi_signo == SIGINT) _exit(128 + SIGINT);
     if (self->signalled) return;
@@ -160,7 +249,8 @@ static void watch(lifecycle *self, bool accepts, int milliseconds)
 {
     struct pollfd watched[] = {
         {.fd = self->signals, .events = POLLIN},
-        {.fd = self->listener, .events = POLLIN},
+        {.fd = self->port_listener, .events = POLLIN},
+        {.fd = self->path_listener, .events = POLLIN},
         {.fd = overflow_descriptor(self->shared.overflow), .events = POLLIN}};
     (void)poll(watched, accepts ? ARRAY_LEN(watched) : 1, milliseconds);
     if (watched[0].revents) heed_signals(self);
@@ -176,23 +266,45 @@ static void accept_until_closing_time(lifecycle *self)
                                  had_room ? WATCH_MILLISECONDS : PAUSE_MILLISECONDS);
         watch(self, had_room, wait);
         last = clock_now() >= self->closing_time;
-        had_room = listener_accept(&self->shared, self->listener);
+        had_room = self->port_listener < 0 || listener_accept(&self->shared, self->port_listener);
+        had_room &= self->path_listener < 0 || listener_accept(&self->shared, self->path_listener);
     }
-    close(self->listener);
-    self->listener = -1;
+    close_listeners(self);
 }
 
-static void finish_requests(lifecycle *self)
+static bool has_drained(const lifecycle *self)
 {
     const service *shared = &self->shared;
     for (int i = 0; i < shared->settings.http_threads; i++)
-        loop_finish(shared->loops[i]);
-    for (int i = 0; i < shared->settings.http_threads; i++)
-        while (!loop_has_ended(shared->loops[i]))
-            watch(self, false, PAUSE_MILLISECONDS);
+        if (!loop_has_ended(shared->loops[i])) return false;
+    return self->faulted || !scheduler_measure(shared->engine.scheduler).jobs;
 }
 
-static void dismantle(lifecycle *self)
+static bool drains_within(lifecycle *self, nanoseconds time)
+{
+    const nanoseconds deadline = clock_now() + time;
+    while (!has_drained(self)) {
+        if (clock_now() >= deadline) return false;
+        watch(self, false, PAUSE_MILLISECONDS);
+    }
+    return true;
+}
+
+/* Returns false if a connection or a job is left. */
+static bool finish_requests(lifecycle *self)
+{
+    service *shared = &self->shared;
+    for (int i = 0; i < shared->settings.http_threads; i++)
+        loop_finish(shared->loops[i]);
+    if (drains_within(self, shared->settings.drain_timeout)) return true;
+    LOG(LEVEL_WARN, "--drain-timeout has passed",
+        LOG_NUMBER("connections", atomic_load(&shared->connections)));
+    atomic_store(&shared->out_of_time, true);
+    return drains_within(self, LAST_REPLIES_TIME);
+}
+
+/* Returns false if the device has failed, which leaves the engine open. */
+static bool dismantle(lifecycle *self)
 {
     service *shared = &self->shared;
     for (int i = 0; shared->loops && i < shared->settings.http_threads; i++)
@@ -200,25 +312,37 @@ static void dismantle(lifecycle *self)
     free((void *)shared->loops);
     free(shared->counts);
     overflow_destroy(shared->overflow);
-    if (self->listener >= 0) close(self->listener);
+    for (access_list *tokens = atomic_load(&shared->access); tokens;) {
+        access_list *older = tokens->replaced;
+        free(tokens);
+        tokens = older;
+    }
+    close_listeners(self);
     if (self->signals >= 0) close(self->signals);
-    if (engine_close(&shared->engine)) return;
-    heed_fault(self);
-    _exit(EXIT_FAILURE);
+    return engine_close(&shared->engine);
 }
 
 int command_serve(const settings *given, backend_opener *open_device)
 {
-    lifecycle self = {.listener = -1, .signals = -1, .closing_time = NEVER};
+    fill_standard_files();
+    if (!log_start((log_level)given->log_level, (log_format)given->log_format)) {
+        (void)fputs("cornerd: cannot start a thread\n", stderr);
+        return EXIT_FAILURE;
+    }
+    lifecycle self = {
+        .port_listener = -1, .path_listener = -1, .signals = -1, .closing_time = NEVER};
     problem why;
     const bool started = start(&self, given, open_device, &why) == STATUS_OK;
-    if (started) {
+    if (started)
         accept_until_closing_time(&self);
-        finish_requests(&self);
-    } else {
+    else
         LOG(LEVEL_ERROR, "cannot start", LOG_TEXT("detail", why.detail));
-    }
-    dismantle(&self);
-    if (started) log_write(LEVEL_INFO, "stopped", NULL);
-    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+    const bool is_dismantled = (!started || finish_requests(&self)) && dismantle(&self);
+    if (!is_dismantled) heed_fault(&self);
+    const bool succeeded = started && !self.faulted;
+    if (succeeded) log_write(LEVEL_INFO, "stopped", NULL);
+    log_flush();
+    const int result = succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!is_dismantled) _exit(result); /* threads still run, which exit handlers would upset */
+    return result;
 }

@@ -9,12 +9,13 @@
 typedef struct service {
     settings settings; /* with nothing left to choose */
     struct engine engine;
-    access_list access;
+    _Atomic(access_list *) access;
     overflow_sockets *overflow;
-    struct loop **loops;    /* settings.http_threads of them */
-    request_counts *counts; /* likewise */
-    atomic_bool draining;   /* still serving, but not ready, and keeping no connection alive */
-    atomic_int connections; /* surplus ones aside */
+    struct loop **loops;     /* settings.http_threads of them */
+    request_counts *counts;  /* likewise */
+    atomic_bool draining;    /* still serving, but not ready, and keeping no connection alive */
+    atomic_bool out_of_time; /* past --drain-timeout */
+    atomic_int connections;  /* surplus ones aside */
 } service;
 
 /* Accepts what waits on `fd`, up to a bound, and serves the overflow. Returns false if there was no

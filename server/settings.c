@@ -17,9 +17,14 @@ enum {
 static const flag serving[] = {
     FLAG(host, FLAG_TEXT, "127.0.0.1", 0, 0, "address to listen on; 0.0.0.0 or :: for all"),
     FLAG(port, FLAG_INTEGER, "8080", 0, 65535, "port to listen on; 0 picks a free one"),
-    FLAG(api_key_file, FLAG_TEXT, NULL, 0, 0, "file of bearer tokens that /v1/ requires"),
+    FLAG(socket, FLAG_TEXT, NULL, 0, 0, "Unix socket to listen on; add --port for TCP too"),
+    FLAG(api_key_file, FLAG_TEXT, NULL, 0, 0, "bearer tokens for /v1/; SIGHUP reloads them"),
+    FLAG(cors_origin, FLAG_TEXT, NULL, 0, 0, "origins of web pages that may call, or *"),
     FLAG(drain_delay, FLAG_DURATION, "0", 0, DAY, "go on serving this long after SIGTERM"),
+    FLAG(drain_timeout, FLAG_DURATION, "30", 0, DAY, "then give open requests this long to end"),
     CHOICE_IN(settings, log_level, "info", "error, warn, info or debug", log_level_names),
+    CHOICE_IN(settings, log_format, "auto", "json, text or auto (text on a terminal)",
+              log_format_names),
     {0},
 };
 
@@ -58,13 +63,22 @@ static flag_spelling variable_name(const flag *entry)
     return out;
 }
 
+static status assign_given(settings *self, const flag *entry, const char *origin, const char *text,
+                           problem *why)
+{
+    if (entry->offset == offsetof(settings, host) || entry->offset == offsetof(settings, port))
+        self->uses_tcp = true;
+    return flag_assign(entry, self, origin, text, why);
+}
+
 static status assign_initial(settings *self, const flag *entry, problem *why)
 {
     const flag_spelling variable = variable_name(entry);
     const char *text = getenv(variable.text); /* NOLINT(concurrency-mt-unsafe): no thread yet */
     /* Kubernetes sets CORNERD_PORT=tcp://... in every pod near a Service named cornerd. */
     const bool given = text && *text && strncmp(text, "tcp://", strlen("tcp://")) != 0;
-    return flag_assign(entry, self, variable.text, given ? text : entry->initial, why);
+    return given ? assign_given(self, entry, variable.text, text, why)
+                 : flag_assign(entry, self, variable.text, entry->initial, why);
 }
 
 static const flag *find_flag(const char *word, size_t size)
@@ -87,8 +101,8 @@ static status read_flag(settings *self, char **arguments, int count, int *index,
     if (!word[size] && ++*index == count)
         return problem_set(why, STATUS_BAD_REQUEST, "%s needs a value", word);
     const flag_spelling option = flag_on_command_line(entry);
-    return flag_assign(entry, self, option.text, word[size] ? word + size + 1 : arguments[*index],
-                       why);
+    return assign_given(self, entry, option.text, word[size] ? word + size + 1 : arguments[*index],
+                        why);
 }
 
 status settings_read(settings *out, char **arguments, int *count, problem *why)
@@ -109,7 +123,8 @@ status settings_read(settings *out, char **arguments, int *count, problem *why)
             return why->code;
     }
     *count = words;
-    return STATUS_OK;
+    if (!out->socket) out->uses_tcp = true;
+    return origins_read(&out->origins, out->cors_origin, why);
 }
 
 /* Connections get an eighth of the memory. Larger buffers take an upload in fewer reads, but

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "server/cors.h"
 
 #include <stdio.h>
 
@@ -13,12 +14,16 @@ enum {
 /* Each field is a flag, which settings_write_help() describes. Strings are borrowed or NULL. */
 typedef struct settings {
     engine_settings engine;
-    const char *host, *api_key_file;
+    const char *host, *socket, *api_key_file, *cors_origin;
     int port;
-    int log_level;
+    int log_level, log_format;
     int http_threads, max_connections;
     size_t connection_memory, min_transfer_rate;
-    nanoseconds max_queue_wait, client_timeout, idle_timeout, drain_delay;
+    nanoseconds max_queue_wait, client_timeout, idle_timeout, drain_delay, drain_timeout;
+
+    /* These follow from the flags. */
+    bool uses_tcp; /* there is no --socket, or there is a --host or --port beside it */
+    origin_list origins;
 } settings;
 
 extern const flag SERVER_LIMITS[];

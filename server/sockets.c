@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -33,6 +35,18 @@ static bool connect_to(int fd, const struct addrinfo *address)
     return !connect(fd, address->ai_addr, address->ai_addrlen);
 }
 
+/* Leaves errno set if it fails. */
+static int open_at(const struct addrinfo *address, bool serving)
+{
+    const int fd =
+        socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | (serving ? SOCK_NONBLOCK : 0), 0);
+    if (fd < 0 || (serving ? bind_to(fd, address) : connect_to(fd, address))) return fd;
+    const int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
 static int open_socket(const char *host, int port, bool serving, problem *why)
 {
     char service[16];
@@ -47,15 +61,12 @@ static int open_socket(const char *host, int port, bool serving, problem *why)
     }
     int fd = -1;
     for (const struct addrinfo *address = found; address && fd < 0; address = address->ai_next) {
-        fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | (serving ? SOCK_NONBLOCK : 0),
-                    0);
-        if (fd >= 0 && (serving ? bind_to(fd, address) : connect_to(fd, address))) break;
+        fd = open_at(address, serving);
+        if (fd >= 0) break;
         const bool taken = errno == EADDRINUSE;
         problem_set(why, STATUS_UNAVAILABLE, "cannot %s %s port %d: %m%s",
                     serving ? "listen on" : "reach", host, port,
                     taken ? "; stop what uses it, or choose another --port" : "");
-        if (fd >= 0) close(fd);
-        fd = -1;
         if (taken) break; /* half of a name's addresses would reach the other server */
     }
     freeaddrinfo(found);
@@ -70,6 +81,60 @@ int socket_bind(const char *host, int port, problem *why)
 int socket_connect(const char *host, int port, problem *why)
 {
     return open_socket(host, port, false, why);
+}
+
+static bool address_of(const char *path, struct sockaddr_un *out)
+{
+    *out = (struct sockaddr_un){.sun_family = AF_UNIX};
+    return (size_t)snprintf(out->sun_path, sizeof out->sun_path, "%s", path) < sizeof out->sun_path;
+}
+
+/* A stream would also be refused by a server that is still warming up. A datagram socket is refused
+ * only if nothing is bound there at all. */
+void socket_remove_stale(const char *path)
+{
+    struct sockaddr_un address;
+    struct stat file;
+    if (!address_of(path, &address) || lstat(path, &file) || !S_ISSOCK(file.st_mode)) return;
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0) return;
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) && errno == ECONNREFUSED)
+        (void)unlink(path);
+    close(fd);
+}
+
+static int open_path(const char *path, bool serving, problem *why)
+{
+    struct sockaddr_un local;
+    if (!address_of(path, &local)) {
+        problem_set(why, STATUS_BAD_REQUEST,
+                    "--socket has %zu bytes, but a socket's path may have only %zu", strlen(path),
+                    sizeof local.sun_path - 1);
+        return -1;
+    }
+    const struct addrinfo address = {
+        .ai_family = AF_UNIX, .ai_addr = (struct sockaddr *)&local, .ai_addrlen = sizeof local};
+    const int fd = open_at(&address, serving);
+    if (fd < 0 && errno == EADDRINUSE)
+        problem_set(why, STATUS_UNAVAILABLE,
+                    "cannot listen on %s: a file or another server is there; choose another "
+                    "--socket",
+                    path);
+    else if (fd < 0)
+        problem_set(why, STATUS_UNAVAILABLE, "cannot %s --socket %s: %m",
+                    serving ? "listen on" : "reach", path);
+    return fd;
+}
+
+int socket_bind_path(const char *path, problem *why)
+{
+    socket_remove_stale(path);
+    return open_path(path, true, why);
+}
+
+int socket_connect_path(const char *path, problem *why)
+{
+    return open_path(path, false, why);
 }
 
 int socket_port(int fd)

@@ -22,21 +22,31 @@ static int hang_up_events(const connection *self, nanoseconds now)
     return now - self->since >= CHECK_INTERVAL && poll(&watched, 1, 0) > 0 ? watched.revents : 0;
 }
 
-/* A client that has left looks like one that has only finished sending, until something is sent
- * to it. HTTP/1.1 clients must skip an interim reply, and a closed socket answers with a reset. */
-static void check_waiting(connection *self, nanoseconds now)
+/* Over TCP, a client that has left looks like one that has only finished sending, until something
+ * is sent to it: a closed socket answers with a reset. HTTP/1.1 clients must skip an interim reply.
+ * HTTP/1.0 has none, so there it is an urgent byte, which lies outside the stream. */
+static void provoke_reset(const connection *self)
 {
     static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    const int flags = MSG_NOSIGNAL | MSG_DONTWAIT;
+    const ssize_t sent = self->current.takes_interim_replies
+                             ? send(self->fd, interim, strlen(interim), flags)
+                             : send(self->fd, "\n", 1, flags | MSG_OOB);
+    if (self->current.takes_interim_replies && sent > 0 && (size_t)sent < strlen(interim))
+        cut(self);
+}
+
+static void check_waiting(connection *self, nanoseconds now)
+{
     static const problem gone = {STATUS_UNAVAILABLE, "the client has left"};
     request *current = &self->current;
     const int events = hang_up_events(self, now);
     if (events & (POLLERR | POLLHUP)) {
         current->abandoned = true;
         job_abort(current->job, &gone);
-    } else if (events && current->takes_interim_replies && !current->probed) {
+    } else if (events && self->is_tcp && !current->probed) {
         current->probed = true;
-        const ssize_t sent = send(self->fd, interim, strlen(interim), MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (sent > 0 && (size_t)sent < strlen(interim)) cut(self);
+        provoke_reset(self);
     }
     job_enforce_deadline(current->job, now);
 }
@@ -73,6 +83,20 @@ static void check_replying(connection *self, nanoseconds now)
     if (now >= self->deadline) cut(self);
 }
 
+/* The process is about to exit, so a reply that has begun goes on for as long as it can. */
+static void give_up(connection *self)
+{
+    static const problem late = {STATUS_UNAVAILABLE,
+                                 "the server is shutting down, and its --drain-timeout has passed; "
+                                 "send the request to another"};
+    if (self->state == CONNECTION_WAITING) {
+        job_abort(self->current.job, &late);
+    } else if (self->state == CONNECTION_HEADERS || self->state == CONNECTION_UPLOADING) {
+        if (self->current.failure.code == STATUS_OK) self->current.failure = late;
+        respond_failure_and_hang_up(self);
+    }
+}
+
 static void check(connection *self, nanoseconds now, bool stopping)
 {
     switch (self->state) {
@@ -101,6 +125,7 @@ void enforce_timeouts(connection_group *group, bool stopping)
     const nanoseconds now = clock_now();
     group->next_check = now + CHECK_INTERVAL;
     for (connection *entry = group->first; entry; entry = entry->next) {
+        if (atomic_load(&group->owner->out_of_time)) give_up(entry);
         check(entry, now, stopping);
         if (entry->deadline > now)
             group->next_check = clock_earlier(group->next_check, entry->deadline);

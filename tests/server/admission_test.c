@@ -164,14 +164,27 @@ START_TEST(a_deadline_fires_while_the_lane_is_stuck)
     server_stop(&server);
 }
 
+static int send_photo_in(const test_server *server, int minor_version)
+{
+    char head[128];
+    snprintf(head, sizeof head, FEATURES " HTTP/1.%d\r\nHost: test\r\nContent-Length: %zu\r\n\r\n",
+             minor_version, photo().size);
+    const int fd = http_connect(server->port);
+    ck_assert(http_send_text(fd, head) && http_send(fd, photo()));
+    return fd;
+}
+
 START_TEST(work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_sending)
 {
     fake_controls *device = fake_backend_reset();
     test_server server = server_start_with(fake_backend_open, "--lanes 1");
     http_reply wanted = first_answer(&server);
-    const int half_closed = block_lane(&server, device, FEATURES);
+    device->hold = true;
+    const int half_closed = send_photo_in(&server, _i);
     shutdown(half_closed, SHUT_WR);
-    close(send_photo(&server, FEATURES));
+    WAIT_UNTIL(device->held);
+    ck_assert_int_eq(poll(&(struct pollfd){half_closed, POLLIN | POLLPRI, 0}, 1, -1), 1);
+    close(send_photo_in(&server, _i));
     WAIT_UNTIL(server_metric(&server, FEATURES_WITH(499)) == 1);
 
     device->hold = false;
@@ -274,8 +287,8 @@ SUITE(admission)
     tcase_add_test(cases, slow_surplus_clients_hold_up_nobody);
     tcase_add_test(cases, uploads_that_fill_the_budget_get_503_and_one_that_never_fits_413);
     tcase_add_test(cases, a_deadline_fires_while_the_lane_is_stuck);
-    tcase_add_test(cases,
-                   work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_sending);
+    tcase_add_loop_test(
+        cases, work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_sending, 0, 2);
     tcase_add_test(cases, clients_that_finished_sending_all_get_answers_that_end_together);
     tcase_add_test(cases, an_abandoned_upload_is_freed_without_a_timeout);
     tcase_add_loop_test(cases, a_stalled_or_dribbled_request_gets_408, 0, 4);

@@ -119,6 +119,52 @@ START_TEST(an_unclear_length_ends_the_connection)
     http_await_close(fd);
 }
 
+START_TEST(a_blank_before_a_colon_hides_no_request_in_a_body)
+{
+    static const char *const headers[] = {"Content-Length : 34", "Content-Length\t: 34",
+                                          "Transfer-Encoding : chunked"};
+    const int fd = http_connect(server.port);
+    char request[256];
+    snprintf(request, sizeof request,
+             FEATURES " HTTP/1.1\r\nHost: a\r\n%s\r\n\r\nGET /healthz HTTP/1.1\r\nHost: a\r\n\r\n",
+             headers[_i]);
+    http_send_text(fd, request);
+    ck_assert_int_eq(http_receive_status(fd), 400);
+    ck_assert_uint_eq(http_await_close(fd), 0);
+}
+
+START_TEST(a_target_may_be_a_whole_url)
+{
+    http_expect_same(
+        http_call(server.port, "POST HTTP://test:80/v1/features?max_corners=1000", "", photo()),
+        &wanted);
+    ck_assert_int_eq(http_get_status(server.port, "https://[::1]/healthz"), 200);
+    ck_assert_int_eq(http_get_status(server.port, "http://test"), 200);
+    ck_assert_int_eq(http_get_status(server.port, "/http://test/healthz"), 404);
+}
+
+START_TEST(a_compressed_body_is_refused_by_name)
+{
+    http_expect_problem(
+        http_call(server.port, FEATURES, "Content-Encoding: identity, GZIP\r\n", photo()), 415,
+        "Content-Encoding");
+    http_expect_same(http_call(server.port, FEATURES, "Content-Encoding: binary\r\n", photo()),
+                     &wanted);
+}
+
+START_TEST(a_refusal_in_mid_request_has_a_date_and_for_head_no_body)
+{
+    const int fd = http_connect(server.port);
+    http_send_head(fd, "HEAD /healthz", "", 9000000000);
+    char text[1024] = "";
+    ck_assert_int_gt(recv(fd, text, sizeof text - 1, MSG_WAITALL), 0);
+    ck_assert_mem_eq(text, "HTTP/1.1 413", 12);
+    const char *date = strstr(text, "\r\nDate: ");
+    ck_assert(date && strptime(date, "\r\nDate: %a, %d %b %Y %T GMT\r\n", &(struct tm){0}));
+    ck_assert_str_eq(strstr(text, "\r\n\r\n"), "\r\n\r\n");
+    close(fd);
+}
+
 START_TEST(a_wrong_method_names_the_right_one)
 {
     http_reply reply = http_get(server.port, "/v1/features");
@@ -153,7 +199,7 @@ START_TEST(a_request_id_is_taken_or_made)
 {
     http_reply own = http_call(server.port, FEATURES, "X-Request-Id: trace-\"7\"\r\n", photo());
     ck_assert_str_eq(http_header(&own, "X-Request-Id"), "trace-\"7\"");
-    ck_assert_ptr_nonnull(strstr(server_log(&server), "\"trace-\\\"7\\\"\""));
+    WAIT_UNTIL(strstr(server_log(&server), "\"trace-\\\"7\\\"\""));
     ck_assert_ptr_nonnull(strstr(http_header(&own, "Server-Timing"), "compute;dur="));
     http_free(&own);
 
@@ -192,6 +238,10 @@ SUITE(http)
     tcase_add_test(cases, a_client_that_sends_everything_first_still_reads_its_refusal);
     tcase_add_test(cases, too_many_pixels_are_refused_before_the_upload_ends);
     tcase_add_loop_test(cases, an_unclear_length_ends_the_connection, 0, 3);
+    tcase_add_loop_test(cases, a_blank_before_a_colon_hides_no_request_in_a_body, 0, 3);
+    tcase_add_test(cases, a_target_may_be_a_whole_url);
+    tcase_add_test(cases, a_compressed_body_is_refused_by_name);
+    tcase_add_test(cases, a_refusal_in_mid_request_has_a_date_and_for_head_no_body);
     tcase_add_test(cases, a_wrong_method_names_the_right_one);
     tcase_add_test(cases, head_gets_no_body);
     tcase_add_test(cases, a_flood_of_parameters_is_refused);

@@ -121,6 +121,60 @@ START_TEST(during_the_drain_delay_it_serves_but_is_not_ready)
     ck_assert_int_eq(server_wait(&server), 128 + SIGINT);
 }
 
+START_TEST(the_drain_timeout_ends_whatever_is_left)
+{
+    fake_controls *device = fake_backend_reset();
+    test_server server = server_start_with(
+        fake_backend_open, "--lanes 1 --drain-timeout 0.2 --lane-timeout 600 --client-timeout 600");
+    const int uploading = send_most_of_photo(&server);
+    const int running = block_lane(&server, device, FEATURES "?timeout_ms=600000");
+    kill(server.pid, SIGTERM);
+    http_expect_problem(http_receive(uploading), 503, "--drain-timeout");
+    http_expect_problem(http_receive(running), 503, "--drain-timeout");
+    ck_assert_int_eq(server_wait(&server), 0);
+    expect_logged(&server, "--drain-timeout has passed");
+}
+
+static int status_with_token(const test_server *server, const char *token)
+{
+    char header[64];
+    snprintf(header, sizeof header, "Authorization: Bearer %s\r\n", token);
+    http_reply reply = http_call(server->port, "GET /v1/info", header, (span){0});
+    http_free(&reply);
+    return reply.status;
+}
+
+START_TEST(sighup_reloads_the_tokens_and_keeps_them_if_it_cannot)
+{
+    char flags[] = "--backend cpu --api-key-file /tmp/cornerd-tokens-XXXXXX";
+    char *path = strchr(flags, '/');
+    const int file = mkstemp(path);
+    ck_assert_int_eq(pwrite(file, "old", 3, 0), 3);
+    test_server server = server_start(flags);
+    ck_assert_int_eq(pwrite(file, "new", 3, 0), 3);
+    ck_assert_int_eq(status_with_token(&server, "old"), 200);
+    kill(server.pid, SIGHUP);
+    WAIT_UNTIL(status_with_token(&server, "new") == 200);
+    ck_assert_int_eq(status_with_token(&server, "old"), 401);
+
+    close(file);
+    unlink(path);
+    kill(server.pid, SIGHUP);
+    WAIT_UNTIL(strstr(server_log(&server), "cannot reload"));
+    ck_assert_int_eq(status_with_token(&server, "new"), 200);
+    ck_assert_int_eq(status_with_token(&server, "old"), 401);
+    server_stop(&server);
+}
+
+START_TEST(sighup_without_tokens_changes_nothing)
+{
+    test_server server = server_start("--backend cpu");
+    kill(server.pid, SIGHUP);
+    WAIT_UNTIL(strstr(server_log(&server), "nothing to reload"));
+    ck_assert_int_eq(http_get_status(server.port, "/readyz"), 200);
+    server_stop(&server);
+}
+
 START_TEST(a_port_in_use_is_named)
 {
     test_server first = server_start("--backend cpu");
@@ -141,5 +195,8 @@ SUITE(lifecycle)
     tcase_add_loop_test(cases, a_fault_answers_everyone_fails_the_probes_and_exits, 0, 2);
     tcase_add_test(cases, sigterm_lets_every_accepted_request_finish);
     tcase_add_test(cases, during_the_drain_delay_it_serves_but_is_not_ready);
+    tcase_add_test(cases, the_drain_timeout_ends_whatever_is_left);
+    tcase_add_test(cases, sighup_reloads_the_tokens_and_keeps_them_if_it_cannot);
+    tcase_add_test(cases, sighup_without_tokens_changes_nothing);
     tcase_add_test(cases, a_port_in_use_is_named);
 }

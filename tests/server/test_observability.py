@@ -1,4 +1,4 @@
-"""Metrics, logs and /v1/info."""
+"""Metrics and /v1/info."""
 
 import json
 import re
@@ -11,14 +11,10 @@ from processes import ROOT, require
 ODD_PATH = "/v1/%22%5C%0D%0A%FF%1B%7D"
 
 
-def call(server, method, path, body=None, headers=None):
+def call(server, method, path, body=None):
     with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
-        connection.request(method, path, body, headers or {})
+        connection.request(method, path, body)
         return connection.getresponse().read()
-
-
-def log_of(server):
-    return [json.loads(line) for line in server.log.read_bytes().splitlines()]
 
 
 def test_metrics_count_what_happened(start_server, sample_photo):
@@ -60,25 +56,3 @@ def test_info_shows_each_limit_as_set(start_server):
     limits = json.loads(call(start_server(*flags.split()), "GET", "/v1/info"))["limits"]
     wanted = {"max_body_bytes": 3 << 20, "max_points": 7, "client_timeout": 0.25}
     assert limits.items() >= {**wanted, "max_jpeg_scans": 9, "host_memory": 2 << 30}.items()
-
-
-def test_a_clients_text_stays_text_in_the_log(start_server):
-    server = start_server()
-    call(server, "GET", ODD_PATH + "x" * 5000, headers={"X-Request-Id": '","level":"error'})
-    (line,) = (line for line in log_of(server) if line["message"] == "request")
-    assert (line["level"], line["status"]) == ("info", 404)
-    assert line["request_id"] == '","level":"error'
-    assert line["path"].startswith('/v1/"\\\r\n\ufffd\x1b}xxx')
-
-
-def test_the_level_decides_how_many_requests_are_logged(start_server):
-    for level in ("info", "debug", "warn"):
-        server = start_server("--log-level", level, "--http-threads", 1)
-        for _ in range(200):
-            call(server, "GET", "/nothing")
-        lines = [line for line in log_of(server) if line.get("status") == 404]
-        seconds = {line["time"][:19] for line in lines}
-        if level == "info":
-            assert 10 <= len(lines) <= 10 * (len(seconds) + 1)
-        else:
-            assert len(lines) == (200 if level == "debug" else 0)

@@ -1,7 +1,6 @@
 #include "tests/support/server.h"
 
 #include "server/commands.h"
-#include "server/log.h"
 #include "tests/support/waiting.h"
 
 #include <check.h>
@@ -22,7 +21,6 @@ static int serve_here(backend_opener *open_device, char **flags, int count)
     settings given;
     problem why;
     if (settings_read(&given, flags, &count, &why) != STATUS_OK) return EXIT_USAGE;
-    log_set_level((log_level)given.log_level);
     return command_serve(&given, open_device);
 }
 
