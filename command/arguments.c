@@ -18,7 +18,7 @@ const char *arguments_parameter(const arguments *self, const char *name)
     return NULL;
 }
 
-const input_file *arguments_attachment(const arguments *self, const char *role)
+input_file *arguments_attachment(const arguments *self, const char *role)
 {
     for (int i = 0; i < self->attached_count; i++)
         if (!strcmp(self->attached[i].role, role)) return &self->attached[i];
@@ -62,6 +62,23 @@ static const attachment_kind *attachment_of_flag(span name)
     return text_starts_with(name, "--") ? attachment_named(NULL, span_after(name, 2)) : NULL;
 }
 
+static bool reads_as_parameter(const arguments *self, const char *word)
+{
+    return self->command && strchr(word, '=') && option_find(name_in(word), self->command->kind);
+}
+
+static status refuse_parameter_as_flag(const arguments *self, span spelled, problem *why)
+{
+    if (!self->command || !text_starts_with(spelled, "--")) return STATUS_OK;
+    char *name = arena_printf("%.*s", QUOTED(span_after(spelled, 2)));
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    if (engine_find_flag(name) || !option_find(span_of(name), self->command->kind))
+        return STATUS_OK;
+    return problem_set(why, STATUS_BAD_REQUEST, "%.*s is a parameter and not a flag; give %s=VALUE",
+                       QUOTED(spelled), name);
+}
+
 /* Reads "--name=value" or "--name value", and leaves `*index` on its last word. */
 static status read_flag(arguments *self, char **words, int count, int *index, problem *why)
 {
@@ -73,7 +90,7 @@ static status read_flag(arguments *self, char **words, int count, int *index, pr
     const char **path = path_of_flag(self, name);
     if (!path) return attach(self, attachment_of_flag(name), name, value, why);
     if (*path) return refuse_repeat(name, why);
-    if (!*value || !strncmp(value, "--", 2))
+    if (!*value || !strncmp(value, "--", 2) || reads_as_parameter(self, value))
         return problem_set(why, STATUS_BAD_REQUEST, "%.*s needs a file or a folder", QUOTED(name));
     *path = value;
     return STATUS_OK;
@@ -81,7 +98,6 @@ static status read_flag(arguments *self, char **words, int count, int *index, pr
 
 status arguments_take_flags(arguments *out, char **words, int *count, problem *why)
 {
-    *out = (arguments){0};
     int left = 0;
     bool flags_ended = false;
     for (int i = 0; i < *count; i++) {
@@ -89,6 +105,7 @@ status arguments_take_flags(arguments *out, char **words, int *count, problem *w
         const bool is_quiet = !strcmp(words[i], "-q") || !strcmp(words[i], "--quiet");
         flags_ended |= !strcmp(words[i], "--");
         if (flags_ended || !(is_quiet || path_of_flag(out, name) || attachment_of_flag(name))) {
+            if (!flags_ended && refuse_parameter_as_flag(out, name, why)) return why->code;
             words[left++] = words[i];
             continue;
         }
@@ -108,8 +125,12 @@ static status check_flags(const arguments *self, problem *why)
         if (!attachment_named(command, span_of(self->attached[i].role)))
             foreign = self->attached[i].role;
     if (!foreign) return STATUS_OK;
-    return problem_set(why, STATUS_BAD_REQUEST, "%s has no flag %s", command->name,
-                       flag_on_command_line(&(flag){.name = foreign}).text);
+    problem_set(why, STATUS_BAD_REQUEST, "%s has no flag %s", command->name,
+                flag_on_command_line(&(flag){.name = foreign}).text);
+    if (!strcmp(foreign, "draw")) return problem_append(why, "; cornerd match draws one pair");
+    if (!strcmp(foreign, "mask") && command->kind != CALL_DISPARITY)
+        return problem_append(why, "; store features with cornerd detect --mask, and match those");
+    return why->code;
 }
 
 /* A file may have an equals sign in its name. */

@@ -21,7 +21,8 @@ typedef struct arguments {
     int attached_count;
 } arguments;
 
-/* Takes the flags that only subcommands have out of `words`, and leaves the others in order. */
+/* Takes the flags that only subcommands have out of `words`, and leaves the others in order. `out`
+ * begins as zeros, but for the command that the words seem to name. */
 status arguments_take_flags(arguments *out, char **words, int *count, problem *why);
 
 /* Then, once `command` and `engine` are set, it reads the words that are left after the command. */
@@ -31,4 +32,4 @@ void arguments_add_parameter(arguments *self, const char *name, const char *valu
 
 /* These two return NULL if there is none. */
 const char *arguments_parameter(const arguments *self, const char *name);
-const input_file *arguments_attachment(const arguments *self, const char *role);
+input_file *arguments_attachment(const arguments *self, const char *role);

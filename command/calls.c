@@ -2,16 +2,19 @@
 #include "api/api.h"
 #include "command/drawing.h"
 #include "command/messages.h"
+#include "command/summary.h"
 #include "command/terminal.h"
 #include "core/text.h"
 #include "library/library.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct item_call {
     run *owner;
     const work_item *item;
-    span line; /* for free(): it waits for its turn, and so cannot stay in the engine's memory */
+    span line;
+    result_summary summary;
 } item_call;
 
 typedef struct input_list {
@@ -56,8 +59,13 @@ struct call *run_call(struct engine *engine, struct job *job, call_kind kind,
 
 call_input input_of_file(const char *name, const input_file *file)
 {
-    return (call_input){span_of(name), span_of(base_name(input_label(file))), INPUT_FILE,
+    call_input input = {span_of(name), span_of(base_name(input_label(file))), INPUT_FILE,
                         .file = file->content};
+    if (file->decoded.pixels) {
+        input.kind = INPUT_PIXELS;
+        input.given = (pixel_input){.pixels = file->decoded};
+    }
+    return input;
 }
 
 status read_item(const run *self, const work_item *item, allocator memory, input_file *out,
@@ -149,15 +157,23 @@ static size_t write_failure(const run *self, const work_item *item, const proble
     return document_end(&doc);
 }
 
-void write_failure_line(run *self, const work_item *item, const problem *why)
+span make_failure_line(const run *self, const work_item *item, const problem *why)
 {
     message worded;
     problem shown;
     word_problem(&self->work->given, item, why, &worded);
     problem_set(&shown, why->code, "%s", worded.text);
     uint8_t *line = malloc(write_failure(self, item, &shown, NULL));
-    if (line) run_write_line(self, (span){line, write_failure(self, item, &shown, line)});
-    free(line);
+    return (span){line, line ? write_failure(self, item, &shown, line) : 0};
+}
+
+status keep_line(const run *self, span result, span *out, problem *why)
+{
+    if (!self->work->lines_path) return STATUS_OK;
+    uint8_t *line = malloc(max_size(result.size, 1));
+    if (!line) return refuse_for_memory(why);
+    *out = (span){result.data ? memcpy(line, result.data, result.size) : line, result.size};
+    return STATUS_OK;
 }
 
 /* Each image of a call for pairs has a failure and warnings of its own. */
@@ -191,15 +207,12 @@ static status try_item(struct job *job, void *context, problem *why)
     if (((item->result_path || work->lines_path) && api_write_reply(call, preface, &reply, why)) ||
         (item->picture_path && draw_call(work, call, &picture, why)))
         return why->code;
-    if (work->lines_path && reply.body.data) {
-        uint8_t *line = malloc(reply.body.size);
-        if (!line) return refuse_for_memory(why);
-        self->line = (span){memcpy(line, reply.body.data, reply.body.size), reply.body.size};
-    }
+    if (keep_line(self->owner, reply.body, &self->line, why)) return why->code;
     if (call->kind == CALL_PAIRS) report_images(self, &call->result.pairs.images);
     show_warnings(&work->given, item, call->warnings);
     if (item->result_path) run_write_file(self->owner, item->result_path, reply.body);
     if (item->picture_path) run_write_file(self->owner, item->picture_path, picture);
+    if (!work->is_many) summarize_result(call, &self->summary);
     return STATUS_OK;
 }
 
@@ -208,13 +221,7 @@ void call_item(run *self, int index)
     item_call own = {self, .item = &self->work->items[index]};
     problem why;
     const status result = run_attempt(self, try_item, &own, &why);
-    if (result != STATUS_OK) run_note_failure(self, own.item, &why);
-    if (!self->work->lines_path) return;
-    run_await_turn(self, index);
-    if (result == STATUS_OK)
-        run_write_line(self, own.line);
-    else
-        write_failure_line(self, own.item, &why);
-    run_pass_turn(self);
-    free((void *)own.line.data);
+    run_end_item(self, index, result == STATUS_OK ? NULL : &why, own.line);
+    if (own.summary.text[0] && !self->work->given.is_quiet && isatty(STDERR_FILENO))
+        terminal_say("%s", own.summary.text);
 }

@@ -342,9 +342,10 @@ status draw_frame(const run *owner, struct job *job, const options *settings,
                   const input_file *frame, const trail *trails, int count, span *out, problem *why)
 {
     const drawing self = {owner->engine, job, &owner->work->given, settings};
+    const input_file in_colour = {.path = frame->path, .content = frame->content};
     image canvas = {0};
-    if (make_frame_view(&self, input_of_file("image", frame), owner->work->given.operand_count == 2,
-                        &canvas, why))
+    if (make_frame_view(&self, input_of_file("image", &in_colour),
+                        owner->work->given.operand_count == 2, &canvas, why))
         return why->code;
     for (int i = 0; i < count; i++)
         draw_trail(&canvas, &trails[i]);

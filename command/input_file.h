@@ -7,6 +7,7 @@ typedef struct input_file {
     const char *role; /* the call's name for it */
     const char *path; /* "-" is standard input */
     span content;     /* its data is NULL until it is read */
+    image decoded;    /* grey; if it has pixels, the engine gets these in place of the content */
 } input_file;
 
 /* What messages call it. */

@@ -22,7 +22,7 @@ static void write_overview(FILE *out)
         "  cornerd health      exit 0 if the server is ready\n"
         "  cornerd --help | --version\n"
         "\n"
-        "The jobs need no server, and each has a help of its own, as in cornerd match --help.\n"
+        "From detect to disparity, they need no server. Each has its help: cornerd match --help.\n"
         "\n"
         "Examples:\n"
         "  cornerd serve --port 8080 &\n"
@@ -97,7 +97,7 @@ int main(int argc, char **argv)
         (void)puts("cornerd " CORNERD_VERSION);
         return EXIT_SUCCESS;
     }
-    arguments asked;
+    arguments asked = {.command = named};
     settings given;
     problem why;
     if (arguments_take_flags(&asked, words, &count, &why) ||

@@ -3,6 +3,21 @@
 #include "command/terminal.h"
 #include "core/text.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    MOST_WARNING_TYPES = 16,
+    MOST_SHOWN_OF_A_TYPE = 3
+};
+
+static pthread_mutex_t tallying = PTHREAD_MUTEX_INITIALIZER;
+static struct warning_tally {
+    char type[32];
+    message first;
+    int count;
+} tallies[MOST_WARNING_TYPES];
+
 /* At each word, the first that fits is taken. */
 static const char *const PHRASES[][2] = {
     {"send it as 'camera' parts, or name it with camera=NAME", "give --camera FILE"},
@@ -13,7 +28,6 @@ static const char *const PHRASES[][2] = {
     {"a 'camera' part", "--camera"},
     {"a 'camera'", "--camera"},
     {"'camera' parts", "calibrations"},
-    {"camera part ", "calibration file "},
     {"a 'pairs' part", "--pairs"},
     {"'left_map' and 'right_map'", "--left-map and --right-map"},
     {"left_map and right_map", "--left-map and --right-map"},
@@ -74,6 +88,24 @@ static const input_file *take_part(const arguments *given, const work_item *item
     return file;
 }
 
+/* Likewise for "camera part 1" and for the "image 0" of "image 0 has". */
+static const input_file *take_numbered(const arguments *given, const work_item *item, span *text)
+{
+    const bool is_camera = text_starts_with(*text, "camera part ");
+    if (!is_camera && !(item && text_starts_with(*text, "image "))) return NULL;
+    const char *digits = (const char *)text->data + strlen(is_camera ? "camera part " : "image ");
+    char *end = NULL;
+    long position = strtol(digits, &end, 10) - is_camera;
+    if (end == digits || (!is_camera && strncmp(end, " has ", strlen(" has ")) != 0)) return NULL;
+    const input_file *files = is_camera ? given->attached : item->files;
+    for (int i = 0; i < (is_camera ? given->attached_count : item->image_count); i++) {
+        if ((is_camera && strcmp(files[i].role, "camera") != 0) || position--) continue;
+        *text = span_after(*text, (size_t)(end - (const char *)text->data));
+        return &files[i];
+    }
+    return NULL;
+}
+
 static const char *take_phrase(span *text)
 {
     for (size_t i = 0; i < ARRAY_LEN(PHRASES); i++) {
@@ -96,6 +128,7 @@ static void append_reworded(const arguments *given, const work_item *item, const
 {
     for (span rest = {(const uint8_t *)detail, useful_length(detail)}; rest.size;) {
         const input_file *file = take_part(given, item, &rest);
+        if (!file) file = take_numbered(given, item, &rest);
         const char *other = file ? input_label(file) : take_phrase(&rest);
         if (other) {
             append(out, span_of(other));
@@ -153,12 +186,38 @@ void show_problem(const arguments *given, const work_item *item, const problem *
     terminal_say("%s", worded.text);
 }
 
+/* Returns whether to show it. A repeat, as of a mask that all items share, does not count. */
+static bool count_warning(const char *type, const message *worded)
+{
+    pthread_mutex_lock(&tallying);
+    struct warning_tally *own = tallies;
+    while (own < &tallies[MOST_WARNING_TYPES - 1] && own->count && strcmp(own->type, type) != 0)
+        own++;
+    const bool is_repeat = own->count && !strcmp(own->first.text, worded->text);
+    if (!own->count) {
+        (void)snprintf(own->type, sizeof own->type, "%s", type);
+        own->first = *worded;
+    }
+    const bool is_shown = !is_repeat && ++own->count <= MOST_SHOWN_OF_A_TYPE;
+    pthread_mutex_unlock(&tallying);
+    return is_shown;
+}
+
 void show_warnings(const arguments *given, const work_item *item, const warning *list)
 {
     for (; list; list = list->next) {
         message worded;
         begin_message(given, item, list->detail, &worded);
         append_reworded(given, item, list->detail, &worded);
-        terminal_say("warning: %s: %s", list->type, worded.text);
+        if (count_warning(list->type, &worded))
+            terminal_say("warning: %s: %s", list->type, worded.text);
     }
+}
+
+void show_hidden_warnings(const char *unit)
+{
+    for (const struct warning_tally *one = tallies; one < tallies + MOST_WARNING_TYPES; one++)
+        if (one->count > MOST_SHOWN_OF_A_TYPE)
+            terminal_say("warning: %s: likewise for %d more of the %s", one->type,
+                         one->count - MOST_SHOWN_OF_A_TYPE, unit);
 }

@@ -16,7 +16,10 @@ typedef struct message {
 void word_problem(const arguments *given, const work_item *item, const problem *why, message *out);
 
 void show_problem(const arguments *given, const work_item *item, const problem *why);
+
+/* It shows the first few of each type, and counts the others for show_hidden_warnings(). */
 void show_warnings(const arguments *given, const work_item *item, const warning *list);
+void show_hidden_warnings(const char *unit);
 
 /* Whether every other item would fail in the same way, as with a bad calibration. */
 bool fails_every_item(const arguments *given, const work_item *item, const problem *why);

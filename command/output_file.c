@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OWN_FILES "/proc/self/fd/"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, output_file) unfinished;
 
@@ -30,20 +32,60 @@ static void make_folders_of(char *path)
     }
 }
 
-static void create_locked(output_file *self)
+static int folder_length(const char *path)
+{
+    return (int)(base_name(path) - path);
+}
+
+/* A folder takes new names one at a time. Creating a file in it and then renaming that would keep
+ * it busy for longer than a GPU needs for a photo. A file with no name is also gone after any
+ * crash. Not every file system has them. */
+static int create_unnamed(const char *target)
+{
+    char folder[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s.", folder_length(target), target);
+    return path_exists(OWN_FILES) ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE)
+                                  : -1;
+}
+
+static bool link_unnamed(const output_file *self, const char *path)
+{
+    char own[sizeof OWN_FILES + sizeof "2147483647"];
+    (void)snprintf(own, sizeof own, OWN_FILES "%d", self->descriptor);
+    return !linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+static bool create_named(output_file *self, const char *path)
+{
+    self->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    return self->descriptor >= 0;
+}
+
+/* Gives an unnamed file a hidden name, or creates a file that has one. */
+static bool take_hidden_name(output_file *self)
 {
     static unsigned serial;
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    bool is_taken = false;
+    pthread_mutex_lock(&lock);
     do {
         (void)snprintf(self->temporary, sizeof self->temporary, "%.*s.cornerd-%d-%u",
-                       (int)(base_name(self->target) - self->target), self->target, getpid(),
-                       serial++);
-        self->descriptor = open(self->temporary, flags, DEFFILEMODE);
-        if (self->descriptor >= 0 || errno != ENOENT) continue;
-        make_folders_of(self->temporary);
-        self->descriptor = open(self->temporary, flags, DEFFILEMODE);
-    } while (self->descriptor < 0 && errno == EEXIST);
-    if (self->descriptor >= 0) LIST_INSERT_HEAD(&unfinished, self, among_open);
+                       folder_length(self->target), self->target, getpid(), serial++);
+        is_taken = self->descriptor >= 0 ? link_unnamed(self, self->temporary)
+                                         : create_named(self, self->temporary);
+    } while (!is_taken && errno == EEXIST);
+    if (is_taken) LIST_INSERT_HEAD(&unfinished, self, among_open);
+    pthread_mutex_unlock(&lock);
+    return is_taken;
+}
+
+static void create(output_file *self)
+{
+    self->descriptor = create_unnamed(self->target);
+    if (self->descriptor >= 0 || take_hidden_name(self) || errno != ENOENT) return;
+    make_folders_of(self->target);
+    self->temporary[0] = '\0';
+    self->descriptor = create_unnamed(self->target);
+    if (self->descriptor < 0) take_hidden_name(self);
 }
 
 static bool is_standard_output(const struct stat *file)
@@ -66,9 +108,7 @@ status output_open(output_file *out, const char *path, problem *why)
         /* A link stays, and the file that it leads to is replaced. */
         if (!exists || !realpath(path, out->target))
             (void)snprintf(out->target, sizeof out->target, "%s", path);
-        pthread_mutex_lock(&lock);
-        create_locked(out);
-        pthread_mutex_unlock(&lock);
+        create(out);
         if (exists && out->descriptor >= 0)
             (void)fchmod(out->descriptor, about.st_mode & ACCESSPERMS);
     }
@@ -91,7 +131,11 @@ status output_write(output_file *self, span content, problem *why)
 
 status output_close(output_file *self, problem *why)
 {
-    if (close(self->descriptor)) return cannot_write(self, why);
+    /* A link cannot replace a file, as renaming does. */
+    const bool is_unnamed = self->target[0] && !self->temporary[0];
+    if ((is_unnamed && !link_unnamed(self, self->target) && !take_hidden_name(self)) ||
+        close(self->descriptor))
+        return cannot_write(self, why);
     if (!self->temporary[0]) return STATUS_OK;
     if (rename(self->temporary, self->target)) return cannot_write(self, why);
     pthread_mutex_lock(&lock);

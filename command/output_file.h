@@ -1,5 +1,4 @@
-/* The files that a command writes. Each has a hidden name until it is whole. Safe from any thread.
- */
+/* The files that a command writes. None has its name until it is whole. Safe from any thread. */
 #pragma once
 
 #include "core/image.h"
@@ -12,7 +11,8 @@
 typedef struct output_file {
     const char *path; /* "-" is standard output */
     int descriptor;
-    char target[PATH_MAX], temporary[PATH_MAX]; /* empty for a device or a pipe */
+    char target[PATH_MAX];    /* empty for a device or a pipe */
+    char temporary[PATH_MAX]; /* its hidden name, if it has one */
     LIST_ENTRY(output_file) among_open;
 } output_file;
 

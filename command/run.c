@@ -1,5 +1,6 @@
 #include "command/run.h"
 
+#include "command/decode_ahead.h"
 #include "command/messages.h"
 #include "command/terminal.h"
 #include "core/threads.h"
@@ -12,9 +13,7 @@
 #define REDRAW_INTERVAL (100 * MILLISECOND)
 
 enum {
-    /* A GPU needs many items at once to fill its batches. */
     ITEMS_FOR_EACH_WORKER = 2,
-    ITEMS_FOR_EACH_LANE = 24,
     OVERLOADS_BEFORE_RUNNING_ALONE = 2
 };
 
@@ -91,12 +90,6 @@ void run_write_file(run *self, const char *path, span content)
         give_up(self, NULL, &why);
 }
 
-void run_write_line(run *self, span line)
-{
-    problem why;
-    if (output_write(&self->lines, line, &why)) give_up(self, NULL, &why);
-}
-
 void run_note_failure(run *self, const work_item *item, const problem *why)
 {
     const arguments *given = &self->work->given;
@@ -106,19 +99,18 @@ void run_note_failure(run *self, const work_item *item, const problem *why)
     atomic_fetch_add(&self->failures, 1);
 }
 
-void run_await_turn(run *self, int index)
+void run_end_item(run *self, int index, const problem *failure, span line)
 {
-    pthread_mutex_lock(&self->lock);
-    while (self->turn != index)
-        pthread_cond_wait(&self->turn_has_come[index % MAX_ITEMS_IN_FLIGHT], &self->lock);
-    pthread_mutex_unlock(&self->lock);
-}
-
-void run_pass_turn(run *self)
-{
-    pthread_mutex_lock(&self->lock);
-    pthread_cond_signal(&self->turn_has_come[++self->turn % MAX_ITEMS_IN_FLIGHT]);
-    pthread_mutex_unlock(&self->lock);
+    const work_item *item = &self->work->items[index];
+    if (failure) run_note_failure(self, item, failure);
+    if (!self->work->lines_path) return;
+    if (failure) {
+        free((void *)line.data);
+        line = make_failure_line(self, item, failure);
+    }
+    problem why;
+    if (line.data ? ordered_lines_put(&self->lines, index, line, &why) : refuse_for_memory(&why))
+        give_up(self, NULL, &why);
 }
 
 /* An attempt that runs alone counts as a full window. */
@@ -140,7 +132,13 @@ static void end_attempt(run *self, int weight, bool was_overloaded)
     self->attempts -= weight;
     self->window = was_overloaded ? max_int(self->attempts / 2, 1)
                                   : min_int(self->window + 1, MAX_ITEMS_IN_FLIGHT);
-    pthread_cond_broadcast(&self->has_room);
+    /* Waking hundreds of threads for two places would take the cores from the work. */
+    if (!self->attempts) {
+        pthread_cond_broadcast(&self->has_room);
+    } else if (!self->waiting_to_be_alone) {
+        pthread_cond_signal(&self->has_room);
+        pthread_cond_signal(&self->has_room);
+    }
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -172,11 +170,13 @@ static void *take_items(void *context)
     return NULL;
 }
 
+/* A GPU needs a full batch for each of its lanes. */
 static int count_items_in_flight(const run *self)
 {
     const struct engine *engine = self->engine;
-    const int wanted = ITEMS_FOR_EACH_WORKER * engine->settings.threads +
-                       ITEMS_FOR_EACH_LANE * (engine->device ? engine->device->lane_count : 0);
+    const int lanes = engine->device ? engine->device->lane_count : 0;
+    const int wanted =
+        ITEMS_FOR_EACH_WORKER * engine->settings.threads + lanes * engine->settings.max_batch;
     return min_int(min_int(wanted, self->work->count),
                    self->sequence ? MOST_FRAMES_IN_FLIGHT : MAX_ITEMS_IN_FLIGHT);
 }
@@ -215,13 +215,16 @@ static status begin(run *self, bool is_verbose, problem *why)
     const engine_settings chosen = worklist_engine_settings(work);
     if (library_engine_create(&chosen, &self->library, why)) return why->code;
     self->engine = &self->library->core;
-    if (is_verbose) {
-        if (self->engine->why_no_gpu.code)
-            terminal_say("the GPU did not start: %s", self->engine->why_no_gpu.detail);
-        terminal_say("working on the %s", engine_device_name(self->engine));
-    }
+    const problem *no_gpu = &self->engine->why_no_gpu;
+    if (no_gpu->code && (is_verbose || no_gpu->code != STATUS_UNAVAILABLE))
+        terminal_say("the GPU did not start, so the CPU does the work: %s", no_gpu->detail);
+    if (is_verbose) terminal_say("working on the %s", engine_device_name(self->engine));
+
+    input_file *mask = arguments_attachment(&work->given, "mask");
+    if (mask && work->count > 1) decode_mask_ahead(self->engine, &work->settings, mask);
     if (work->is_sequence && sequence_begin(self, why)) return why->code;
-    return work->lines_path ? output_open(&self->lines, work->lines_path, why) : STATUS_OK;
+    if (!work->lines_path) return STATUS_OK;
+    return ordered_lines_open(&self->lines, work->lines_path, work->count, why);
 }
 
 static void sum_up(const run *self, nanoseconds started)
@@ -230,6 +233,7 @@ static void sum_up(const run *self, nanoseconds started)
     const int count = work->is_many ? work->count : work->items->image_count;
     const char *unit = work->given.command->unit;
     progress_end();
+    show_hidden_warnings(unit);
     if (shows_progress(work))
         terminal_say("%d %s in %.2f s on the %s", count, unit,
                      (double)(clock_now() - started) / (double)SECOND,
@@ -243,14 +247,12 @@ int run_subcommand(const arguments *given, bool is_verbose)
     worklist work = {.given = *given};
     run self = {&work, .lock = PTHREAD_MUTEX_INITIALIZER, .window = MAX_ITEMS_IN_FLIGHT,
                 .has_room = PTHREAD_COND_INITIALIZER};
-    for (int i = 0; i < MAX_ITEMS_IN_FLIGHT; i++)
-        pthread_cond_init(&self.turn_has_come[i], NULL);
     problem why;
     if (worklist_read_settings(&work, &why) || worklist_find_inputs(&work, &why) ||
         worklist_place_outputs(&work, &why) || begin(&self, is_verbose, &why))
         give_up(&self, NULL, &why);
     take_items_on_threads(&self);
-    if (work.lines_path && output_close(&self.lines, &why)) give_up(&self, NULL, &why);
+    if (work.lines_path && output_close(&self.lines.file, &why)) give_up(&self, NULL, &why);
     sum_up(&self, started);
     sequence_end(&self);
     cornerd_engine_close(self.library);

@@ -3,7 +3,7 @@
  * wait for a disk, and the memory in use does not grow with the number of items. */
 #pragma once
 
-#include "command/output_file.h"
+#include "command/ordered_lines.h"
 #include "command/worklist.h"
 #include "engine/call.h"
 #include "formats/document.h"
@@ -12,7 +12,7 @@
 #include <pthread.h>
 
 enum {
-    MAX_ITEMS_IN_FLIGHT = 256,
+    MAX_ITEMS_IN_FLIGHT = 384, /* each may have two files open, and 1,024 is a usual limit */
     MOST_FRAMES_IN_FLIGHT = 16 /* more would only wait for the tracker */
 };
 
@@ -21,12 +21,10 @@ typedef struct run {
     cornerd_engine *library;
     struct engine *engine;     /* the library's */
     struct sequence *sequence; /* or NULL */
-    output_file lines;
+    ordered_lines lines;
     atomic_int next_item, failures;
 
     pthread_mutex_t lock; /* guards the rest */
-    int turn;             /* the first item that has not had its turn */
-    pthread_cond_t turn_has_come[MAX_ITEMS_IN_FLIGHT];
     int attempts, window; /* how many are under way, and may be: it narrows when memory is short */
     int waiting_to_be_alone;
     pthread_cond_t has_room;
@@ -37,21 +35,20 @@ typedef struct run {
 /* Does all that `given` asks, and returns the exit status. Call it before starting any thread. */
 int run_subcommand(const arguments *given, bool is_verbose);
 
-/* Between these two, items go one at a time and in order. Each item must take its turn, or none. */
-void run_await_turn(run *self, int index);
-void run_pass_turn(run *self);
-
 /* Tries again, and in the end alone, if other items are to blame for a lack of memory. The attempt
- * gets a job of its own, and must not await a turn. */
+ * gets a job of its own, and must not wait for another item. */
 typedef status attempt(struct job *job, void *context, problem *why);
 status run_attempt(run *self, attempt *try_once, void *context, problem *why);
 
 /* Shows and counts an item's failure. It ends the program if no other item could fare better. */
 void run_note_failure(run *self, const work_item *item, const problem *why);
 
-/* These end the program if they fail. A line is written in its item's turn. */
+/* It ends the program if it fails. */
 void run_write_file(run *self, const char *path, span content);
-void run_write_line(run *self, span line);
+
+/* Each item ends with this, unless the program does. `failure` is NULL if it went well, and `line`
+ * is from keep_line(). */
+void run_end_item(run *self, int index, const problem *failure, span line);
 
 /* calls.c */
 
@@ -70,8 +67,12 @@ status read_item(const run *self, const work_item *item, allocator memory, input
 /* Adds the members that say which files a result is of. */
 void write_paths(document *doc, const run *self, const work_item *item);
 
-/* The line of an item that has failed, in its turn. */
-void write_failure_line(run *self, const work_item *item, const problem *why);
+/* If results go out as lines, this copies one, for free(). It may have to wait for earlier lines,
+ * and so cannot stay in the engine's memory. */
+status keep_line(const run *self, span result, span *out, problem *why);
+
+/* The line of an item that has failed, for free(); or none, if there is no memory for it. */
+span make_failure_line(const run *self, const work_item *item, const problem *why);
 
 /* sequence.c */
 

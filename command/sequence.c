@@ -1,5 +1,6 @@
 /* A folder of frames through the library's tracker. Only tracking itself must go frame by frame.
  * Frames are read and decoded ahead of it, and their files and pictures are made behind it. */
+#include "command/decode_ahead.h"
 #include "command/drawing.h"
 #include "command/messages.h"
 #include "core/text.h"
@@ -17,6 +18,10 @@ struct sequence {
     options settings; /* the tracker's, as they were at first */
     trail *trails;    /* of the last frame's tracks, if they are drawn */
     int trail_count;
+
+    pthread_mutex_t lock; /* guards the rest */
+    int turn;             /* the first frame that has not had the tracker */
+    pthread_cond_t turn_has_come[MOST_FRAMES_IN_FLIGHT];
 };
 
 /* All that it points to is for free(). */
@@ -24,11 +29,11 @@ typedef struct frame_work {
     run *owner;
     const work_item *item;
     input_file files[MAX_ITEM_FILES];
-    image decoded[2]; /* with no pixels, the engine decodes that file */
     void *blocks[MAX_ITEM_FILES];
     int block_count;
     cornerd_tracks *tracks;
     trail *trails;
+    span line;
 } frame_work;
 
 static status take_error(const cornerd_error *error, problem *why)
@@ -62,6 +67,9 @@ status sequence_begin(run *self, problem *why)
     struct sequence *own = self->sequence = calloc(1, sizeof *own);
     cornerd_options *settings = own ? cornerd_options_create() : NULL;
     if (!settings) return refuse_for_memory(why);
+    pthread_mutex_init(&own->lock, NULL);
+    for (int i = 0; i < MOST_FRAMES_IN_FLIGHT; i++)
+        pthread_cond_init(&own->turn_has_come[i], NULL);
     cornerd_error error;
     const bool has_failed = fill_options(&self->work->given, settings, &error) ||
                             cornerd_tracker_create(self->library, settings, &own->tracker, &error);
@@ -87,41 +95,21 @@ static void *take_from_heap(void *context, size_t bytes, problem *why)
     return block;
 }
 
-/* It leaves to the engine what needs more than 8-bit grey, what a GPU decodes faster, what would
- * crowd the memory, and any file that is wrong, so that the engine words the refusal. */
-static image decode_ahead(const run *owner, span file)
-{
-    const options *settings = &owner->sequence->settings;
-    decode_settings how = engine_decode_settings(owner->engine);
-    how.upright = !settings->ignore_exif;
-    image_header header;
-    problem ignored;
-    if (settings->range.kind != RANGE_NONE || settings->filter != FILTER_NONE ||
-        image_probe(file, &how, &header, NULL, &ignored) || header.white > UINT8_MAX ||
-        (owner->engine->device && header.format == IMAGE_JPEG))
-        return (image){0};
-    image grey = {NULL, header.width, header.width, header.height, 1};
-    const size_t share = owner->engine->settings.host_memory / DECODED_SHARE;
-    if (image_bytes(&grey) + header.working_bytes > share) return (image){0};
-    grey.pixels = malloc(image_bytes(&grey));
-    if (grey.pixels && image_decode(&header, &grey, &ignored) == STATUS_OK) return grey;
-    free(grey.pixels);
-    return (image){0};
-}
-
 static status prepare_frame(frame_work *self, problem *why)
 {
     if (read_item(self->owner, self->item, (allocator){take_from_heap, self}, self->files, why))
         return why->code;
+    const struct engine *engine = self->owner->engine;
     for (int i = 0; i < self->item->image_count; i++)
-        self->decoded[i] = decode_ahead(self->owner, self->files[i].content);
+        decode_frame_ahead(engine, &self->owner->sequence->settings,
+                           engine->settings.host_memory / DECODED_SHARE, &self->files[i]);
     return STATUS_OK;
 }
 
-static cornerd_input image_of(const frame_work *self, int index)
+static cornerd_input image_of(const input_file *file)
 {
-    const image *grey = &self->decoded[index];
-    if (!grey->pixels) return bytes_of(&self->files[index]);
+    const image *grey = &file->decoded;
+    if (!grey->pixels) return bytes_of(file);
     return cornerd_from_pixels(grey->pixels, CORNERD_GREY, grey->width, grey->height, 0);
 }
 
@@ -133,9 +121,9 @@ static status try_tracking(struct job *unused, void *context, problem *why)
     const input_file *mask = item->file_count > item->image_count
                                  ? &self->files[item->image_count]
                                  : arguments_attachment(&self->owner->work->given, "mask");
-    cornerd_frame frame = {.image = image_of(self, 0)};
-    if (item->image_count > 1) frame.right = image_of(self, 1);
-    if (mask) frame.mask = bytes_of(mask);
+    cornerd_frame frame = {.image = image_of(&self->files[0])};
+    if (item->image_count > 1) frame.right = image_of(&self->files[1]);
+    if (mask) frame.mask = image_of(mask);
     cornerd_error error;
     if (cornerd_tracker_update(self->owner->sequence->tracker, &frame, &self->tracks, &error))
         return take_error(&error, why);
@@ -208,22 +196,21 @@ static status copy_warnings(struct job *job, const cornerd_warning *list, warnin
 
 static status try_writing(struct job *job, void *context, problem *why)
 {
-    const frame_work *self = context;
+    frame_work *self = context;
     const cornerd_tracks *tracks = self->tracks;
     warning *warnings = NULL;
     int32_t *ids = job_alloc(job, (size_t)tracks->count * sizeof *ids, why);
     if (!ids || copy_warnings(job, tracks->warnings, &warnings, why)) return why->code;
     if (tracks->count && tracks->ids[tracks->count - 1] > INT32_MAX)
         return problem_set(why, STATUS_UNAVAILABLE,
-                           "the tracks have run out of ids; split the "
-                           "sequence");
+                           "the tracks have run out of ids; split the sequence");
     for (int i = 0; i < tracks->count; i++)
         ids[i] = (int32_t)tracks->ids[i];
     uint8_t *room = job_alloc(job, write_tracks(self, ids, warnings, NULL), why);
     if (!room) return why->code;
     const span result = {room, write_tracks(self, ids, warnings, room)};
+    if (keep_line(self->owner, result, &self->line, why)) return why->code;
     show_warnings(&self->owner->work->given, self->item, warnings);
-    if (self->owner->work->lines_path) run_write_line(self->owner, result);
     if (self->item->result_path) run_write_file(self->owner, self->item->result_path, result);
     return STATUS_OK;
 }
@@ -239,19 +226,30 @@ static status try_drawing(struct job *job, void *context, problem *why)
     return STATUS_OK;
 }
 
-static status take_turn(frame_work *self, problem *why)
+static void await_turn(struct sequence *self, int index)
 {
-    if (run_attempt(self->owner, try_tracking, self, why) ||
-        (self->item->picture_path && extend_trails(self, why)))
-        return why->code;
-    return self->owner->work->lines_path ? run_attempt(self->owner, try_writing, self, why)
-                                         : STATUS_OK;
+    pthread_mutex_lock(&self->lock);
+    while (self->turn != index)
+        pthread_cond_wait(&self->turn_has_come[index % MOST_FRAMES_IN_FLIGHT], &self->lock);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void pass_turn(struct sequence *self)
+{
+    pthread_mutex_lock(&self->lock);
+    pthread_cond_signal(&self->turn_has_come[++self->turn % MOST_FRAMES_IN_FLIGHT]);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static status track_frame(frame_work *self, problem *why)
+{
+    if (run_attempt(self->owner, try_tracking, self, why)) return why->code;
+    return self->item->picture_path ? extend_trails(self, why) : STATUS_OK;
 }
 
 static status finish_frame(frame_work *self, problem *why)
 {
-    if (!self->owner->work->lines_path && run_attempt(self->owner, try_writing, self, why))
-        return why->code;
+    if (run_attempt(self->owner, try_writing, self, why)) return why->code;
     return self->item->picture_path ? run_attempt(self->owner, try_drawing, self, why) : STATUS_OK;
 }
 
@@ -260,19 +258,16 @@ void track_item(run *self, int index)
     frame_work frame = {self, .item = &self->work->items[index]};
     problem why;
     status result = prepare_frame(&frame, &why);
-    run_await_turn(self, index);
-    if (result == STATUS_OK) result = take_turn(&frame, &why);
-    if (result != STATUS_OK) {
-        run_note_failure(self, frame.item, &why);
-        if (self->work->lines_path) write_failure_line(self, frame.item, &why);
-    }
-    run_pass_turn(self);
-    if (result == STATUS_OK && finish_frame(&frame, &why)) run_note_failure(self, frame.item, &why);
+    await_turn(self->sequence, index);
+    if (result == STATUS_OK) result = track_frame(&frame, &why);
+    pass_turn(self->sequence);
+    if (result == STATUS_OK) result = finish_frame(&frame, &why);
 
     for (int i = 0; i < frame.block_count; i++)
         free(frame.blocks[i]);
-    free(frame.decoded[0].pixels);
-    free(frame.decoded[1].pixels);
+    free(frame.files[0].decoded.pixels);
+    free(frame.files[1].decoded.pixels);
     free(frame.trails);
     cornerd_free(frame.tracks);
+    run_end_item(self, index, result == STATUS_OK ? NULL : &why, frame.line);
 }

@@ -143,7 +143,7 @@ static void write_flags(const subcommand *command, FILE *out)
     for (const attachment_kind *const *one = command->attachments; *one; one++)
         write_row(out, flag_on_command_line(&(flag){.name = (*one)->name}).text, "FILE",
                   (*one)->help);
-    write_row(out, "-q, --quiet", "", "show no progress bar");
+    write_row(out, "-q, --quiet", "", "show no progress bar and no summary");
     write_row(out, "--backend", "NAME", "cpu or cuda; auto starts the GPU only for long work");
     write_row(out, "--threads", "N", "how many cores to use; by default all");
     write_row(out, "--host-memory", "SIZE", "budget of memory; cornerd --help has all limits");
@@ -207,5 +207,5 @@ void subcommand_write_help(const subcommand *command, FILE *out)
     write_flags(command, out);
     write_parameters(command->kind, out);
     write_detector_defaults(command->kind, out);
-    (void)fputs("\nThe manual's command-line.md and api.md say what each of these does.\n", out);
+    (void)fputs("\ndocs/command-line.md and docs/api.md say what each of these does.\n", out);
 }

@@ -68,7 +68,7 @@ void progress_advance(const char *unit, int total, int steps)
     pthread_mutex_unlock(&counting);
 }
 
-static void describe_progress(const struct progress *now, char *out, size_t size)
+static void word_progress(const struct progress *now, char *out, size_t size)
 {
     const int used = snprintf(out, size, "%d of %d %s", now->done, now->total, now->unit);
     const double seconds = (double)(clock_now() - now->started) / (double)SECOND;
@@ -89,7 +89,7 @@ static void draw_locked(const struct progress *now)
     const int width = min_int(columns / 3, MOST_BAR_COLUMNS);
     const int filled = (int)((int64_t)width * min_int(now->done, now->total) / now->total);
     char text[2 * USUAL_COLUMNS];
-    describe_progress(now, text, sizeof text);
+    word_progress(now, text, sizeof text);
     (void)fprintf(stderr, "\r[%-*.*s] %.*s\033[K", width, filled, full,
                   max_int(columns - width - (int)strlen("[] "), 0), text);
     is_shown = true;

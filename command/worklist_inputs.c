@@ -225,10 +225,16 @@ static status check_operands(const arguments *given, problem *why)
     const bool takes_two = kind == CALL_MATCH || kind == CALL_STEREO || kind == CALL_DISPARITY;
     for (int i = takes_two ? 2 : 1; i < count; i++) {
         const char *word = given->operands[i];
-        if (takes_two || (kind == CALL_FEATURES && !is_standard_stream(word) && !path_exists(word)))
-            return problem_set(why, STATUS_BAD_REQUEST, "'%.400s' is not name=value, and %s", word,
-                               takes_two ? "there are two inputs already"
-                                         : "beside the one file there is none of that name");
+        struct stat about;
+        if (takes_two)
+            return problem_set(why, STATUS_BAD_REQUEST,
+                               "'%.400s' is not name=value, and there are two inputs already",
+                               word);
+        if (kind == CALL_FEATURES && !is_standard_stream(word) && lstat(word, &about))
+            return problem_set(why, STATUS_BAD_REQUEST,
+                               "'%.400s' is neither a file nor name=value; detect takes one file "
+                               "or more, and then its parameters",
+                               word);
     }
     const bool needs_two = kind == CALL_MATCH || kind == CALL_TRACK || kind == CALL_PAIRS;
     if (count > 1 || (count && (!needs_two || (kind != CALL_MATCH && is_folder(*given->operands)))))

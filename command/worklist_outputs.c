@@ -11,6 +11,12 @@
 
 static const char *const RESULT_FORMATS[] = {"json", "npz", "npy", "png", "ply"};
 
+/* A file of such a name would mislead whoever opens it. */
+static const char *const FOREIGN_FORMATS[] = {
+    "csv",     "tsv", "xlsx", "xml", "yaml", "yml", "db",  "sqlite", "h5",  "hdf5", "mat",  "pkl",
+    "parquet", "pfm", "exr",  "flo", "pcd",  "las", "obj", "xyz",    "pgm", "tif",  "tiff", "bmp",
+    "webp",    "gif", "svg",  "pdf", "mp4",  "avi", "mkv", "mov",    "gz",  "zip"};
+
 static bool has_extension(const char *path, const char *format)
 {
     const char *own = extension_of(path);
@@ -26,6 +32,13 @@ static bool holds_lines(const char *path)
 {
     return !is_named_folder(path) &&
            (has_extension(path, "jsonl") || has_extension(path, "ndjson"));
+}
+
+static bool has_foreign_format(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(FOREIGN_FORMATS); i++)
+        if (has_extension(path, FOREIGN_FORMATS[i])) return !is_named_folder(path);
+    return false;
 }
 
 /* These two go by the extension, and give NULL or -1 for any other. */
@@ -72,7 +85,7 @@ static status follow_extension(arguments *given, problem *why)
     if (is_picture && given->command->drawn && !given->drawing) {
         given->drawing = path;
         given->output = NULL;
-    } else if (implied || is_picture) {
+    } else if (implied || is_picture || has_foreign_format(path)) {
         return problem_set(
             why, STATUS_BAD_REQUEST, "-o is %.300s, but %s", path,
             is_picture && given->drawing
@@ -119,15 +132,20 @@ static bool is_terminal(const char *path)
 }
 
 /* The photo's whole name stays, so that a.jpg and a.png get a file each. */
-static const char *path_in_folder(const char *folder, const work_item *item, const char *format)
+static const char *path_in_folder(const char *folder, work_item *item, const char *format)
 {
-    return arena_printf("%s.%s", path_join(folder, item->name), format);
+    const char *path = arena_printf("%s.%s", path_join(folder, item->name), format);
+    if (strlen(base_name(path)) > NAME_MAX)
+        item->refusal =
+            arena_printf("%s has too long a name to take .%s; shorten it", item->path, format);
+    return path;
 }
 
 static status check_folder(const char *flag_name, const char *path, problem *why)
 {
-    if (is_named_folder(path) || !(is_device_or_pipe(path) || path_exists(path) ||
-                                   result_format_of(path) || picture_format_of(path) >= 0))
+    if (is_named_folder(path) ||
+        !(is_device_or_pipe(path) || path_exists(path) || result_format_of(path) ||
+          picture_format_of(path) >= 0 || has_foreign_format(path)))
         return STATUS_OK;
     return problem_set(why, STATUS_BAD_REQUEST,
                        "there are many inputs, and %.300s can hold only one result; give %s FOLDER",
@@ -181,10 +199,12 @@ typedef struct identity_set {
     int count;
 } identity_set;
 
-static bool identify(const char *path, file_identity *out)
+/* `stream` is what "-" stands for. */
+static bool identify(const char *path, int stream, file_identity *out)
 {
     struct stat about;
-    if (!path || is_standard_stream(path) || stat(path, &about) || !S_ISREG(about.st_mode))
+    if (!path || (is_standard_stream(path) ? fstat(stream, &about) : stat(path, &about)) ||
+        !S_ISREG(about.st_mode))
         return false;
     *out = (file_identity){about.st_dev, about.st_ino};
     return true;
@@ -200,7 +220,7 @@ static int compare_identities(const void *first, const void *second)
 static void add_identity(identity_set *set, const char *path)
 {
     file_identity added;
-    if (!identify(path, &added)) return;
+    if (!identify(path, STDOUT_FILENO, &added)) return;
     set->members = arena_grow(set->members, set->count, sizeof added);
     set->members[set->count++] = added;
 }
@@ -210,12 +230,12 @@ static status check_inputs(const identity_set *replaced, const input_file *files
 {
     for (int i = 0; i < count; i++) {
         file_identity own;
-        if (identify(files[i].path, &own) &&
+        if (identify(files[i].path, STDIN_FILENO, &own) &&
             bsearch(&own, replaced->members, (size_t)replaced->count, sizeof own,
                     compare_identities))
             return problem_set(why, STATUS_BAD_REQUEST,
                                "%.400s is an input, and would be overwritten; write elsewhere",
-                               files[i].path);
+                               input_label(&files[i]));
     }
     return STATUS_OK;
 }
