@@ -51,10 +51,9 @@ static span name_in(const char *word)
     return (span){(const uint8_t *)word, strcspn(word, "=")};
 }
 
-static const char **path_of_flag(arguments *self, span name)
+static bool is_output_flag(span name)
 {
-    if (text_is(name, "-o") || text_is(name, "--output")) return &self->output;
-    return text_is(name, "--draw") ? &self->drawing : NULL;
+    return text_is(name, "-o") || text_is(name, "--output") || text_is(name, "--draw");
 }
 
 static const attachment_kind *attachment_of_flag(span name)
@@ -87,8 +86,8 @@ static status read_flag(arguments *self, char **words, int count, int *index, pr
     if (!word[name.size] && ++*index == count)
         return problem_set(why, STATUS_BAD_REQUEST, "%s needs a value", word);
     const char *value = word[name.size] ? word + name.size + 1 : words[*index];
-    const char **path = path_of_flag(self, name);
-    if (!path) return attach(self, attachment_of_flag(name), name, value, why);
+    if (!is_output_flag(name)) return attach(self, attachment_of_flag(name), name, value, why);
+    const char **path = text_is(name, "--draw") ? &self->drawing : &self->output;
     if (*path) return refuse_repeat(name, why);
     if (!*value || !strncmp(value, "--", 2) || reads_as_parameter(self, value))
         return problem_set(why, STATUS_BAD_REQUEST, "%.*s needs a file or a folder", QUOTED(name));
@@ -104,7 +103,7 @@ status arguments_take_flags(arguments *out, char **words, int *count, problem *w
         const span name = name_in(words[i]);
         const bool is_quiet = !strcmp(words[i], "-q") || !strcmp(words[i], "--quiet");
         flags_ended |= !strcmp(words[i], "--");
-        if (flags_ended || !(is_quiet || path_of_flag(out, name) || attachment_of_flag(name))) {
+        if (flags_ended || !(is_quiet || is_output_flag(name) || attachment_of_flag(name))) {
             if (!flags_ended && refuse_parameter_as_flag(out, name, why)) return why->code;
             words[left++] = words[i];
             continue;

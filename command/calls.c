@@ -94,7 +94,7 @@ static status read_inputs(const item_call *self, struct job *job, call_input *ou
     if (read_item(self->owner, self->item, (allocator){take_from_job, job}, files, why))
         return why->code;
     for (int i = 0; i < self->item->file_count; i++)
-        out[i] = input_of_file(files[i].role, &files[i]);
+        out[i] = input_of_file(self->item->files[i].role, &files[i]);
     return STATUS_OK;
 }
 
