@@ -12,7 +12,7 @@ import pytest
 
 import recordings
 import scenes
-from processes import ROOT, require
+from processes import BINARY, ROOT, require
 from reconstructions import summary
 
 INTERPRETERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
@@ -31,6 +31,7 @@ def follow(server, tmp_path):
     command.chmod(0o755)
     (tmp_path / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     (tmp_path / "python3").chmod(0o755)
+    (tmp_path / "cornerd").symlink_to(BINARY)
     environment = {
         **os.environ,
         "PATH": f"{tmp_path}:{os.environ['PATH']}",
@@ -107,3 +108,28 @@ def test_python_client(follow, tmp_path):
     printed = follow("python.md").splitlines()
     assert printed[0] == "(500, 2) (500, 32)"
     assert [line.split()[0] for line in printed[1:]] == ["photos/1.jpg", "photos/2.jpg"]
+
+
+def test_command_line(follow, tmp_path):
+    a, b = scenes.tilted_pair()
+    left, right = scenes.wall_pair()
+    scenes.write_photos(tmp_path, ["a.jpg", "b.jpg", "left.jpg", "right.jpg"], [a, b, left, right])
+    scenes.write_photos(tmp_path / "photos", ["day/1.jpg", "2.jpg"], scenes.room_views(2))
+    for name, frame in (("frames", left), ("right-frames", right)):
+        scenes.write_photos(tmp_path / name, ["0.jpg", "1.jpg"], [frame, frame])
+    (tmp_path / "rig.yaml").write_text(scenes.RIG)
+    cv2.imwrite(str(tmp_path / "mask.png"), np.tri(*a.shape, dtype=np.uint8) * 255)
+
+    assert json.loads(follow("command-line.md"))["count"] == 5
+    whole, masked, pairs = (
+        json.loads((tmp_path / f"{name}.json").read_text())
+        for name in ("matches", "masked", "pairs")
+    )
+    assert sum(whole["model"]["inliers"]) > 1.5 * sum(masked["model"]["inliers"]) > 150
+    assert pairs["paths"] == ["features/2.jpg.npz", "features/day/1.jpg.npz"]
+    assert len(pairs["pairs"]) == 1
+    assert np.nanmedian(np.load(tmp_path / "points.npz")["points"][:, 2]) == pytest.approx(4, 0.02)
+    disparities = np.load(tmp_path / "tracks/1.jpg.npz")["disparities"]
+    assert np.nanmedian(disparities) == pytest.approx(12.5, 0.02)
+    for name in ("matches.jpg", "flow.png", "depth.png", "drawn/2.jpg.jpg", "trails/1.jpg.jpg"):
+        assert np.ptp(cv2.imread(str(tmp_path / name)), axis=2).max() > 150
