@@ -654,6 +654,29 @@ paths:
           content:
             application/yaml: {}
 
+  /openapi.json:
+    get:
+      operationId: specification_json
+      summary: Get this document as JSON
+      security: []
+      responses:
+        "200":
+          description: This document.
+          content:
+            application/json:
+              schema: {type: object}
+
+  /api:
+    get:
+      operationId: reference
+      summary: Read this document in a browser
+      security: []
+      responses:
+        "200":
+          description: A page with every route and schema.
+          content:
+            text/html: {}
+
   /:
     get:
       operationId: playground

@@ -1,2 +1,2 @@
 # The assembler reads these, so the compiler's dependency lists miss them.
-$(BUILD)/server/embedded.o: openapi.yaml $(wildcard server/playground/*)
+$(BUILD)/server/embedded.o: openapi.yaml docs/samples/rocket.jpg $(wildcard server/playground/*)
