@@ -90,6 +90,7 @@ def check_image_shape(shape: tuple[int, ...]) -> None:
 
 def _pil_samples(picture: PIL.Image.Image) -> NDArray[Any]:
     """Grey samples at their own depth, or BGR."""
+    picture.load()  # This may turn a TIFF, which older Pillows do after telling numpy its shape.
     if picture.mode == "La":
         picture = picture.convert("LA")
     if picture.mode in ("1", "LA"):
