@@ -61,7 +61,7 @@ class ClientTracker:
             joined(flow.disparities, flow.added_disparities),
         )
         self._next_id += added
-        self._remember(file, tracks.ids, tracks.ages, tracks.positions)
+        self._remember(bytes(file), tracks.ids, tracks.ages, tracks.positions)
         if right is not None and self._has_calibration:
             self._parameters["view"] = "left"
         return tracks

@@ -25,7 +25,7 @@ from cornerd.sources import (
 from cornerd.sources import Source as Source
 from cornerd.sources import Sources as Sources
 
-Part: TypeAlias = tuple[str, tuple[str, bytes]]
+Part: TypeAlias = tuple[str, tuple[str, bytes | memoryview]]
 
 # A smaller file is quicker to copy than to send by itself.
 LEAST_UNCOPIED_BYTES = 64 << 10
@@ -33,7 +33,7 @@ LEAST_UNCOPIED_BYTES = 64 << 10
 MOST_CHUNK_BYTES = 1 << 20
 
 
-def _part(name: str, source: object) -> Part:
+def _part(name: str, source: object) -> tuple[str, tuple[str, bytes]]:
     file_name = Path(source).name if is_path(source) else ""
     # The name only serves the server's messages, and need not be valid text on disk.
     return name, (file_name.encode(errors="replace").decode(), file_content(name, source))

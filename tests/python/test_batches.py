@@ -73,6 +73,26 @@ def test_batches_keep_within_a_servers_limits(connect, start_server, client, pho
     assert requests_to(server, "/v1/batch", 413) == 0
 
 
+@pytest.mark.parametrize("most_bytes", [5000, 12_000, 40_000])
+def test_photos_of_any_size_share_a_buffer(connect, url, client, photos, monkeypatch, most_bytes):
+    monkeypatch.setattr(batches, "MOST_BYTES", most_bytes)
+    for number in (9, 17, 18, 30, 41, 59):
+        picture = scenes.texture(number, 80 + 3 * number, 100)
+        photos[number].write_bytes(cv2.imencode(".jpg" if number % 3 else ".bmp", picture)[1])
+    photos[25].write_bytes(photos[25].read_bytes().ljust(most_bytes))
+    with connect(url, connections=2) as tested:
+        assert_as_alone(tested.folder(photos[0].parent), client, photos)
+
+
+def test_batches_stay_large_where_bytes_limit_them(connect, relay, photos, monkeypatch):
+    for photo in photos:
+        photo.write_bytes(photo.read_bytes().ljust(10_000))
+    monkeypatch.setattr(batches, "MOST_BYTES", 104_000)
+    with connect(relay.url, connections=1) as tested:
+        assert len(list(tested.folder(photos[0].parent))) == COUNT
+    assert len(relay.routes) <= 14
+
+
 def test_a_photo_past_the_limit_fails_alone(connect, start_server, photos):
     photos[30].write_bytes(scenes.jpeg(scenes.texture()))
     with connect(start_server("--max-body-bytes", "32KiB").url, connections=2) as tested:
@@ -119,7 +139,7 @@ def test_a_failure_comes_after_the_photos_before_it(connect, relay, photos):
 
 def test_only_a_few_batches_are_read_ahead(connect, url, photos, monkeypatch):
     read, original = [], batches._read
-    monkeypatch.setattr(batches, "_read", lambda photo: read.append(photo) or original(photo))
+    monkeypatch.setattr(batches, "_read", lambda *both: read.append(both[0]) or original(*both))
     monkeypatch.setattr(batches, "MOST_PHOTOS", 3)
     with connect(url, connections=2) as tested:
         for taken, _ in enumerate(tested.folder(photos[0].parent)):
