@@ -1,4 +1,5 @@
-"""How fast one Python process is through cornerd.Engine, and with --url through cornerd.Client.
+#!/usr/bin/env python3
+"""How fast one Python process is through cornerd.Engine.
 
 Run it with the package installed, or with PYTHONPATH=python.
 """
@@ -8,6 +9,8 @@ import itertools
 import shutil
 import tempfile
 import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ from numpy.typing import NDArray
 
 from cornerd import Client, Engine
 from cornerd.folders import photos_in
+from cornerd.methods import Outcome
 
 FRAME_SIZE = (752, 480)
 FRAME_CORNERS = 200
@@ -39,14 +43,26 @@ def fill(folder: Path, photos: list[Path], count: int, copies: bool) -> Path:
     return folder
 
 
-def folder_rate(cornerd: Client | Engine, folder: Path) -> tuple[float, float]:
-    """Photos a second, listing included, and the microseconds of this thread's CPU for each."""
-    start, thread_start, count = time.perf_counter(), time.thread_time(), 0
-    for path, found in cornerd.folder(folder):
+def count_photos(results: Iterable[tuple[Path, Outcome]]) -> int:
+    count = 0
+    for path, found in results:
         if isinstance(found, Exception):
             raise SystemExit(f"{path}: {found}")
         count += 1
-    return count / (time.perf_counter() - start), (time.thread_time() - thread_start) / count * 1e6
+    return count
+
+
+def folder_rate(work: Callable[[], int], cpu_clock: Callable[[], float], runs: int) -> str:
+    """The median run's photos a second, listing included, and the CPU time for each."""
+    measured = []
+    for _ in range(runs):
+        start, cpu_start = time.perf_counter(), cpu_clock()
+        count = work()
+        measured.append((count / (time.perf_counter() - start), (cpu_clock() - cpu_start) / count))
+    measured.sort()
+    rate, cpu_seconds = measured[runs // 2]
+    spread = f"{measured[0][0]:,.0f} to {measured[-1][0]:,.0f}"
+    return f"{rate:,.0f} photos/s ({spread}), {cpu_seconds * 1e6:.0f} us of CPU each"
 
 
 def latencies(cornerd: Client | Engine, frame: NDArray[Any], calls: int, pause: float) -> str:
@@ -61,54 +77,50 @@ def latencies(cornerd: Client | Engine, frame: NDArray[Any], calls: int, pause: 
     return f"median {median:.3f} ms, p99 {p99:.3f} ms, {len(found)} corners"
 
 
-def report(
-    cornerd: Client | Engine, folder: Path, frame: NDArray[Any], options: argparse.Namespace
-) -> None:
-    print(f"{type(cornerd).__name__} on {cornerd.info()['device']}")
-    runs = sorted(folder_rate(cornerd, folder) for _ in range(options.runs))
-    rate, thread_microseconds = runs[len(runs) // 2]
-    print(
-        f"  folder:       {rate:,.0f} photos/s ({runs[0][0]:,.0f} to {runs[-1][0]:,.0f}), "
-        f"{thread_microseconds:.0f} us each on the calling thread"
-    )
+def report_latencies(cornerd: Client | Engine, folder: Path, options: argparse.Namespace) -> None:
+    frame = np.array(PIL.Image.open(photos_in(folder)[0]).convert("L").resize(FRAME_SIZE))
     print(f"  back to back: {latencies(cornerd, frame, options.calls, 0)}")
     print(f"  30 ms apart:  {latencies(cornerd, frame, options.paused_calls, PAUSE_SECONDS)}")
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def folder_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("photos", type=Path, help="a folder of JPEGs")
     add("--fill", type=int, metavar="N", help="use a temporary folder of N links to the photos")
     add("--copies", action="store_true", help="fill it with copies rather than links")
-    add("--url", help="also measure Client, against this server")
-    add("--client-fill", type=int, default=2000, metavar="N", help="the most to fill for Client")
     add("--runs", type=int, default=3, help="passes over the folder, of which the median counts")
     add("--calls", type=int, default=2000, help="calls back to back")
     add("--paused-calls", type=int, default=300, help="calls 30 ms apart")
-    add("--flag", action="append", default=[], metavar="NAME=VALUE", help="an Engine keyword")
-    return parser.parse_args()
+    return parser
 
 
-def main() -> None:
-    options = parse_arguments()
+@contextmanager
+def chosen_folder(options: argparse.Namespace) -> Iterator[Path]:
     photos = photos_in(options.photos)
     if not photos:
         raise SystemExit(f"{options.photos} has no photos.")
-    frame = np.array(PIL.Image.open(photos[0]).convert("L").resize(FRAME_SIZE))
+    if not options.fill:
+        yield options.photos
+        return
     with tempfile.TemporaryDirectory() as scratch:
+        yield fill(Path(scratch, "photos"), photos, options.fill, options.copies)
 
-        def folder(name: str, count: int) -> Path:
-            if not count:
-                return Path(options.photos)
-            return fill(Path(scratch, name), photos, count, options.copies)
 
-        with Engine(**dict(flag.split("=", 1) for flag in options.flag)) as engine:
-            report(engine, folder("engine", options.fill), frame, options)
-        if options.url:
-            count = min(options.fill or 0, options.client_fill)
-            with Client(options.url) as client:
-                report(client, folder("client", count), frame, options)
+def main() -> None:
+    parser = folder_parser(__doc__)
+    parser.add_argument(
+        "--flag", action="append", default=[], metavar="NAME=VALUE", help="an Engine keyword"
+    )
+    options = parser.parse_args()
+    flags = dict(flag.split("=", 1) for flag in options.flag)
+    with chosen_folder(options) as folder, Engine(**flags) as engine:
+        print(f"Engine on {engine.info()['device']}; the CPU time is the calling thread's")
+        rate = folder_rate(
+            lambda: count_photos(engine.folder(folder)), time.thread_time, options.runs
+        )
+        print(f"  folder:       {rate}")
+        report_latencies(engine, options.photos, options)
 
 
 if __name__ == "__main__":

@@ -127,3 +127,12 @@ def test_k6_enforces_its_latency_threshold(url, photos):
     result = run("arrivals", url, photos, *PATIENT, "P50_MS=0.001")
     assert result.returncode != 0
     assert "http_req_duration" in result.stderr
+
+
+def test_the_python_clients_are_measured(url, tmp_path):
+    scenes.write_photos(tmp_path, ["1.jpg"], [scenes.texture(0, 96, 80)])
+    options = ("--url", url, "--fill=40", "--runs=1", "--calls=2", "--paused-calls=1")
+    variables = os.environ | {"PYTHONPATH": str(ROOT / "python")}
+    result = run("python_client.py", tmp_path, *options, env=variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(re.findall(r"photos/s .* us of CPU each", result.stdout)) == 3
