@@ -36,6 +36,11 @@ def measure_footprint(pid: int) -> Footprint:
     return Footprint(resident_mib(pid), len(list(Path(f"/proc/{pid}/fd").iterdir())), gpu_mib())
 
 
+def parse_metrics(page: bytes) -> dict[str, float]:
+    samples = (line.rpartition(" ") for line in page.decode().splitlines() if line[:1] != "#")
+    return {name.removeprefix("cornerd_"): float(value) for name, _, value in samples}
+
+
 def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", help="of a server on this machine")
     parser.add_argument("photos", type=Path, nargs="+", help="JPEG files, or folders of them")

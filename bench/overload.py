@@ -1,145 +1,177 @@
 #!/usr/bin/env python3
-"""Measures a server's peak rate, sends it a multiple of that whether or not it keeps up, and
-measures again. Fails on any reply but a right one or a 503, or if the rate collapses."""
+"""Measures a server's capacity for a mix of corners, SIFT, pairs and disparity, sends it a multiple
+of that whether or not it keeps up, and measures again. Fails on any reply but a right one or a 503,
+on memory past the budgets, on a slow probe, or if the rate collapses."""
 
 import argparse
-import asyncio
 import json
-import os
-import re
-import resource
+import math
+import multiprocessing
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from urllib.parse import urljoin, urlsplit
-from urllib.request import Request, urlopen
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from multiprocessing.pool import Pool
 
-from footprint import add_server_arguments, resident_mib
-from load import TIMEOUT_SECONDS, LoadError, Workload, find_photos, positive
+from footprint import add_server_arguments, gpu_mib, parse_metrics, resident_mib
+from load import LoadError, find_photos, positive
+from mixes import Deck, overload_kinds
+from traffic import (
+    REFUSED,
+    RIGHT,
+    SENT_AGAIN,
+    Outcomes,
+    Server,
+    Traffic,
+    default_processes,
+    report,
+    summary,
+    totals,
+)
 
-LEAST_SHARE_OF_PEAK = 0.85
-PROBE_SECONDS = 0.5
-SERVED, SERVED_LATE, REFUSED = "200", "200 after the end", "503"
+LEAST_SHARE_OF_CAPACITY = 0.85
+LEAST_SHARE_OFFERED = 0.95
+CAPACITY_SECONDS = 10
+PROBE_PAUSE_SECONDS = 0.25
+MOST_PROBE_SECONDS = 1
+MIB = 1 << 20
 
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-
-
-class Client:
-    """Starts requests at a fixed rate, on idle connections or else new ones."""
-
-    def __init__(self, workload: Workload, seconds: int) -> None:
-        self.address = urlsplit(workload.url)
-        self.requests = [self._head(workload, body) + body for body in workload.bodies]
-        self.replies = workload.replies
-        self.seconds = seconds
-        self.start = time.monotonic()
-        self.idle: list[Streams] = []
-        self.outcomes: Counter[str] = Counter()
-
-    def _head(self, workload: Workload, body: bytes) -> bytes:
-        headers = {**workload.headers, "Host": self.address.netloc, "Content-Length": len(body)}
-        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        return f"POST {self.address.path}?{self.address.query} HTTP/1.1\r\n{lines}\r\n".encode()
-
-    async def _exchange(self, index: int) -> str:
-        if self.idle:
-            reader, writer = self.idle.pop()
-        else:
-            reader, writer = await asyncio.open_connection(self.address.hostname, self.address.port)
-        writer.write(self.requests[index])
-        head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
-        body = await reader.readexactly(int(re.findall(r"content-length: (\d+)", head)[0]))
-        if "connection: close" in head:
-            writer.close()
-        else:
-            self.idle.append((reader, writer))
-        status = head.split()[1]
-        if status == "200" and body == self.replies[index]:
-            return SERVED if time.monotonic() < self.start + self.seconds else SERVED_LATE
-        return REFUSED if status == "503" and "retry-after:" in head else f"a wrong {status}"
-
-    async def _try(self, index: int) -> None:
-        try:
-            outcome = await asyncio.wait_for(self._exchange(index), 2 * TIMEOUT_SECONDS)
-        except (OSError, EOFError, asyncio.TimeoutError) as error:
-            outcome = type(error).__name__
-        self.outcomes[outcome] += 1
-
-    async def run(self, rate: float) -> Counter[str]:
-        running = set()
-        for number in range(int(rate * self.seconds)):
-            await asyncio.sleep(max(self.start + number / rate - time.monotonic(), 0))
-            if time.monotonic() > self.start + self.seconds:
-                break
-            task = asyncio.create_task(self._try(number % len(self.requests)))
-            running.add(task)
-            task.add_done_callback(running.discard)
-        await asyncio.gather(*running)
-        return self.outcomes
+# It is set before the clients fork, so that the bodies are not copied to them.
+deck: Deck
 
 
-def run_client(workload: Workload, rate: float, seconds: int) -> Counter[str]:
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    return asyncio.run(Client(workload, seconds).run(rate))
+@dataclass(frozen=True)
+class Phase:
+    """The rates are a second's, and leave out the replies that came after the end."""
+
+    offered: float
+    served: float
+    outcomes: Outcomes
+
+    @classmethod
+    def of(cls, shares: Sequence["Phase"]) -> "Phase":
+        return cls(
+            sum(share.offered for share in shares),
+            sum(share.served for share in shares),
+            sum((share.outcomes for share in shares), Counter()),
+        )
+
+    def __str__(self) -> str:
+        return (
+            f"offered {self.offered:,.1f}/s, served {self.served:,.1f}/s: {summary(self.outcomes)}"
+        )
 
 
-def get(workload: Workload, path: str) -> bytes:
-    request = Request(urljoin(workload.url, path), headers=workload.headers)
-    with urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
-        return bytes(reply.read())
+def run_at_capacity(server: Server, hand: int, hands: int, connections: int, seconds: int) -> Phase:
+    traffic, start = Traffic(server), time.monotonic()
+    cases = takewhile(lambda _: time.monotonic() < start + seconds, deck.deal(hand, hands))
+    traffic.keep_busy(cases, connections)
+    served, elapsed = totals(traffic.outcomes)[RIGHT], time.monotonic() - start
+    outcomes = traffic.finish()
+    return Phase(outcomes.total() / elapsed, served / elapsed, outcomes)
 
 
-def overload(workload: Workload, rate: float, seconds: int, processes: int) -> Counter[str]:
-    slowest_probe = 0.0
-    with ProcessPoolExecutor(processes) as pool:
-        share = rate / processes
-        clients = [pool.submit(run_client, workload, share, seconds) for _ in range(processes)]
-        while not all(client.done() for client in clients):
+def run_at_rate(server: Server, hand: int, hands: int, rate: float, seconds: int) -> Phase:
+    traffic = Traffic(server)
+    offered = traffic.offer(deck.deal(hand, hands), rate, seconds)
+    served = totals(traffic.outcomes)[RIGHT]
+    return Phase(offered / seconds, served / seconds, traffic.finish())
+
+
+def capacity(clients: Pool, server: Server, options: argparse.Namespace) -> Phase:
+    hands = options.processes
+    connections = math.ceil(options.connections / hands)
+    seconds = min(options.seconds, CAPACITY_SECONDS)
+    orders = [(server, hand, hands, connections, seconds) for hand in range(hands)]
+    return Phase.of(clients.starmap(run_at_capacity, orders, 1))
+
+
+def overload(
+    clients: Pool, server: Server, rate: float, options: argparse.Namespace
+) -> tuple[Phase, float]:
+    """Also returns the seconds that the slowest probe took."""
+    hands = options.processes
+    orders = [(server, hand, hands, rate / hands, options.seconds) for hand in range(hands)]
+    running = clients.starmap_async(run_at_rate, orders, 1)
+    slowest = 0.0
+    while not running.ready():
+        for probe in ("/healthz", "/readyz"):
             start = time.monotonic()
-            get(workload, "/readyz")
-            slowest_probe = max(slowest_probe, time.monotonic() - start)
-            time.sleep(PROBE_SECONDS)
-    print(f"slowest probe: {slowest_probe * 1000:.0f} ms")
-    return sum((client.result() for client in clients), Counter())
+            try:
+                server.fetch(probe)
+                slowest = max(slowest, time.monotonic() - start)
+            except LoadError as error:
+                print(error, flush=True)
+                slowest = math.inf
+        running.wait(PROBE_PAUSE_SECONDS)
+    return Phase.of(running.get()), slowest
+
+
+def program_mib(server: Server, pid: int) -> float:
+    """What is resident beside the pool. The program and the CUDA driver are outside the budget."""
+    metrics = parse_metrics(server.fetch("/metrics"))
+    pool = max(metrics["host_memory_pinned_bytes"], metrics["host_memory_peak_bytes"])
+    return max(resident_mib(pid) - pool / MIB, 0)
+
+
+def budget_checks(
+    server: Server, pid: int, program: float, warm_gpu: int | None
+) -> dict[str, bool]:
+    limits = json.loads(server.fetch("/v1/info"))["limits"]
+    metrics = parse_metrics(server.fetch("/metrics"))
+    resident, budget = resident_mib(pid, "VmHWM"), limits["host_memory"] / MIB
+    held, pool = (metrics[f"host_memory_{name}_bytes"] / MIB for name in ("peak", "limit"))
+    checks = {
+        f"requests held at most {held:.0f} MiB of the pool's {pool:.0f}": held <= pool,
+        f"at most {resident:.0f} MiB were resident, of {budget:.0f} and the program's "
+        f"{program:.0f}": resident <= budget + program,
+    }
+    if warm_gpu is not None:
+        now = gpu_mib() or 0
+        checks[f"GPU memory went from {warm_gpu} MiB to {now}"] = now <= warm_gpu
+    return checks
 
 
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add_server_arguments(parser)
-    parser.add_argument("-d", "--seconds", type=positive, default=60, help="of overload (60)")
-    parser.add_argument("--times", type=positive, default=3, help="the peak rate (3)")
-    parser.add_argument("-c", "--connections", type=positive, default=128, help="at peak (128)")
-    parser.add_argument("--processes", type=positive, default=max((os.cpu_count() or 1) // 4, 1))
+    add = parser.add_argument
+    add("-d", "--seconds", type=positive, default=60, help="of overload (60)")
+    add("--times", type=positive, default=3, help="the capacity (3)")
+    add("-c", "--connections", type=positive, default=128, help="to measure capacity with (128)")
+    add("--processes", type=positive, default=default_processes(), help="(half the cores, up to 8)")
     return parser.parse_args()
 
 
 def main() -> int:
+    global deck
     options = read_options()
-    workload = Workload(options.url, find_photos(options.photos))
-    budget_mib = json.loads(get(workload, "/v1/info"))["limits"]["host_memory"] / 2**20
-    peak_seconds = min(options.seconds, 10)
-    before = workload.measure(options.connections, peak_seconds)
-    print(f"before: {before}", flush=True)
-    outcomes = overload(workload, options.times * before.rate, options.seconds, options.processes)
-    offered, served = outcomes.total() / options.seconds, outcomes[SERVED] / options.seconds
-    print(f"offered {offered:,.0f}/s, served {served:,.0f}/s: {dict(outcomes)}", flush=True)
-    after = workload.measure(options.connections, peak_seconds)
-    most_mib = resident_mib(options.pid, "VmHWM")
-    print(f"after: {after}\nresident at most {most_mib:.0f} MiB of {budget_mib:.0f}")
-
-    least = LEAST_SHARE_OF_PEAK * before.rate
+    server = Server(options.url)
+    program = program_mib(server, options.pid)
+    deck = Deck(overload_kinds, find_photos(options.photos), server, server)
+    with multiprocessing.get_context("fork").Pool(options.processes) as clients:
+        before = capacity(clients, server, options)
+        print(f"before:   {before}", flush=True)
+        if not before.served:
+            raise LoadError("no request was served; try fewer --connections")
+        warm_gpu, rate = gpu_mib(), options.times * before.served
+        during, slowest_probe = overload(clients, server, rate, options)
+        print(f"overload: {during}", flush=True)
+        after = capacity(clients, server, options)
+        print(f"after:    {after}")
+    least = LEAST_SHARE_OF_CAPACITY * before.served
     checks = {
-        "the clients offered the full load": offered >= options.times * least,
-        "only right replies and 503": outcomes.keys() <= {SERVED, SERVED_LATE, REFUSED},
-        "memory stayed inside the budget": most_mib <= budget_mib,
-        f"{LEAST_SHARE_OF_PEAK:.0%} of the peak was served": served >= least,
-        "it recovered": before.clean and after.clean and after.rate >= least,
+        "the clients offered the full load": during.offered >= LEAST_SHARE_OFFERED * rate,
+        "every kind of request was answered": deck.each_was_answered(during.outcomes),
+        **budget_checks(server, options.pid, program, warm_gpu),
+        f"the slowest probe took {slowest_probe * 1000:.0f} ms": slowest_probe < MOST_PROBE_SECONDS,
+        f"{during.served / before.served:.0%} of the capacity was served": during.served >= least,
+        "it recovered": after.served >= least,
     }
-    for name, holds in checks.items():
-        print("ok  " if holds else "FAIL", name)
-    return 0 if all(checks.values()) else 1
+    outcomes = before.outcomes + during.outcomes + after.outcomes
+    return report(outcomes, {RIGHT, REFUSED, SENT_AGAIN}, checks)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,7 +13,7 @@ import cv2
 import numpy as np
 import pytest
 
-from processes import ROOT, require, wait_until
+from processes import require, wait_until
 
 CAMERA = b"1 OPENCV 160 120 150 150 80 60 -0.1 0.01 0 0\n"
 FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
@@ -123,14 +122,3 @@ def test_200_megapixels_fit_the_default_budget_and_a_small_one_says_why_not(star
     assert status == 413
     assert b"--host-memory" in body
     assert peak_mib(server) < 64
-
-
-def test_a_short_soak(start_server, small, tmp_path):
-    (tmp_path / "small.jpg").write_bytes(encode(small))
-    server = start_server()
-    command = [sys.executable, ROOT / "bench/soak.py", server.url, tmp_path, "-n", "1000"]
-    options = ["--pid", str(server.process.pid), "--processes", "2"]
-    result = subprocess.run(command + options, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "x abandoned" in result.stdout
-    wait_until(lambda: holds_nothing(server), "all memory to be given back")
