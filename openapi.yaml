@@ -174,6 +174,7 @@ paths:
             image/png: {}
             image/jpeg: {}
             image/x-portable-anymap: {}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/File"}}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
 
@@ -218,6 +219,7 @@ paths:
             Cornerd-Warning: {$ref: "#/components/headers/Cornerd-Warning"}
           content:
             application/x-npy: {}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/File"}}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
 
@@ -340,7 +342,7 @@ paths:
                 image: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Side"}}
                 pairs:
                   type: string
-                  contentMediaType: application/octet-stream
+                  format: binary
                   description: >-
                     The pairs to match, by the images' positions: JSON such as `[[0, 1], [0, 2]]`,
                     or .npy. Without this and `neighbors`, every pair is matched.
@@ -410,7 +412,9 @@ paths:
           multipart/form-data:
             schema:
               type: object
-              oneOf: [{required: [left, right]}, {required: [image]}]
+              description: Send either `left` and `right`, or `image` with both side by side.
+              minProperties: 1
+              dependentRequired: {left: [right], right: [left]}
               additionalProperties: false
               properties:
                 left: {$ref: "#/components/schemas/Image"}
@@ -462,7 +466,9 @@ paths:
           multipart/form-data:
             schema:
               type: object
-              oneOf: [{required: [left, right]}, {required: [image]}]
+              description: Send either `left` and `right`, or `image` with both side by side.
+              minProperties: 1
+              dependentRequired: {left: [right], right: [left]}
               additionalProperties: false
               properties:
                 left: {$ref: "#/components/schemas/Image"}
@@ -483,6 +489,7 @@ paths:
             application/x-npy: {}
             image/png: {}
             application/x-ply: {}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/File"}}
         4XX: {$ref: "#/components/responses/Refused"}
         5XX: {$ref: "#/components/responses/Failed"}
 
@@ -641,7 +648,7 @@ paths:
         "200":
           description: Prometheus's text format, version 0.0.4.
           content:
-            text/plain: {}
+            text/plain: {schema: {type: string}}
 
   /openapi.yaml:
     get:
@@ -653,6 +660,7 @@ paths:
           description: This document.
           content:
             application/yaml: {}
+            application/octet-stream: {schema: {$ref: "#/components/schemas/File"}}
 
   /openapi.json:
     get:
@@ -686,7 +694,7 @@ paths:
         "200":
           description: The playground.
           content:
-            text/html: {}
+            text/html: {schema: {type: string}}
 
 components:
   securitySchemes:
@@ -1101,6 +1109,12 @@ components:
           schema: {$ref: "#/components/schemas/Problem"}
 
   schemas:
+    File:
+      type: string
+      format: binary
+      description: >-
+        A reply that is a file. It comes under its own media type, and is also listed under
+        application/octet-stream because some generators of clients return no other type's bytes.
     Image:
       type: string
       format: binary
@@ -1122,7 +1136,7 @@ components:
       maxItems: 2
     PointList:
       type: string
-      contentMediaType: application/octet-stream
+      format: binary
       description: >-
         JSON or a .npy file, in the shape (n, 2) or (n, 1, 2), in which a point may be null or NaN.
         Or a whole JSON or npz reply: its `tracked` and then its `added`, or else its `corners`.
@@ -1174,7 +1188,7 @@ components:
           description: The file's tag, applied or not, or 1.
         detector: {type: string, enum: [shi-tomasi, harris, fast, orb, sift]}
         descriptor: {type: string, enum: [brief, orb, sift, none]}
-        descriptor_bytes: {type: integer, enum: [0, 16, 32, 64, 128]}
+        descriptor_bytes: {title: DescriptorLength, type: integer, enum: [0, 16, 32, 64, 128]}
         count: {type: integer, minimum: 0}
         corners:
           $ref: "#/components/schemas/Positions"

@@ -29,7 +29,7 @@ def check_reply(spec):
             described = spec["components"]["responses"][described["$ref"].split("/")[-1]]
         if "content" in described:
             media = described["content"][reply.headers["Content-Type"].split(";")[0]]
-            if "schema" in media:
+            if "json" in reply.headers["Content-Type"]:
                 Draft202012Validator(
                     {"components": spec["components"], **media["schema"]}
                 ).validate(reply.json())
