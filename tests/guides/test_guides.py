@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -25,7 +27,10 @@ def code_blocks(page):
 
 @pytest.fixture
 def follow(server, tmp_path):
-    """follow(page) runs a page's blocks in tmp_path, and returns what they print."""
+    """follow(page) runs a page's blocks in tmp_path, and returns what they print.
+
+    It leaves out fragments, which are marked `py` or `text`. follow.run(language, code) runs those.
+    """
     command = tmp_path / "cornerd-colmap"
     command.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m cornerd.colmap "$@"\n')
     command.chmod(0o755)
@@ -43,7 +48,38 @@ def follow(server, tmp_path):
         words = [*INTERPRETERS[language], code]
         return subprocess.check_output(words, cwd=tmp_path, env=environment, text=True)
 
-    return lambda page: "".join(run(*each) for each in code_blocks(page) if each[0] in INTERPRETERS)
+    def run_page(page):
+        return "".join(run(*each) for each in code_blocks(page) if each[0] in INTERPRETERS)
+
+    run_page.run = run
+    return run_page
+
+
+def fragments(page, language):
+    return [code for kind, code in code_blocks(page) if kind == language]
+
+
+def test_the_readme_in_python(follow, tmp_path):
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
+    (code,) = fragments("../README.md", "python")
+    assert re.fullmatch(r"docs/samples/rocket.jpg [1-9]\d+\n", follow.run("python", code))
+
+
+def test_every_request_of_the_api_page_succeeds(follow, tmp_path):
+    (a, b), (left, right) = scenes.tilted_pair(), scenes.wall_pair()
+    names = ["photo.jpg", "one.jpg", "two.jpg", "left.jpg", "right.jpg"]
+    scenes.write_photos(tmp_path, names, [a, a, b, left, right])
+    for number in range(3):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), np.roll(a, number, axis=1))
+    (tmp_path / "rig.yaml").write_text(scenes.RIG)
+    (tmp_path / "camera.yaml").write_text(f"cam0:\n{scenes.LENS}")
+    stored = "curl --data-binary @two.jpg 'localhost:8080/v1/features?detector=sift&format=npz'"
+    follow.run("sh", f"{stored} -so three.npz")
+    requests = "".join(fragments("api.md", "sh")).splitlines()
+    assert len(requests) > 10
+    for request in requests:
+        output = "" if " -o " in request else "-o reply"
+        assert follow.run("sh", f"{request} {output} -sw '%{{http_code}}'") == "200", request
 
 
 def test_match_two_photos(follow, tmp_path):
@@ -89,6 +125,76 @@ def test_stereo_odometry(follow, tmp_path, write):
     blue, _, red = cv2.split(cv2.imread(str(tmp_path / "odometry.png")).astype(int))
     rows = np.nonzero(blue - red > 150)[0]
     assert np.ptp(rows[rows > 55]) > 650
+
+
+def test_the_odometry_guides_tracker(follow, tmp_path):
+    recordings.write_kitti(tmp_path)
+    before = """\
+import glob, cornerd, numpy
+engine = cornerd.Engine()
+frames = zip(*(sorted(glob.glob(f"image_{eye}/*")) for eye in (0, 1)))
+"""
+    after = "print(numpy.isfinite(tracks.disparities).sum())"
+    code = fragments("guides/stereo-odometry.md", "py")[0]
+    assert int(follow.run("python", before + code + after)) > 100
+
+
+ROS_STAND_INS = """\
+import sys
+from unittest.mock import Mock
+
+import cv2
+
+ros = Mock()
+for name in ("rclpy", "rclpy.node", "rclpy.qos", "cv_bridge", "sensor_msgs.msg",
+             "sensor_msgs_py.point_cloud2"):
+    sys.modules[name] = ros
+
+
+class Node:
+    def __init__(self, name):
+        self.create_publisher = lambda *topic: Mock(publish=print)
+        self.create_subscription = ros.create_subscription
+
+
+def spin(node):
+    receive = ros.create_subscription.call_args.args[2]
+    for name in ("0.png", "1.png"):
+        receive(Mock(frame=cv2.imread(name, cv2.IMREAD_GRAYSCALE)))
+
+
+ros.Node, ros.spin = Node, spin
+ros.CvBridge().imgmsg_to_cv2 = lambda message, encoding: message.frame
+ros.create_cloud = lambda header, fields, rows: [[float(n) for n in row] for row in rows]
+"""
+
+
+def test_the_ros_node_with_stand_ins_for_ros(follow, tmp_path):
+    for number in range(2):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), np.roll(scenes.texture(), 3 * number, axis=1))
+    (tmp_path / "camera.yaml").write_text(f"cam0:\n{scenes.LENS}")
+    code = fragments("guides/stereo-odometry.md", "py")[1]
+    before, after = (
+        {name: x for x, _, name in json.loads(line)}
+        for line in follow.run("python", ROS_STAND_INS + code).splitlines()
+    )
+    moves = [after[name] - before[name] for name in before.keys() & after.keys()]
+    assert len(moves) > 150
+    assert np.median(moves) == pytest.approx(3, abs=0.05)
+
+
+@pytest.mark.parametrize(("line", "folders"), [(0, ["drone", "ground"]), (1, ["left", "right"])])
+def test_a_camera_for_each_subfolder(follow, tmp_path, line, folders):
+    names = [f"{folder}/0.jpg" for folder in folders]
+    scenes.write_photos(tmp_path / "photos", names, scenes.room_views(2))
+    (tmp_path / "chain.yaml").write_text(scenes.RIG)
+    for name, focal in (("mavic", "500"), ("nikon", "501")):
+        (tmp_path / f"{name}.yaml").write_text(f"cam0:\n{scenes.LENS.replace('500', focal)}")
+    command = fragments("guides/reconstruct-a-folder.md", "text")[0].splitlines()[line]
+    follow.run("sh", f"{command} --url localhost:8080")
+    with closing(sqlite3.connect(tmp_path / "work/database.db")) as database:
+        calibrated = "SELECT name FROM images NATURAL JOIN cameras WHERE prior_focal_length"
+        assert sorted(name for (name,) in database.execute(calibrated)) == names
 
 
 def test_reconstruct_a_folder(follow, tmp_path):
