@@ -3,13 +3,45 @@
 #include "calibration/readers.h"
 #include "core/cancel.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static status out_of_memory(problem *why)
+status calibration_lacks_memory(problem *why)
 {
     return problem_set(why, STATUS_OVERLOADED, "there is no memory for the calibration; try again");
+}
+
+status calibration_show_example(problem *why)
+{
+    static const char example[] =
+        ". These two lines always work:\ncamera_matrix: [fx, 0, cx, 0, fy, cy, 0, 0, 1]\n"
+        "distortion_coefficients: [k1, k2, p1, p2, k3]";
+    if (why->code != STATUS_BAD_REQUEST) return why->code;
+    why->detail[sizeof why->detail - sizeof example] = '\0';
+    return problem_append(why, "%s", example + (why->detail[strlen(why->detail) - 1] == '?'));
+}
+
+bool calibration_number(const char *text, double *out)
+{
+    char *end = NULL;
+    *out = strtod(text, &end);
+    return end != text && *end == '\0' && isfinite(*out);
+}
+
+bool calibration_is_side(double number)
+{
+    return number >= 1 && number <= INT32_MAX && number == floor(number);
+}
+
+/* What is wrong with the shape of a wide lens, or NULL. */
+static const char *shape_fault(const lens_model *lens)
+{
+    if (lens->alpha < 0 || lens->alpha > 1) return "alpha must be from 0 to 1";
+    if (lens->kind == LENS_OMNI && lens->xi < 0) return "xi must be at least 0";
+    if (lens->kind == LENS_EXTENDED_UNIFIED && lens->beta <= 0) return "beta must be above 0";
+    if (lens->kind == LENS_DOUBLE_SPHERE && (lens->xi <= -1 || lens->xi > 1))
+        return "xi must be above -1 and at most 1";
+    return NULL;
 }
 
 status calibration_add(calibration *set, const camera *found, const char *name, problem *why)
@@ -21,7 +53,7 @@ status calibration_add(calibration *set, const camera *found, const char *name, 
     if (set->count == set->capacity) {
         const int capacity = max_int(4, 2 * set->capacity);
         camera *grown = realloc(set->cameras, (size_t)capacity * sizeof *grown);
-        if (!grown) return out_of_memory(why);
+        if (!grown) return calibration_lacks_memory(why);
         set->cameras = grown;
         set->capacity = capacity;
     }
@@ -38,59 +70,12 @@ status calibration_add(calibration *set, const camera *found, const char *name, 
                            "%s: the focal lengths of camera %s must be above 0; they are %g and %g",
                            added->file, added->name, added->lens.sensor.fx, added->lens.sensor.fy);
     }
+    const char *fault = shape_fault(&added->lens);
+    if (fault)
+        return problem_set(why, STATUS_BAD_REQUEST, "%s: in camera %s, %s", added->file,
+                           added->name, fault);
     set->count++;
     return STATUS_OK;
-}
-
-/* The first line that is neither blank nor a comment, without its indentation. */
-static const char *first_statement(const char *text)
-{
-    text += strspn(text, " \t\n");
-    while (*text == '#') {
-        text += strcspn(text, "\n");
-        text += strspn(text, " \t\n");
-    }
-    return text;
-}
-
-static status read_text(calibration *set, const char *file, char *text, problem *why)
-{
-    const char *first = first_statement(text);
-    if (!*first)
-        return problem_set(why, STATUS_BAD_REQUEST, "%s is empty: it defines no camera", file);
-    if (*first == '<') {
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "%s is XML; have OpenCV write YAML, by giving the file a .yml name",
-                           file);
-    }
-    if (!first[strcspn(first, ":[{ \t\n")]) {
-        return problem_set(why, STATUS_BAD_REQUEST,
-                           "%s holds only the word '%.64s'; send a file's contents, as curl does "
-                           "with -F camera=@file, or name one with camera=NAME in the query string",
-                           file, first);
-    }
-    const bool has_key = first[strcspn(first, ":#\n")] == ':';
-    if (*first >= '0' && *first <= '9' && !has_key)
-        return calibration_read_colmap(set, file, text, why);
-    if (!calibration_is_flat(text)) return calibration_read_yaml(set, file, text, why);
-    char *yaml = calibration_flat_as_yaml(text);
-    const status outcome = yaml ? calibration_read_yaml(set, file, yaml, why) : out_of_memory(why);
-    free(yaml);
-    return outcome;
-}
-
-status calibration_read(calibration *set, const char *file, span content, problem *why)
-{
-    /* A program that embeds us may have a locale with decimal commas, or other letter cases. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return out_of_memory(why);
-    const locale_t callers = uselocale(plain);
-    char *text = calibration_text(file, content, why);
-    const status outcome = text ? read_text(set, file, text, why) : why->code;
-    free(text);
-    uselocale(callers);
-    freelocale(plain);
-    return outcome;
 }
 
 /* OpenCV's rig is that of the only two cameras, or else that of M1 and M2. */
@@ -130,7 +115,7 @@ static status add_rectified_pair(calibration *set, problem *why)
     return STATUS_OK;
 }
 
-status calibration_finish(calibration *set, problem *why)
+static status join_rig(calibration *set, problem *why)
 {
     if (set->count && set->rig.lacks_rotations)
         return problem_set(why, STATUS_BAD_REQUEST,
@@ -142,8 +127,8 @@ status calibration_finish(calibration *set, problem *why)
     camera *pair = opencv_pair(set);
     if (rig_file && !pair) {
         return problem_set(why, STATUS_BAD_REQUEST,
-                           "%s describes a rig, but M1, D1, M2 and D2 are missing; send the file "
-                           "with its two cameras too",
+                           "%s describes a rig, but M1, D1, M2 and D2 are missing, or its two "
+                           "cameras in another form; send their files too",
                            rig_file);
     }
     if (!set->cameras)
@@ -156,7 +141,17 @@ status calibration_finish(calibration *set, problem *why)
         pair[i].output = set->rig.outputs[i];
         pair[i].has_output = true;
     }
+    for (int i = 0; pair && i < 2; i++) {
+        if (pair[i].width) continue;
+        pair[i].width = set->rig.width;
+        pair[i].height = set->rig.height;
+    }
     return check_cancelled(why);
+}
+
+status calibration_finish(calibration *set, problem *why)
+{
+    return join_rig(set, why) ? calibration_show_example(why) : STATUS_OK;
 }
 
 void calibration_free(calibration *set)
@@ -165,7 +160,7 @@ void calibration_free(calibration *set)
     *set = (calibration){0};
 }
 
-/* The worst is libyaml's tree of a file of nothing but one-digit numbers. */
+/* The worst is jansson's tree of a file of nothing but empty objects. */
 size_t calibration_memory(size_t text_bytes)
 {
     return ((size_t)128 << 10) + min_size(256 * text_bytes, ((size_t)48 << 20) + 64 * text_bytes);

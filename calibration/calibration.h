@@ -11,7 +11,7 @@ typedef struct opencv_rig {
     pose between;                         /* R and T */
     output_camera outputs[2];             /* R1, P1, R2 and P2 */
     bool lacks_rotations;                 /* there were only P1 and P2 */
-    int width, height;                    /* stated beside those, or 0 */
+    int width, height;                    /* stated beside any of those, or 0 */
 } opencv_rig;
 
 /* Starts as zeros. */
@@ -21,7 +21,7 @@ typedef struct calibration {
     opencv_rig rig;
 } calibration;
 
-/* Adds a text file's cameras. `file` is what messages call it, and must outlive `set`. */
+/* Adds a file's cameras. `file` is what messages call it, and must outlive `set`. */
 status calibration_read(calibration *set, const char *file, span content, problem *why);
 
 /* Once all files are read: joins what they say. */

@@ -48,6 +48,7 @@ typedef struct camera {
     pose from_body;       /* from a frame that the whole rig shares */
     pose from_previous;   /* from the camera before it */
 
+    bool is_implied;                 /* by a baseline, in a file that is about one camera */
     bool is_rectified;               /* its images come as its output would be */
     int output_width, output_height; /* 0 where they are the camera's own */
 } camera;

@@ -1,5 +1,6 @@
-/* Files with one value on each line, which differ from YAML only in what follows the name. */
+/* Files of names and values in lines, which differ from YAML only in their punctuation. */
 #include "calibration/readers.h"
+#include "core/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -23,12 +24,12 @@ static bool split_line(const char *line, flat_line *out)
     *out = (flat_line){0};
     if (strchr("#\n", *name)) return true;
     const char *value = name;
-    while (isalnum((uint8_t)*value) || *value == '_')
+    while (isalnum((uint8_t)*value) || *value == '_' || *value == '.')
         value++;
     out->name = (span){(const uint8_t *)name, (size_t)(value - name)};
     const size_t gap = strspn(value, BLANKS);
     const char mark = value[gap];
-    const bool is_marked = mark == '=' || mark == ':';
+    const bool is_marked = mark == '=' || (mark == ':' && isblank((uint8_t)value[gap + 1]));
     value += gap + is_marked;
     value += strspn(value, BLANKS);
     out->value = (span){(const uint8_t *)value, strcspn(value, "\n")};
@@ -69,5 +70,59 @@ char *calibration_flat_as_yaml(const char *text)
         *end++ = '\n';
     }
     *end = '\0';
+    return yaml;
+}
+
+/* The name in a line that is `[name]`, or nothing. */
+static span section_name(const char *line)
+{
+    line += strspn(line, BLANKS);
+    const size_t length = strcspn(line, "]\n");
+    if (*line != '[' || line[length] != ']') return (span){0};
+    const char *rest = line + length + 1;
+    if (!strchr("#\n", rest[strspn(rest, BLANKS)])) return (span){0};
+    return text_trimmed((span){(const uint8_t *)line + 1, length - 1});
+}
+
+bool calibration_is_ost(const char *first_line)
+{
+    const span name = section_name(first_line);
+    return name.size && isalpha(name.data[0]) && !holds(name, ',');
+}
+
+/* Each camera begins with [image], and its own section names it. */
+static char *write_section(char *end, span name)
+{
+    if (text_is_like(name, "image")) return stpcpy(end, "---");
+    if (text_is_like(name, "externals")) return end;
+    end = stpcpy(end, OST_SECTION_KEY ": '");
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.data[i] == '\'') *end++ = '\'';
+        *end++ = (char)name.data[i];
+    }
+    return stpcpy(end, "'");
+}
+
+/* A name stands alone, above its numbers. A line that someone added may hold both. */
+static char *write_ost_line(char *end, const char *start)
+{
+    const span section = section_name(start);
+    if (section.size) return write_section(end, section);
+    const span line = text_trimmed((span){(const uint8_t *)start, strcspn(start, "#\n")});
+    if (!line.size) return end;
+    if (!isalpha(line.data[0])) return mempcpy(stpcpy(end, " "), line.data, line.size);
+    span value = line;
+    const span name = text_take(&value, holds(line, '=') ? '=' : ':');
+    return mempcpy(stpcpy(mempcpy(end, name.data, name.size), ": "), value.data, value.size);
+}
+
+char *calibration_ost_as_yaml(const char *text)
+{
+    /* The line that grows most is a section with a name of one letter. */
+    char *yaml = malloc(sizeof OST_SECTION_KEY * (strlen(text) + 1));
+    if (!yaml) return NULL;
+    char *end = yaml;
+    for (; text; text = next_line(text))
+        end = stpcpy(write_ost_line(end, text), "\n");
     return yaml;
 }

@@ -1,7 +1,6 @@
 #include "calibration/rotation.h"
 
-/* The quaternion (w, v) need not have unit length. */
-static mat3 from_quaternion(double w, vec3 v)
+mat3 rotation_from_quaternion(double w, vec3 v)
 {
     const double s = 2 / (w * w + vec3_dot(v, v));
     return (mat3){{
@@ -39,7 +38,7 @@ mat3 rotation_from_vector(vec3 axis)
 {
     const double angle = vec3_length(axis);
     if (angle == 0) return mat3_identity();
-    return from_quaternion(cos(angle / 2), vec3_scale(axis, sin(angle / 2) / angle));
+    return rotation_from_quaternion(cos(angle / 2), vec3_scale(axis, sin(angle / 2) / angle));
 }
 
 /* Adding the identity to a unit quaternion bisects its angle. */
@@ -48,13 +47,13 @@ mat3 rotation_halve(mat3 rotation)
     const mat3 m = nearest_rotation(rotation);
     const double w = 1 + m.at[0][0] + m.at[1][1] + m.at[2][2];
     const vec3 v = {m.at[2][1] - m.at[1][2], m.at[0][2] - m.at[2][0], m.at[1][0] - m.at[0][1]};
-    return from_quaternion(w + sqrt(w * w + vec3_dot(v, v)), v);
+    return rotation_from_quaternion(w + sqrt(w * w + vec3_dot(v, v)), v);
 }
 
 mat3 rotation_between(vec3 from, vec3 to)
 {
-    return from_quaternion(vec3_length(from) * vec3_length(to) + vec3_dot(from, to),
-                           vec3_cross(from, to));
+    return rotation_from_quaternion(vec3_length(from) * vec3_length(to) + vec3_dot(from, to),
+                                    vec3_cross(from, to));
 }
 
 pose pose_inverse(pose motion)

@@ -12,6 +12,9 @@ typedef struct pose {
 /* Whether `m` is a rotation, allowing for numbers typed with a few digits. */
 bool rotation_is_valid(mat3 m);
 
+/* The quaternion (w, v) need not have unit length. */
+mat3 rotation_from_quaternion(double w, vec3 v);
+
 /* The turn about `axis` by its length in radians: OpenCV's Rodrigues vector. */
 mat3 rotation_from_vector(vec3 axis);
 

@@ -244,7 +244,8 @@ status camera_choose(const calibration *set, const camera_query *query, camera *
         const camera *found = find_by_name(set, span_of(query->camera_id), why);
         return found ? take(camera_of_image(found, query), query, chosen, why) : why->code;
     }
-    if (set->count == 1) return take(camera_of_image(set->cameras, query), query, chosen, why);
+    if (set->count == 1 || (set->count == 2 && set->cameras[1].is_implied))
+        return take(camera_of_image(set->cameras, query), query, chosen, why);
     problem_set(why, STATUS_BAD_REQUEST,
                 "the calibration has %d cameras; %spick one with camera_id:", set->count,
                 set->count == 2 ? "rectify them with view=left or view=right, or " : "");

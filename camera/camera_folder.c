@@ -52,7 +52,9 @@ static bool is_yaml_or_map(const char *name)
 /* Messages quote from a file, so one of another kind is never opened. */
 static bool can_be_named(const char *name)
 {
-    return is_yaml_or_map(name) || has_extension(name, ".txt") || has_extension(name, ".json");
+    return is_yaml_or_map(name) || has_extension(name, ".txt") || has_extension(name, ".json") ||
+           has_extension(name, ".xml") || has_extension(name, ".npz") ||
+           has_extension(name, ".bin");
 }
 
 static int is_folder_member(const struct dirent *entry)

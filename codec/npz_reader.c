@@ -103,7 +103,9 @@ status npz_read_member(const npz_archive *archive, const char *name, allocator m
     span bytes = span_after(archive->content, member.offset);
     if (!read_record(bytes, LOCAL_SIGNATURE, &local, sizeof local)) return refuse_damaged(why);
     bytes = span_after(bytes, sizeof local + local.file.name_size + local.file.extra_size);
-    bytes.size = min_size(bytes.size, member.file.compressed_size);
+    /* No deflater needs more, and endless empty blocks would take time and yield nothing. */
+    const size_t most_needed = 2 * (size_t)member.file.size + 1024;
+    bytes.size = min_size(bytes.size, min_size(member.file.compressed_size, most_needed));
 
     if (member.file.method != METHOD_STORED && member.file.method != METHOD_DEFLATED)
         return problem_set(why, STATUS_BAD_REQUEST,

@@ -137,7 +137,8 @@ static const struct {
     {"camera_matrix: {rows: 3, cols: 4, data: " LENS_MATRIX "}", "data has 9 numbers"},
     {"camera_matrix: [105, 0, 0, 0, 104, 0, 80, 59, 1]", "transposed"},
     {"camera_matrix: [0, 0, 0, 0, 0, 0, 0, 0, 0]", "not calibrated"},
-    {"camera_matrix: &a [*a]", "a nested value"},
+    {"camera_matrix: &a [*a]", "must end before it"},
+    {"camera_matrix: [{a: 1}]", "a nested value"},
     {"camera_matrix: *nowhere", "undefined alias"},
     {OPENCV_CAMERA OPENCV_CAMERA, "camera_matrix is given twice"},
     {OPENCV_CAMERA "image_width: 160\n", "image_height is missing"},
@@ -155,7 +156,7 @@ static const struct {
     {"cam0:\n" KALIBR_LENS("radtan", "[0, 0, 0]"), "it has 3"},
     {"cam0:\n" KALIBR_LENS("radtan", "[0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0]"), "thin-prism"},
     {"cam0:\n" KALIBR_LENS("equidistant", "[0, 0, 0, 0, 1]"), "4 numbers for a fisheye"},
-    {"cam0:\n  camera_model: omni\n", "'omni'"},
+    {"cam0:\n  camera_model: omni\n  intrinsics: [1, 1, 1, 1]", "5 numbers (xi, fx"},
     {"cam0:\n  camera_model: pinhole\n", "intrinsics is missing"},
     {KALIBR_CAMERA("cam0") "  T_cam_imu: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 5, 0, 0, 1]",
      "T_cam_imu must be"},
@@ -190,7 +191,13 @@ static const struct {
     {"", "---\n", "documents"},
     {"", "a_longer_key: 1\n", "too many keys"},
     {"", "%TAG !a! b\n", "no camera"},
-    {"", "%TAG !a! b\xE2\x80\xA9", "no camera"},
+    {"a: b\xE2\x80\xA9", "%TAG !a! b\xE2\x80\xA9", "directives"},
+    {"{\"a\": [", "{},", "values"},
+    {"", "{\"a\":", "nesting"},
+    {"<opencv_storage>", "<a>", "nesting"},
+    {"<opencv_storage>", "<a/>", "values"},
+    {"<!DOCTYPE a [", "<!ENTITY b \"&a;&a;\">", "DOCTYPE"},
+    {"[image]\n", "[a]\n", "values"},
 };
 
 START_TEST(a_flood_meets_a_limit)
@@ -258,10 +265,13 @@ static const struct {
     {"camera_name:" NO_BREAK "\"a\\\"" NO_BREAK "b\"" NO_BREAK, "a\"" NO_BREAK "b"},
     {"camera_name: 'it''s" NO_BREAK "b'" NO_BREAK, "it's" NO_BREAK "b"},
     {"camera_name: it's" NO_BREAK "b" NO_BREAK "# note: 'x", "it's b"},
-    {"camera_name: \"#1 S\xFC\"", "#1 S?"},
+    {"camera_name: \"a:b // c /* d */ %e\"", "a:b // c /* d */ %e"},
+    {"camera_name:\"it\\'s: a\"", "it's: a"},
+    {"camera_name: a:b //c", "a:b //c"},
+    {"camera_name: see\n  a:b 'c", "see a:b 'c"},
+    {"ns:key: 1\nlinks: [a:b, {c: http://d}]\ncamera_name:a", "a"},
     {"camera_name: a # \xC2\x85[ \xE2\x80\xA8[ \xC2\x9F \xED\xA0\x80 \xEF\xBF\xBF \xC0\xAF", "a"},
     {"camera_name: a # \xE0\x80\xAF \xF4\x90\x80\x80 \xF8\x90\x80\x80 \xE2\x82", "a"},
-    {"camera_name: a\xE2\x80\xA8%YAML:1.0", "a"},
 };
 
 START_TEST(a_name_keeps_its_letters)

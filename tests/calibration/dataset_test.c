@@ -33,7 +33,7 @@ static const struct {
     {ODOMETRY "P2: " LEFT_P "\nP3: " LEFT_P "\nTr: 0 -1 0 0 0 0 -1 0 1 0 0 0\n", "cam0,cam1"},
     {"P0: " RIGHT_P "\nP1: " RIGHT_P "\nP2: " LEFT_P "\nP3: " RIGHT_P "\nR_rect " UNTURNED,
      "cam2, CAM3"},
-    {"P2:\t" LEFT_P " # grey\n\n  P3:" RIGHT_P, NULL},
+    {"P2:\t" LEFT_P " # grey\n\n  P3: " RIGHT_P, NULL},
     {"P0: " RIGHT_P "\nP1: " LEFT_P "\n", "cam1,cam0"},
     {RAW_RIG, NULL},
     {"P_rect_02: " LEFT_P "\nP_rect_03: " RIGHT_P, "cam2,cam3"},
