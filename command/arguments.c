@@ -4,6 +4,8 @@
 #include "command/folders.h"
 #include "core/text.h"
 
+#include <stdlib.h>
+
 void arguments_add_parameter(arguments *self, const char *name, const char *value)
 {
     self->parameters = arena_grow(self->parameters, self->parameter_count, sizeof(option_text));
@@ -97,12 +99,16 @@ static status read_flag(arguments *self, char **words, int count, int *index, pr
 
 status arguments_take_flags(arguments *out, char **words, int *count, problem *why)
 {
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): no thread yet */
+    const char *variable = getenv("CORNERD_HOST_MEMORY");
+    out->sets_host_memory = variable && *variable;
     int left = 0;
     bool flags_ended = false;
     for (int i = 0; i < *count; i++) {
         const span name = name_in(words[i]);
         const bool is_quiet = !strcmp(words[i], "-q") || !strcmp(words[i], "--quiet");
         flags_ended |= !strcmp(words[i], "--");
+        out->sets_host_memory |= !flags_ended && text_is(name, "--host-memory");
         if (flags_ended || !(is_quiet || is_output_flag(name) || attachment_of_flag(name))) {
             if (!flags_ended && refuse_parameter_as_flag(out, name, why)) return why->code;
             words[left++] = words[i];

@@ -10,7 +10,7 @@ typedef struct arguments {
     const subcommand *command;
     engine_settings engine;
     const char *output, *drawing; /* of -o and --draw, or NULL */
-    bool is_quiet;
+    bool is_quiet, sets_host_memory;
     const char *first_flag; /* of those that only subcommands take, or NULL */
 
     const char **operands; /* files and folders */

@@ -8,12 +8,14 @@
 #include "server/commands.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define REDRAW_INTERVAL (100 * MILLISECOND)
 
 enum {
     ITEMS_FOR_EACH_WORKER = 2,
+    FILES_FOR_EACH_ITEM = 3, /* open at once, with a share of the engine's own */
     OVERLOADS_BEFORE_RUNNING_ALONE = 2
 };
 
@@ -177,8 +179,11 @@ static int count_items_in_flight(const run *self)
     const int lanes = engine->device ? engine->device->lane_count : 0;
     const int wanted =
         ITEMS_FOR_EACH_WORKER * engine->settings.threads + lanes * engine->settings.max_batch;
-    return min_int(min_int(wanted, self->work->count),
-                   self->sequence ? MOST_FRAMES_IN_FLIGHT : MAX_ITEMS_IN_FLIGHT);
+    struct rlimit files = {.rlim_cur = RLIM_INFINITY};
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    const size_t most = min_size(files.rlim_cur / FILES_FOR_EACH_ITEM,
+                                 self->sequence ? MOST_FRAMES_IN_FLIGHT : MAX_ITEMS_IN_FLIGHT);
+    return min_int(min_int(wanted, self->work->count), (int)most);
 }
 
 /* This thread is one of them, so the work gets done even if no other can be started. */
@@ -218,7 +223,9 @@ static status begin(run *self, bool is_verbose, problem *why)
     const problem *no_gpu = &self->engine->why_no_gpu;
     if (no_gpu->code && (is_verbose || no_gpu->code != STATUS_UNAVAILABLE))
         terminal_say("the GPU did not start, so the CPU does the work: %s", no_gpu->detail);
-    if (is_verbose) terminal_say("working on the %s", engine_device_name(self->engine));
+    if (is_verbose)
+        terminal_say("working on the %s, in up to %zu MiB", engine_device_name(self->engine),
+                     chosen.host_memory >> 20);
 
     input_file *mask = arguments_attachment(&work->given, "mask");
     if (mask && work->count > 1) decode_mask_ahead(self->engine, &work->settings, mask);

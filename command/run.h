@@ -12,7 +12,7 @@
 #include <pthread.h>
 
 enum {
-    MAX_ITEMS_IN_FLIGHT = 384, /* each may have two files open, and 1,024 is a usual limit */
+    MAX_ITEMS_IN_FLIGHT = 384,
     MOST_FRAMES_IN_FLIGHT = 16 /* more would only wait for the tracker */
 };
 

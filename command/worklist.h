@@ -38,5 +38,5 @@ status worklist_find_inputs(worklist *self, problem *why);
 status worklist_read_settings(worklist *self, problem *why);
 status worklist_place_outputs(worklist *self, problem *why);
 
-/* backend_choice.c. The engine that suits the work, as far as the flags leave that open. */
+/* engine_choice.c. The engine that suits the work, as far as the flags leave that open. */
 engine_settings worklist_engine_settings(const worklist *self);

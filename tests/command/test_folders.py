@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 from pathlib import Path
 
@@ -81,6 +82,25 @@ def test_photos_wait_for_memory(cornerd, crowd):
     found = lines(cornerd("detect crowd upsample=2 --threads 16 --host-memory 64M --mask mask.png"))
     alone = json.loads(cornerd("detect a.jpg upsample=2 --mask mask.png").stdout)
     assert [line["descriptors"] for line in found] == [alone["descriptors"]] * 24
+
+
+def test_photos_wait_for_a_file_descriptor(cornerd, crowd):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    crowd(100)
+    cornerd("detect crowd --threads 64 --backend cpu -o out", preexec_fn=limit_files)
+    assert len(files_in("out")) == 100
+
+
+def test_pairs_may_take_half_the_memory_unless_it_is_set(cornerd):
+    def mebibytes(words, **variables):
+        line = f"pairs photos -o out.json --log-level debug {words}"
+        return int(cornerd(line, env=os.environ | variables).stderr.split()[-2])
+
+    half = os.sysconf("SC_PHYS_PAGES") // 2 * os.sysconf("SC_PAGESIZE") >> 20
+    assert mebibytes("", CORNERD_HOST_MEMORY="") == max(half, 2048)
+    assert mebibytes("--host-memory=2GiB") == mebibytes("", CORNERD_HOST_MEMORY="2GiB") == 2048
 
 
 @pytest.mark.parametrize("command", ["detect", "match a.jpg", "stereo", "track", "pairs"])

@@ -1,8 +1,11 @@
-/* Whether the work repays starting a GPU. The bytes are the same either way, so a rough estimate
- * will do: the costs below are of the order that docs/benchmarks.md gives for one core. */
+/* The engine that suits the work: above all, whether that repays starting a GPU. The bytes are the
+ * same either way, so a rough estimate will do: the costs below are of the order that
+ * docs/benchmarks.md gives for one core. */
 #include "codec/decode.h"
 #include "command/worklist.h"
 #include "core/threads.h"
+
+#include <unistd.h>
 
 static const double GPU_START_SECONDS = 1;
 
@@ -87,11 +90,24 @@ static double item_cost(const worklist *self)
     }
 }
 
+/* A server's budget would refuse the result of a few hundred photos, and only once all the work was
+ * done. The pool takes only what it uses, but its pinned part takes all, and so must not grow. */
+static void widen_host_memory(engine_settings *chosen)
+{
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    const size_t half = pages > 0 ? (size_t)pages / 2 * (size_t)sysconf(_SC_PAGESIZE) : 0;
+    if (half <= chosen->host_memory) return;
+    if (!chosen->pinned_memory) chosen->pinned_memory = chosen->host_memory / 4;
+    chosen->host_memory = half;
+}
+
 engine_settings worklist_engine_settings(const worklist *self)
 {
     engine_settings chosen = self->given.engine;
     const bool is_one_task = self->count == 1 && self->given.command->kind != CALL_PAIRS;
     if (is_one_task) chosen.threads = 1;
+    if (self->given.command->kind == CALL_PAIRS && !self->given.sets_host_memory)
+        widen_host_memory(&chosen);
     if (!chosen.lanes && (is_one_task || self->is_sequence)) chosen.lanes = 1;
     if (chosen.backend != BACKEND_AUTO) return chosen;
 
