@@ -683,7 +683,7 @@ paths:
         "200":
           description: A page with every route and schema.
           content:
-            text/html: {}
+            text/html: {schema: {type: string}}
 
   /:
     get:

@@ -104,7 +104,8 @@ def good_kinds(scene: Scene) -> list[Kind]:
         Kind(150, "/v1/camera", scene.camera),
         Kind(100, "/healthz"),
         Kind(100, "/readyz"),
-        *(Kind(10, page) for page in (*VARYING_ROUTES, "/v1/options", "/openapi.yaml", "/")),
+        *(Kind(5, page) for page in ("/", "/api", "/openapi.yaml", "/openapi.json")),
+        *(Kind(10, page) for page in (*VARYING_ROUTES, "/v1/options")),
     ]
 
 

@@ -106,6 +106,8 @@ def test_it_calls_every_route(call, models, file, wall, spec):
     assert "# TYPE cornerd_" in call("metrics")
     assert "<title>" in call("playground")
     assert yaml.safe_load(call("specification").payload) == spec
+    assert call("specification_json").to_dict() == spec
+    assert "<title>" in call("reference")
     call("health")
     call("readiness")
     operations = (each for path in spec["paths"].values() for each in path.values())
