@@ -211,9 +211,15 @@ def test_reconstruct_a_folder(follow, tmp_path):
 
 def test_python_client(follow, tmp_path):
     scenes.write_photos(tmp_path / "photos", ["1.jpg", "2.jpg"], scenes.tilted_pair())
+    scenes.write_photos(tmp_path / "frames", ["0.png", "1.png"], scenes.wall_pair())
+    (tmp_path / "camera.yaml").write_text(f"cam0:\n{scenes.LENS}")
     printed = follow("python.md").splitlines()
     assert printed[0] == "(500, 2) (500, 32)"
-    assert [line.split()[0] for line in printed[1:]] == ["photos/1.jpg", "photos/2.jpg"]
+    assert [line.split()[0] for line in printed[1:3]] == ["photos/1.jpg", "photos/2.jpg"]
+    assert printed[3] == "(480, 640) (1000, 2)"
+    assert [line.split()[3] for line in printed[4:6]] == ["0", "1"]
+    assert int(printed[6].removesuffix(" matches")) > 200
+    assert printed[7:] == ["photos/1.jpg 100", "photos/2.jpg 100"]
 
 
 def test_command_line(follow, tmp_path):

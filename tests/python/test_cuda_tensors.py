@@ -174,6 +174,14 @@ def test_a_host_address_is_refused_and_harms_nothing(gpu_engine, upload):
     assert_same_features(gpu_engine.features(upload(GREY)), gpu_engine.features(GREY))
 
 
+def test_the_manuals_example(gpu_engine, torch):
+    page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+    (code,) = re.findall(r"^```py\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
+    names = {"engine": gpu_engine, "rgb": torch.from_numpy(np.array(PHOTO)).permute(2, 0, 1).cuda()}
+    exec(code, names)
+    assert_same_features(names["found"], gpu_engine.features(BGR))
+
+
 def test_torch_still_works_afterwards(torch):
     frame = torch.from_numpy(GREY).cuda()
     with Engine(backend="cuda", gpu_memory="256MiB") as engine:
