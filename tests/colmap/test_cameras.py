@@ -114,6 +114,18 @@ def test_a_calibration_that_cannot_serve_is_refused(arguments, photos, capsys):
     assert "no usable photos" in complaint("--camera", str(rig), "--camera-id", "empty=cam0")
 
 
+@pytest.mark.parametrize(
+    ("model", "shape"), [("omni", "1.5"), ("eucm", "0.6, 1.1"), ("ds", "-0.2, 0.6")]
+)
+def test_a_lens_model_that_colmap_lacks_is_refused_by_name(model, shape, arguments, photos, capsys):
+    (file := photos / "wide.yaml").write_text(
+        f"cam0:\n  camera_model: {model}\n  intrinsics: [{shape}, 300, 300, 320, 240]\n"
+        "  distortion_model: none\n  distortion_coeffs: []\n  resolution: [640, 480]\n"
+    )
+    assert main([*arguments, "--camera", str(file)]) == 1
+    assert f"wide.yaml has the lens model {model}, which COLMAP" in capsys.readouterr().err
+
+
 def test_photos_share_a_camera_by_their_exif_or_on_request(arguments, photos, workspace):
     for name, film_mm in zip(NAMES, (27, 50, 27), strict=False):
         tag(photos / name, MAKER, {0xA405: film_mm})

@@ -22,6 +22,11 @@ FILES = files() | {path.name: path.read_bytes() for path in RELEASES[0].glob("st
 FILES["bad.json"] = b'{"descriptor": "orb", "corners": [[1.5, 2]], "descriptors": ["x"]}'
 FILES["capitals.yaml"] = files()["ros.yaml"].upper()
 FILES["bad.yaml"] = b"camera_matrix: [-0.5, 0, 1.5, 0, 1, 1, 0, 0, 1]\nD: [0.5, 0, 0, 0]"
+for model, shape in {"omni": "1.5", "eucm": "0.6, 1.1", "ds": "-0.2, 0.6"}.items():
+    FILES[f"{model}.yaml"] = (
+        f"cam0:\n  camera_model: {model}\n  intrinsics: [{shape}, 150, 150, 160, 120]\n"
+        "  distortion_model: none\n  distortion_coeffs: []\n  resolution: [320, 240]\n"
+    ).encode()
 # Mistakes that only a request can hold.
 ONLY_HTTP = re.compile(
     r"GET|/v1/(absent|info)|quality=0.1&quality|image=plain image=plain$|no_such_part"
@@ -44,6 +49,11 @@ MORE = """\
 /v1/features image=plain mask=cut
 /v1/camera camera=capitals.yaml
 /v1/camera camera=bad.yaml
+/v1/camera camera=omni.yaml
+/v1/camera camera=eucm.yaml
+/v1/camera camera=ds.yaml
+/v1/image image=plain camera=omni.yaml
+/v1/features?undistort=points image=plain camera=ds.yaml
 /v1/camera camera=text
 /v1/camera?camera=ros.yaml
 /v1/stereo left=plain right=right
