@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: cornerd
-  version: 1.0.0
+  version: 1.1.0
   summary: Corners, descriptors and matches from JPEG, PNG and PGM images.
   description: |
     An image is decoded, mapped to its range, turned upright, filtered, equalized, undistorted and

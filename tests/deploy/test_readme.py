@@ -22,7 +22,7 @@ def test_ci_builds_with_the_oldest_and_newest_cuda_that_the_documents_name():
 def test_links_name_files_that_exist():
     broken = [
         f"{page.name}: {target}"
-        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
         for target in re.findall(r'(?:\]\(|src=")([\w./-]+)[)#"]', page.read_text())
         if not (page.parent / target).exists()
     ]

@@ -59,8 +59,12 @@ def fragments(page, language):
     return [code for kind, code in code_blocks(page) if kind == language]
 
 
-def test_the_readme_in_python(follow, tmp_path):
+def test_the_readme_without_a_server(follow, tmp_path):
+    """CI runs its other commands: those of a checkout, and those of the wheel in a clean root."""
     (tmp_path / "docs").symlink_to(ROOT / "docs")
+    follow.run("sh", fragments("../README.md", "sh")[-1])
+    assert np.load(tmp_path / "rocket.npz")["descriptors"].shape[1] == 128
+    assert cv2.imread(str(tmp_path / "rocket.png")).shape == (427, 640, 3)
     (code,) = fragments("../README.md", "python")
     assert re.fullmatch(r"docs/samples/rocket.jpg [1-9]\d+\n", follow.run("python", code))
 
