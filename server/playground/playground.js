@@ -77,8 +77,12 @@ async function loadSample(signal) {
   showControls();
 }
 
+const hasPhotos = () => job().photos.every((_, i) => inputs.photos[i]);
+const lacksRig = () => job().needsRig && !inputs.calibration.length && !currentQuery([]).has("camera");
+
 function invite() {
   if (webcam.isWanted && !webcam.isOn) return showInvitation("Waiting for the webcam…", "Its frames go to this server alone.");
+  if (hasPhotos() && lacksRig()) return showInvitation("Now add the rig's calibration", job().description);
   const missing = job().photos.findIndex((_, i) => !inputs.photos[i]);
   const isPartial = missing >= 0 && inputs.photos.some(Boolean);
   showInvitation(isPartial ? `Now add ${job().missing[missing]}` : job().invitation, job().description);
@@ -109,7 +113,7 @@ async function update(change) {
     signal.throwIfAborted();
     showControls();
     if (sample && !isSampleLoaded) await loadSample(signal);
-    if (webcam.isWanted ? webcam.isOn : job().photos.every((_, i) => inputs.photos[i])) await runJob(signal);
+    if (webcam.isWanted ? webcam.isOn : hasPhotos() && !lacksRig()) await runJob(signal);
     else invite();
   } catch (error) {
     if (!signal.aborted) fail(error);

@@ -53,7 +53,7 @@ async function checkReadable(name, file) {
 export async function post(request, signal) {
   await Promise.all(request.parts.map((part) => checkReadable(...part)));
   const body = new FormData();
-  for (const [name, file] of request.parts) body.append(name, file, name);
+  for (const [name, file] of request.parts) body.append(name, file);
   const url = address(`v1/${request.route}`, request.query);
   const { blob, headers } = await send(url, { method: "POST", body, signal });
   const json = blob.type.startsWith("application/json") ? JSON.parse(await blob.text()) : null;

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from playground_page import STEP, Playground, playwright
-from processes import SAMPLE_PHOTO, require
+from processes import HANG_SECONDS, SAMPLE_PHOTO, require
 
 WEBCAM_FRAMES = 30
 
@@ -33,6 +33,7 @@ def browser(tmp_path_factory):
 def page(browser, request):
     """Each test also proves that no script fails, or tries to load anything from elsewhere."""
     page = browser.new_page(viewport={"width": 1200, "height": 760})
+    page.set_default_timeout(HANG_SECONDS * 1000)
     faults, addresses = [], []
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))

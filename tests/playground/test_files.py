@@ -111,6 +111,7 @@ def test_a_calibration_outlasts_the_sample_that_it_was_dropped_on(playground, ph
 def test_a_refused_calibration_or_mask_is_left_out_and_said_to_be(playground, photos, tmp_path):
     playground.drop(photos[0], playground.write("prices.csv", "1,2\n3,4\n5,6\n"))
     expect(playground.alert).to_contain_text("This result is without the calibration")
+    expect(playground.alert).to_contain_text("prices.csv")
     expect(playground.summary).to_contain_text("corners")
     playground.drop(playground.write("camera.yaml", CAMERA))
     expect(playground.alert).to_be_hidden()

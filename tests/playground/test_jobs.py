@@ -105,7 +105,7 @@ def test_a_cloud_needs_a_rig_and_turns(playground, photos):
 
     playground.go_to("Cloud")
     playground.drop(*photos[:2])
-    expect(playground.alert).to_contain_text("calibration")
+    expect(playground.page.locator("#welcome")).to_contain_text("Now add the rig's calibration")
     playground.drop(playground.write("rig.yaml", RIG))
     count = re.search(rb"vertex (\d+)", playground.download("PLY").read_bytes())[1]
     expect(playground.summary).to_have_text(f"{int(count):,} points")
