@@ -23,6 +23,7 @@ struct budget {
     const char *name;
     size_t capacity, pinned, used, peak;
     atomic_int jobs;
+    budget_reclaimer reclaimer;
     uint64_t taken[]; /* a bit for each granule */
 };
 
@@ -57,6 +58,11 @@ status budget_pin(budget *pool, size_t bytes, backend *device, problem *why)
     const status result = device->pin(device, pool->base, count * BUDGET_GRANULE, why);
     if (result == STATUS_OK) pool->pinned = count;
     return result;
+}
+
+void budget_set_reclaimer(budget *pool, budget_reclaimer reclaimer)
+{
+    pool->reclaimer = reclaimer;
 }
 
 size_t budget_pinned_bytes(const budget *pool)
@@ -165,18 +171,21 @@ status budget_check_size(const budget *pool, budget_claim claim, problem *why)
                                                                  : refuse_size(pool, claim, why);
 }
 
-void *budget_take(budget *pool, budget_claim claim, problem *why)
+static void occupy(budget *pool, size_t start, size_t count)
+{
+    toggle(pool, start, count);
+    pool->used += count;
+    pool->peak = max_size(pool->peak, pool->used);
+}
+
+void *budget_take_free(budget *pool, budget_claim claim, problem *why)
 {
     const size_t count = granules(claim.bytes);
     const bool large = claim.bytes >= (claim.stands_in ? BUDGET_NOTICED_BYTES : LARGE_BYTES);
     size_t start = NOWHERE;
     pthread_mutex_lock(&pool->lock);
     if (pool->used + count <= ceiling(pool, claim.use)) start = place(pool, count, large);
-    if (start != NOWHERE) {
-        toggle(pool, start, count);
-        pool->used += count;
-        pool->peak = max_size(pool->peak, pool->used);
-    }
+    if (start != NOWHERE) occupy(pool, start, count);
     const bool is_alone = atomic_load(&pool->jobs) <= 1;
     pthread_mutex_unlock(&pool->lock);
     if (start == NOWHERE) {
@@ -193,6 +202,31 @@ void *budget_take(budget *pool, budget_claim claim, problem *why)
     UNPOISON(block, claim.bytes);
     POISON(block + claim.bytes, count * BUDGET_GRANULE - claim.bytes);
     return block;
+}
+
+void *budget_take(budget *pool, budget_claim claim, problem *why)
+{
+    const budget_reclaimer *helper = &pool->reclaimer;
+    void *block = budget_take_free(pool, claim, why);
+    while (!block && why->code == STATUS_OVERLOADED && helper->reclaim &&
+           helper->reclaim(helper->context))
+        block = budget_take_free(pool, claim, why);
+    return block;
+}
+
+bool budget_extend(budget *pool, void *block, size_t bytes, budget_claim claim)
+{
+    const size_t start = (size_t)((uint8_t *)block - pool->base) / BUDGET_GRANULE;
+    const size_t from = start + granules(bytes);
+    const size_t end = start + granules(claim.bytes);
+    if (end > (start < pool->pinned ? pool->pinned : pool->capacity)) return false;
+    pthread_mutex_lock(&pool->lock);
+    const bool fits =
+        pool->used + end - from <= ceiling(pool, claim.use) && find(pool, from, end, true) == end;
+    if (fits) occupy(pool, from, end - from);
+    pthread_mutex_unlock(&pool->lock);
+    if (fits) UNPOISON(block, claim.bytes);
+    return fits;
 }
 
 void budget_give(budget *pool, void *block, size_t bytes)

@@ -28,6 +28,13 @@ typedef struct budget_claim {
     bool stands_in;
 } budget_claim;
 
+/* Frees some blocks whose holders can do without them, and returns false if there are none. It is
+ * called on any thread, with no lock of the budget's held. */
+typedef struct budget_reclaimer {
+    bool (*reclaim)(void *context);
+    void *context;
+} budget_reclaimer;
+
 typedef struct budget_usage {
     size_t capacity, pinned, used, peak;
 } budget_usage;
@@ -37,6 +44,9 @@ budget *budget_create(named_limit bytes);
 
 /* Pins the first `bytes`. Call it at most once, before any block is taken. */
 status budget_pin(budget *pool, size_t bytes, backend *device, problem *why);
+
+/* Call it while there is no job. */
+void budget_set_reclaimer(budget *pool, budget_reclaimer reclaimer);
 
 size_t budget_pinned_bytes(const budget *pool);
 
@@ -50,7 +60,14 @@ void budget_leave(budget *pool);
  * jobs are to blame, so that a retry can cure it, and otherwise STATUS_TOO_LARGE. */
 void *budget_take(budget *pool, budget_claim claim, problem *why);
 
-/* `bytes` is the size that was asked for. Accepts NULL. */
+/* Likewise, but takes only what is free, without asking the reclaimer. */
+void *budget_take_free(budget *pool, budget_claim claim, problem *why);
+
+/* Lengthens a block of `bytes` to the claim's where it lies, if what follows it is free. */
+bool budget_extend(budget *pool, void *block, size_t bytes, budget_claim claim);
+
+/* `bytes` is the size that was asked for. A block's end may be given back alone, from the start of
+ * any granule. Accepts NULL. */
 void budget_give(budget *pool, void *block, size_t bytes);
 
 /* STATUS_TOO_LARGE unless an otherwise idle pool is sure to have room. */

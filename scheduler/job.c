@@ -5,8 +5,11 @@
 enum {
     ALIGNMENT = 64,
     CHUNK_BYTES = 64 << 10, /* holds all of a standard request but its body and reply */
-    /* Anyone can announce a huge body, so room past this is taken only once this much has come. */
-    TRUSTED_BODY_BYTES = 2 << 20,
+    /* Anyone can announce a huge body, so its room is at most this many times what has come. The
+     * first read of a photo is enough for all of it, which is then never moved. */
+    ROOM_FOR_A_BYTE = 256,
+    OPENING_BYTES = 8 << 10, /* less waits in the job's first chunk */
+    COSTLY_MOVE_BYTES = 1 << 20,
     UNKNOWN_BODY_BYTES = 256 << 10,
     PROBED_BYTES = 2 << 10 /* of a body's start, which holds most image headers */
 };
@@ -77,12 +80,25 @@ void job_retain(struct job *job)
     atomic_fetch_add(&job->state->references, 1);
 }
 
+void job_drop_steps(struct job *job)
+{
+    if (job->steps && job->steps->release) job->steps->release(job);
+    job->steps = NULL;
+}
+
+static void give_body_room(struct job *job)
+{
+    const job_state *state = job->state;
+    if (state->body_has_block)
+        budget_give(job->memory, state->body_room.data, state->body_room.size);
+}
+
 void job_release(struct job *job)
 {
     if (!job || atomic_fetch_sub(&job->state->references, 1) > 1) return;
-    if (job->steps && job->steps->release) job->steps->release(job);
+    job_drop_steps(job);
     budget *memory = job->memory;
-    budget_give(memory, job->state->body_room.data, job->state->body_room.size);
+    give_body_room(job);
     for (chunk *entry = job->state->chunks; entry;) {
         chunk *older = entry->older;
         budget_give(memory, entry, entry->size);
@@ -123,39 +139,82 @@ void job_unreserve(struct job *job, reservation taken)
     budget_give(job->memory, taken.block, taken.bytes);
 }
 
-static size_t next_body_room(size_t needed, size_t expected)
+static size_t next_body_room(size_t needed, size_t expected, bool is_late)
 {
-    if (expected < needed) return max_size(2 * needed, UNKNOWN_BODY_BYTES);
-    return needed > TRUSTED_BODY_BYTES ? expected : min_size(expected, TRUSTED_BODY_BYTES);
+    const size_t hoped = expected >= needed ? expected : max_size(2 * needed, UNKNOWN_BODY_BYTES);
+    return !is_late && hoped / ROOM_FOR_A_BYTE <= needed ? hoped : min_size(2 * needed, hoped);
 }
 
-static status grow_body(struct job *job, size_t needed, size_t expected, problem *why)
+static size_t held_by_body(const job_state *state)
 {
-    job_state *state = job->state;
-    const block old = state->body_room;
-    const size_t size = next_body_room(needed, expected);
-    uint8_t *room = take(job->memory, state, size, why);
+    return state->body_has_block ? round_up(state->body_room.size, BUDGET_GRANULE) : 0;
+}
+
+static status open_body(struct job *job, problem *why)
+{
+    uint8_t *room = job_alloc(job, OPENING_BYTES, why);
     if (!room) return why->code;
-    if (old.data) streaming_copy(room, old.data, job->body.size);
-    budget_give(job->memory, old.data, old.size);
-    state->held -= round_up(old.size, BUDGET_GRANULE);
-    state->body_room = (block){room, size};
+    job->state->body_room = (block){room, OPENING_BYTES};
     job->body.data = room;
     return STATUS_OK;
 }
 
-status job_append_body(struct job *job, span piece, size_t expected, problem *why)
+static status grow_body(struct job *job, size_t size, bool is_late, problem *why)
+{
+    job_state *state = job->state;
+    const block old = state->body_room;
+    const budget_claim claim = {size, state->held - held_by_body(state), state->use, false};
+    uint8_t *room = old.data;
+    if (old.size < COSTLY_MOVE_BYTES || !budget_extend(job->memory, old.data, old.size, claim)) {
+        room = (is_late ? budget_take_free : budget_take)(job->memory, claim, why);
+        if (!room) return why->code;
+        if (old.data) streaming_copy(room, old.data, job->body.size);
+        give_body_room(job);
+    }
+    state->body_room = (block){room, size};
+    state->body_has_block = true;
+    state->held = claim.held + held_by_body(state);
+    job->body.data = room;
+    return STATUS_OK;
+}
+
+static status append_body(struct job *job, span piece, size_t expected, bool is_late, problem *why)
 {
     if (!piece.size) return STATUS_OK;
     const size_t needed = job->body.size + piece.size;
-    if (needed > job->state->body_room.size && grow_body(job, needed, expected, why) != STATUS_OK)
-        return why->code;
+    if (needed > job->state->body_room.size) {
+        const size_t size = next_body_room(needed, expected, is_late);
+        const bool is_opening =
+            !job->body.size && needed <= OPENING_BYTES && size == 2 * needed && size != expected;
+        if (is_opening ? open_body(job, why) : grow_body(job, size, is_late, why)) return why->code;
+    }
     uint8_t *end = job->state->body_room.data + job->body.size;
     const size_t cached = job->body.size ? 0 : min_size(piece.size, PROBED_BYTES);
     memcpy(end, piece.data, cached);
     streaming_copy(end + cached, piece.data + cached, piece.size - cached);
     job->body.size = needed;
     return STATUS_OK;
+}
+
+status job_append_body(struct job *job, span piece, size_t expected, problem *why)
+{
+    return append_body(job, piece, expected, false, why);
+}
+
+status job_append_late_body(struct job *job, span piece, size_t expected, problem *why)
+{
+    return append_body(job, piece, expected, true, why);
+}
+
+void job_trim_body(struct job *job)
+{
+    job_state *state = job->state;
+    const block room = state->body_room;
+    const size_t kept = round_up(2 * job->body.size, BUDGET_GRANULE);
+    if (!state->body_has_block || kept >= room.size) return;
+    budget_give(job->memory, room.data + kept, room.size - kept);
+    state->held -= held_by_body(state) - kept;
+    state->body_room.size = kept;
 }
 
 status job_add_tasks(struct job *job, int count, problem *why)

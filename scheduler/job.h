@@ -88,8 +88,18 @@ status job_reserve(struct job *job, size_t bytes, reservation *out, problem *why
 void job_unreserve(struct job *job, reservation taken);
 
 /* Gathers an input that comes in pieces. `expected` is its whole size, or 0 if that is not known;
- * it is only a hint. */
+ * it is only a hint, and the room that is taken follows what has come. */
 status job_append_body(struct job *job, span piece, size_t expected, problem *why);
+
+/* Likewise for an input that has fallen behind: it gets only room that is free, a little at a
+ * time. */
+status job_append_late_body(struct job *job, span piece, size_t expected, problem *why);
+
+/* Gives back most of the room that the body has not yet filled. */
+void job_trim_body(struct job *job);
+
+/* For a job that has concluded: runs its release step now, so that it holds only its memory. */
+void job_drop_steps(struct job *job);
 
 /* Sets `tasks` to `count` empty ones. Earlier ones stay in the job's memory. */
 status job_add_tasks(struct job *job, int count, problem *why);

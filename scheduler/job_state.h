@@ -46,6 +46,7 @@ typedef struct job_state {
     struct chunk *chunks;       /* newest first; the oldest holds the job itself */
     block spare;                /* what job_alloc() has not yet carved */
     block body_room;
+    bool body_has_block; /* of its own, rather than a place in a chunk */
     atomic_size_t held;
     budget_use use;
 

@@ -7,11 +7,13 @@ static budget_claim claim_for(const job_task *entry, size_t bytes, bool stands_i
     return (budget_claim){bytes, held, BUDGET_FOR_PIXELS, stands_in};
 }
 
-static bool take(const job_task *entry, block *out, size_t bytes, bool stands_in, problem *why)
+/* A task that can wait for another's memory does so, rather than have any reclaimed. */
+static bool take(const job_task *entry, block *out, size_t bytes, bool stands_in, bool can_wait,
+                 problem *why)
 {
     if (!bytes) return true;
-    uint8_t *data =
-        budget_take(entry->state->item.job->memory, claim_for(entry, bytes, stands_in), why);
+    uint8_t *data = (can_wait ? budget_take_free : budget_take)(
+        entry->state->item.job->memory, claim_for(entry, bytes, stands_in), why);
     if (data) *out = (block){data, bytes};
     return data != NULL;
 }
@@ -36,9 +38,9 @@ static bool grant_locked(workspace_pool *pool, const job_task *entry, problem *w
     if (pool->staged && needs->staged &&
         pool->staged + needs->staged > budget_pinned_bytes(state->item.job->memory) / 2)
         return false;
-    if (!take(entry, &state->images, needs->images, false, why) ||
+    if (!take(entry, &state->images, needs->images, false, pool->holders, why) ||
         !take(entry, &state->scratch, scratch_bytes(needs), needs->decoder >= BUDGET_NOTICED_BYTES,
-              why)) {
+              pool->holders, why)) {
         give(entry, &state->images);
         return false;
     }
@@ -73,7 +75,7 @@ bool workspace_try_scratch(job_task *entry, size_t bytes)
 {
     problem unused;
     give(entry, &entry->state->scratch);
-    return take(entry, &entry->state->scratch, bytes, false, &unused);
+    return take(entry, &entry->state->scratch, bytes, false, true, &unused);
 }
 
 /* Nothing waits unless there is a holder to end the wait. */

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
-/* Surplus connections must turn over quickly, or they would lock out the probes. */
-#define SURPLUS_TIMEOUT (2 * SECOND)
 /* Closing on unread input resets the connection, and the client would lose its answer. */
 #define LINGER (5 * SECOND)
+
+static eviction_list *idle_list(const connection *self)
+{
+    return &self->group->owner->idle;
+}
 
 connection *connection_open(connection_group *group, struct MHD_Connection *handle)
 {
@@ -17,47 +20,127 @@ connection *connection_open(connection_group *group, struct MHD_Connection *hand
     const union MHD_ConnectionInfo *peer =
         MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
     self->is_tcp = peer->client_addr->sa_family != AF_UNIX;
-    self->surplus = atomic_fetch_add(&group->owner->connections, 1) >=
-                    connection_settings(self)->max_connections;
-    if (self->surplus) atomic_fetch_sub(&group->owner->connections, 1);
     self->next = group->first;
     self->link = &group->first;
     if (self->next) self->next->link = &self->next;
     group->first = self;
-    connection_enter(self, CONNECTION_IDLE, clock_now());
+    const nanoseconds now = clock_now();
+    self->idle_from = now + IDLE_GRACE;
+    connection_enter(self, CONNECTION_IDLE, now);
     return self;
 }
 
 void connection_close(connection *self)
 {
+    connection_wake(self);
+    connection_give_slot(self);
+    if (self->lost_socket) idle_list(self)->closing--;
     *self->link = self->next;
     if (self->next) self->next->link = self->link;
-    if (!self->surplus) atomic_fetch_sub(&self->group->owner->connections, 1);
     free(self);
 }
 
 static nanoseconds timeout_of(const connection *self)
 {
     const settings *chosen = connection_settings(self);
-    nanoseconds most = chosen->client_timeout;
-    if (self->state == CONNECTION_IDLE) most = chosen->idle_timeout;
-    if (self->state == CONNECTION_CLOSING) most = clock_earlier(most, LINGER);
-    return self->surplus ? clock_earlier(most, SURPLUS_TIMEOUT) : most;
+    if (self->state == CONNECTION_CLOSING) return clock_earlier(chosen->client_timeout, LINGER);
+    return self->state == CONNECTION_IDLE ? chosen->idle_timeout : chosen->client_timeout;
 }
 
 void connection_enter(connection *self, connection_state state, nanoseconds now)
 {
     self->state = state;
-    self->since = now;
+    self->since = self->polled = now;
     self->deadline =
         state == CONNECTION_WAITING ? job_deadline(self->current.job) : now + timeout_of(self);
     self->group->next_check = clock_earlier(self->group->next_check, self->deadline);
+    /* One with no slot earns no time at all, which is what keeps room for the probes. */
+    const nanoseconds earned = now + (self->current.timed ? IDLE_LEAD : IDLE_GRACE);
+    if (self->has_slot && earned > self->idle_from) self->idle_from = earned;
+}
+
+bool connection_take_free_slot(connection *self)
+{
+    atomic_int *taken = &idle_list(self)->slots_taken;
+    if (self->has_slot || self->lost_socket) return self->has_slot;
+    for (int seen = *taken; !self->has_slot && seen < connection_settings(self)->max_connections;)
+        self->has_slot = atomic_compare_exchange_weak(taken, &seen, seen + 1);
+    return self->has_slot;
+}
+
+bool connection_take_slot(connection *self)
+{
+    if (connection_take_free_slot(self) || self->lost_socket) return self->has_slot;
+    self->has_slot = evict_idlest(idle_list(self), RESOURCE_SLOT);
+    connection_enter(self, self->state, self->since);
+    return self->has_slot;
+}
+
+void connection_give_slot(connection *self)
+{
+    if (self->has_slot) idle_list(self)->slots_taken--;
+    self->has_slot = false;
+}
+
+static nanoseconds extended(nanoseconds moment, double time, nanoseconds latest)
+{
+    return (double)(latest - moment) > time ? moment + (nanoseconds)time : latest;
 }
 
 void connection_credit(connection *self, size_t bytes, nanoseconds now)
 {
-    if (self->surplus) return;
-    const double seconds = (double)bytes / (double)connection_settings(self)->min_transfer_rate;
-    const double earned = fmin(seconds * (double)SECOND, (double)timeout_of(self));
-    self->deadline = clock_earlier(self->deadline + (nanoseconds)earned, now + timeout_of(self));
+    const settings *chosen = connection_settings(self);
+    const request *current = &self->current;
+    const double earned = (double)bytes / (double)chosen->min_transfer_rate * (double)SECOND;
+    self->deadline = extended(self->deadline, earned, now + timeout_of(self));
+    if (!self->has_slot) return;
+    /* The more a client holds, the faster it must be not to count as idle: fast enough to move the
+     * whole within --client-timeout. */
+    const size_t whole = self->state == CONNECTION_REPLYING
+                             ? current->reply.size
+                             : max_size(current->declared, current->received);
+    const double share = (double)bytes / (double)max_size(whole, 1);
+    self->idle_from = extended(
+        self->idle_from, fmin(earned, share * (double)chosen->client_timeout), now + IDLE_LEAD);
+}
+
+bool connection_is_idle(const connection *self, nanoseconds now)
+{
+    if (self->state == CONNECTION_WAITING || self->state == CONNECTION_COLLECTED) return false;
+    return now >= self->idle_from || (!self->has_slot && self->group->owner->backlogged);
+}
+
+void connection_list_if_idle(connection *self, nanoseconds now)
+{
+    if (self->is_listed || self->lost_socket || !connection_is_idle(self, now)) return;
+    struct job *job = self->current.job;
+    if (job && self->state == CONNECTION_REPLYING) job_drop_steps(job);
+    if (job && self->state == CONNECTION_UPLOADING) job_trim_body(job);
+    self->listing = (idle_client){.behind_since = self->deadline - timeout_of(self),
+                                  .fd = self->fd,
+                                  .is_uploading = self->state == CONNECTION_UPLOADING,
+                                  .is_replying = self->state == CONNECTION_REPLYING,
+                                  .job = job,
+                                  .has_slot = self->has_slot};
+    self->current.job = NULL;
+    self->has_slot = false;
+    self->is_listed = true;
+    eviction_enlist(idle_list(self), &self->listing);
+}
+
+bool connection_wake(connection *self)
+{
+    if (!self->is_listed) return false;
+    eviction_withdraw(idle_list(self), &self->listing);
+    request *current = &self->current;
+    self->is_listed = false;
+    self->has_slot = self->listing.has_slot;
+    self->lost_socket = self->listing.lost_socket;
+    current->job = self->listing.job;
+    current->evicted |= self->listing.is_evicted && self->listing.is_uploading;
+    if (current->evicted && current->failure.code == STATUS_OK)
+        problem_set(&current->failure, STATUS_OVERLOADED,
+                    "the server was full (--max-connections or --host-memory), and this upload had "
+                    "stalled or was the slowest; retry shortly");
+    return true;
 }

@@ -1,4 +1,5 @@
-/* A connection and its current request. Only the thread of its loop ever touches one. */
+/* A connection and its current request. Only the thread of its loop ever touches one, but for what
+ * it has handed to the eviction list. */
 #pragma once
 
 #include "server/service.h"
@@ -33,7 +34,7 @@ typedef struct connection_group {
     request_counts *counts;
     mailbox *inbox;
     struct connection *first;
-    nanoseconds next_check;
+    nanoseconds last_check, next_check;
     uint64_t id_prefix, id_count;
     log_quota successes, failures;
 } connection_group;
@@ -44,10 +45,11 @@ typedef struct request {
     struct job *job;
     problem failure;
     size_t declared, received; /* bytes of the body; `declared` is 0 if unknown */
+    span reply;
     nanoseconds started;
     nanoseconds phases[PHASE_COUNT];
     bool timed; /* all of `phases` is known */
-    bool takes_interim_replies, probed, abandoned, recorded;
+    bool takes_interim_replies, probed, abandoned, evicted, recorded;
     char id[REQUEST_ID_BYTES], method[LOGGED_METHOD_BYTES], path[LOGGED_PATH_BYTES];
 } request;
 
@@ -56,11 +58,14 @@ typedef struct connection {
     connection_group *group;
     struct MHD_Connection *handle;
     int fd;
-    bool is_tcp;
-    bool surplus; /* past --max-connections */
+    bool is_tcp, has_slot, lost_socket;
     connection_state state;
     nanoseconds since, deadline; /* of the state */
-    uint64_t delivered;          /* bytes that the client had acknowledged when last asked */
+    nanoseconds idle_from;       /* unless its client moves more bytes */
+    nanoseconds polled;          /* when the kernel was last asked about it */
+    uint64_t delivered;          /* bytes that the client had then acknowledged */
+    bool is_listed;              /* its job and its slot are then in `listing` */
+    idle_client listing;
     request current;
 } connection;
 
@@ -68,8 +73,23 @@ typedef struct connection {
 connection *connection_open(connection_group *group, struct MHD_Connection *handle);
 void connection_close(connection *self);
 void connection_enter(connection *self, connection_state state, nanoseconds now);
+
+/* Each says whether it has a slot now. The second takes an idle client's if none is free. */
+bool connection_take_free_slot(connection *self);
+bool connection_take_slot(connection *self);
+void connection_give_slot(connection *self);
+
 /* Moving bytes earns a client more time, though never more than --client-timeout at once. */
 void connection_credit(connection *self, size_t bytes, nanoseconds now);
+
+/* Whether it waits for its client, who has fallen behind. */
+bool connection_is_idle(const connection *self, nanoseconds now);
+
+/* If so, it is listed for eviction. Wake it before anything else is done with it. */
+void connection_list_if_idle(connection *self, nanoseconds now);
+
+/* Takes back what no eviction has taken, and returns whether it was listed. */
+bool connection_wake(connection *self);
 
 /* exchange.c: a request's way through libmicrohttpd's callbacks. */
 void exchange_start(connection *self);
@@ -77,7 +97,8 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
                                  const char *version, span piece);
 void exchange_end(connection *self);
 
-/* timeouts.c. Enforces every timeout, notices clients that have left, and sets `next_check`. */
+/* timeouts.c. Enforces every timeout, notices clients that are idle or have left, and sets
+ * `next_check`. */
 void enforce_timeouts(connection_group *group, bool stopping);
 
 /* record.c. Counts and logs the request, once. `outcome` is a status or OUTCOME_ABANDONED. */

@@ -31,6 +31,7 @@ static bool is_usable_id(const char *text)
 void exchange_start(connection *self)
 {
     connection_group *group = self->group;
+    connection_wake(self);
     self->current = (request){.route = ROUTE_UNKNOWN, .started = clock_now()};
     (void)snprintf(self->current.id, sizeof self->current.id, "%016" PRIx64 "%016" PRIx64,
                    group->id_prefix, group->id_count++);
@@ -56,9 +57,9 @@ static status begin_job(connection *self, const request_head *head, problem *why
 {
     struct engine *engine = &self->group->owner->engine;
     request *current = &self->current;
-    if (self->surplus)
+    if (!connection_take_slot(self))
         return problem_set(why, STATUS_OVERLOADED,
-                           "the server already has %d connections (--max-connections); "
+                           "the server already has %d busy connections (--max-connections); "
                            "retry shortly",
                            connection_settings(self)->max_connections);
     if (head->compression)
@@ -97,7 +98,7 @@ static void refuse(connection *self, const problem *why)
     request *current = &self->current;
     current->failure = *why;
     drop_job(current);
-    if (self->surplus || why->code == STATUS_TOO_LARGE || current->declared > MAX_DISCARDED_BYTES)
+    if (!self->has_slot || why->code == STATUS_TOO_LARGE || current->declared > MAX_DISCARDED_BYTES)
         respond_failure_and_hang_up(self);
 }
 
@@ -116,6 +117,7 @@ static enum MHD_Result take_head(connection *self, const char *path, const char 
     current->route = is_preflight && current->allowed_origin ? ROUTE_PREFLIGHT : route_find(path);
     current->declared = head.content_length;
     current->takes_interim_replies = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
+    connection_take_free_slot(self);
     connection_enter(self, CONNECTION_UPLOADING, current->started);
 
     /* An answer to this first call closes the connection, and spares the client its upload. */
@@ -127,9 +129,7 @@ static enum MHD_Result take_head(connection *self, const char *path, const char 
         return respond_failure(self);
     }
     refuse(self, &why);
-    /* Returning MHD_NO closes only libmicrohttpd's copy of the socket, and frees its place. */
-    return self->surplus && overflow_linger(self->group->owner->overflow, self->fd) ? MHD_NO
-                                                                                    : MHD_YES;
+    return MHD_YES;
 }
 
 /* Any other complaint may only mean that the header is not all there, or the body is multipart. */
@@ -141,11 +141,14 @@ static status probe_early(const connection *self, problem *why)
     return result == STATUS_TOO_LARGE ? result : STATUS_OK;
 }
 
-static status store(connection *self, span piece, problem *why)
+static status store(connection *self, span piece, nanoseconds now, problem *why)
 {
     const request *current = &self->current;
+    /* If slow uploads could evict each other, none might ever end. */
+    const bool is_late = now - self->idle_from > IDLE_LEAD;
     if (engine_check_body_size(&self->group->owner->engine, current->received, why) != STATUS_OK ||
-        job_append_body(current->job, piece, current->declared, why) != STATUS_OK)
+        (is_late ? job_append_late_body : job_append_body)(current->job, piece, current->declared,
+                                                           why) != STATUS_OK)
         return why->code;
     const bool crossed = current->received >= EARLY_PROBE_BYTES &&
                          current->received - piece.size < EARLY_PROBE_BYTES;
@@ -156,10 +159,11 @@ static void take_piece(connection *self, span piece)
 {
     request *current = &self->current;
     current->received += piece.size;
-    connection_credit(self, piece.size, clock_now());
+    const nanoseconds now = clock_now();
+    connection_credit(self, piece.size, now);
     problem why;
     if (current->job) {
-        if (store(self, piece, &why) != STATUS_OK) refuse(self, &why);
+        if (store(self, piece, now, &why) != STATUS_OK) refuse(self, &why);
     } else if (current->received > MAX_DISCARDED_BYTES) {
         if (current->failure.code == STATUS_OK)
             problem_set(&current->failure, STATUS_BAD_REQUEST, "%s takes no body", current->path);
@@ -218,8 +222,8 @@ static enum MHD_Result take_end_of_body(connection *self)
     return route_makes_jobs(self->current.route) ? submit(self) : pages_respond(self);
 }
 
-enum MHD_Result exchange_advance(connection *self, const char *path, const char *method,
-                                 const char *version, span piece)
+static enum MHD_Result advance(connection *self, const char *path, const char *method,
+                               const char *version, span piece)
 {
     switch (self->state) {
     case CONNECTION_HEADERS:
@@ -237,8 +241,19 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
     }
 }
 
+enum MHD_Result exchange_advance(connection *self, const char *path, const char *method,
+                                 const char *version, span piece)
+{
+    const bool was_listed = connection_wake(self);
+    const enum MHD_Result result = advance(self, path, method, version, piece);
+    /* A trickle must not keep a client off the list. */
+    if (was_listed && piece.size) connection_list_if_idle(self, clock_now());
+    return result;
+}
+
 void exchange_end(connection *self)
 {
+    connection_wake(self);
     /* What libmicrohttpd refuses by itself never gets past its headers. */
     if (self->state != CONNECTION_IDLE && self->state != CONNECTION_HEADERS)
         record_request(self, OUTCOME_ABANDONED);

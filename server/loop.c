@@ -3,7 +3,9 @@
 #include "server/loop.h"
 
 #include "server/connection.h"
+#include "server/sockets.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,8 +35,8 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **o
         atomic_fetch_add(&self->open, 1);
         *own = connection_open(&self->group, handle);
         if (!*own) /* nothing would time it out */
-            shutdown(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-                     SHUT_RDWR);
+            socket_cut(
+                MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     } else {
         if (*own) connection_close(*own);
         atomic_fetch_sub(&self->open, 1);
@@ -122,7 +124,8 @@ static void *run(void *context)
         wait_for_events(self, epoll);
         resume_answered(self);
         (void)MHD_run(self->daemon);
-        if (clock_now() >= self->group.next_check) enforce_timeouts(&self->group, self->finishing);
+        if (clock_now() >= self->group.next_check || self->group.owner->backlogged)
+            enforce_timeouts(&self->group, self->finishing);
     }
     atomic_store(&self->ended, true);
     return NULL;
@@ -161,7 +164,8 @@ status loop_start(service *owner, request_counts *counts, loop **out, problem *w
     if (self) *self = (loop){.group = {.owner = owner, .counts = counts}, .arrivals = {-1, -1}};
     *out = self && set_up(self) ? self : NULL;
     if (*out) return STATUS_OK;
-    problem_set(why, STATUS_INTERNAL, "cannot start an HTTP thread: %m");
+    problem_set(why, STATUS_INTERNAL, "cannot start an HTTP thread: %m%s",
+                errno == EMFILE ? "; raise ulimit -n, or lower --http-threads" : "");
     loop_destroy(self);
     return why->code;
 }
@@ -169,6 +173,14 @@ status loop_start(service *owner, request_counts *counts, loop **out, problem *w
 int loop_load(const loop *self)
 {
     return atomic_load(&self->on_the_way) + atomic_load(&self->open);
+}
+
+int loops_load(const service *owner)
+{
+    int total = 0;
+    for (int i = 0; i < owner->settings.http_threads; i++)
+        total += loop_load(owner->loops[i]);
+    return total;
 }
 
 void loop_adopt(loop *self, int fd)

@@ -7,8 +7,11 @@ typedef struct loop loop;
 
 status loop_start(service *owner, request_counts *counts, loop **out, problem *why);
 
-/* The connections that it has or was handed. Safe from any thread, as is the next. */
+/* The connections that it has or was handed. Safe from any thread, as are the next two. */
 int loop_load(const loop *self);
+
+/* Likewise of all the server's loops. */
+int loops_load(const service *owner);
 
 /* Gives it an accepted socket to serve and close. */
 void loop_adopt(loop *self, int fd);

@@ -1,7 +1,7 @@
 /* The body of /metrics, in Prometheus's text format. No label holds a client's text. */
 #include "engine/info.h"
 #include "server/log.h"
-#include "server/service.h"
+#include "server/loop.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -153,8 +153,13 @@ static void write_load(page *out, const service *owner)
     begin_family(out, "queue_depth", "gauge", "Tasks that wait for a GPU lane or for a worker.");
     write_labelled(out, "queue", "lanes", (uint64_t)load.tasks_for_lanes);
     write_labelled(out, "queue", "workers", (uint64_t)load.items_for_workers);
-    write_single(out, "connections", "gauge", "Open connections.",
-                 (uint64_t)atomic_load(&owner->connections));
+    write_single(out, "connections", "gauge", "Open connections.", (uint64_t)loops_load(owner));
+    write_single(out, "idle_connections", "gauge", "Those that may be evicted.",
+                 (uint64_t)owner->idle.holders[RESOURCE_SOCKET]);
+    begin_family(out, "evictions_total", "counter",
+                 "Idle clients that gave way, by what was short.");
+    for (resource which = 0; which < RESOURCE_COUNT; which++)
+        write_labelled(out, "resource", resource_name(which), owner->idle.evictions[which]);
     write_single(out, "ready", "gauge", "1 while /readyz answers 200.",
                  !atomic_load(&owner->draining) && !scheduler_fault(owner->engine.scheduler));
 }

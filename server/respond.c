@@ -1,11 +1,14 @@
 #include "server/respond.h"
 
+#include "core/text.h"
+
 enum {
     MAX_WARNING_HEADERS = 8, /* so that a reply's head fits a proxy's 4 KiB */
     MAX_HEADERS = 12 + MAX_WARNING_HEADERS,
     TIMING_BYTES = 320,
     DATE_BYTES = 32,
-    HEAD_BYTES = 2048
+    HEAD_BYTES = 2048,
+    UNIX_BUFFER_BYTES = 192 << 10 /* about what a Unix socket holds */
 };
 
 typedef struct header_list {
@@ -37,7 +40,7 @@ static header_list common_headers(const connection *self, const char *content_ty
     add(&list, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
     add(&list, "X-Request-Id", self->current.id);
     add_cors_headers(&list, self);
-    if (last || self->surplus || atomic_load(&self->group->owner->draining))
+    if (last || !self->has_slot || atomic_load(&self->group->owner->draining))
         add(&list, MHD_HTTP_HEADER_CONNECTION, "close");
     return list;
 }
@@ -78,12 +81,35 @@ static void write_timing(const request *current, char out[TIMING_BYTES])
     *write_milliseconds(stpcpy(out, "total;dur="), clock_now() - current->started) = '\0';
 }
 
+static ssize_t read_reply(void *context, uint64_t position, char *out, size_t room)
+{
+    connection *self = context;
+    const bool was_listed = connection_wake(self);
+    if (self->lost_socket) return MHD_CONTENT_READER_END_WITH_ERROR;
+    const span rest = span_after(self->current.reply, position);
+    const size_t size = min_size(rest.size, room);
+    memcpy(out, rest.data, size);
+    const nanoseconds now = clock_now();
+    connection_credit(self, size, now);
+    if (was_listed) connection_list_if_idle(self, now);
+    return (ssize_t)size;
+}
+
+/* A Unix socket does not count what its client has read, so there a large body goes in pieces. */
+static struct MHD_Response *create_response(connection *self, span body,
+                                            enum MHD_ResponseMemoryMode mode)
+{
+    self->current.reply = body;
+    if (self->is_tcp || body.size <= UNIX_BUFFER_BYTES || mode != MHD_RESPMEM_PERSISTENT)
+        return MHD_create_response_from_buffer(body.size, (void *)body.data, mode);
+    return MHD_create_response_from_callback(body.size, UNIX_BUFFER_BYTES, read_reply, self, NULL);
+}
+
 /* Without memory for the response, the connection is dropped. */
 static enum MHD_Result send_reply(connection *self, status code, const header_list *headers,
                                   span body, enum MHD_ResponseMemoryMode mode)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(body.size, (void *)body.data, mode);
+    struct MHD_Response *response = create_response(self, body, mode);
     enum MHD_Result result = response ? MHD_YES : MHD_NO;
     for (int i = 0; result == MHD_YES && i < headers->count; i++)
         result =
@@ -143,6 +169,7 @@ enum MHD_Result respond_failure(connection *self)
 
 void respond_failure_and_hang_up(connection *self)
 {
+    connection_wake(self);
     drop_job(&self->current);
     char body[API_PROBLEM_BYTES];
     const size_t body_size = api_write_problem(&self->current.failure, body);
@@ -166,6 +193,7 @@ void respond_failure_and_hang_up(connection *self)
         end = mempcpy(end, body, body_size);
 
     record_request(self, (int)self->current.failure.code);
+    connection_give_slot(self);
     (void)send(self->fd, message, (size_t)(end - message), MSG_NOSIGNAL | MSG_DONTWAIT);
     (void)shutdown(self->fd, SHUT_WR);
     connection_enter(self, CONNECTION_CLOSING, clock_now());

@@ -1,5 +1,6 @@
 /* A server's life, on the main thread: start, accept, watch for signals and faults, and drain. */
 #include "server/commands.h"
+#include "server/listener.h"
 #include "server/log.h"
 #include "server/loop.h"
 #include "server/sockets.h"
@@ -9,21 +10,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    BACKLOG = 65535, /* the kernel lowers it to net.core.somaxconn */
-    WATCH_MILLISECONDS = 100,
-    PAUSE_MILLISECONDS = 5,
-    URL_BYTES = 320,
-    LEAST_OVERFLOW = 128,
-    MOST_OVERFLOW = 32768,
-    OWN_FILES = 64,
-    FILES_A_LOOP = 6
-};
-
+#define WATCH_INTERVAL (100 * MILLISECOND)
+#define DRAIN_CHECK_INTERVAL (5 * MILLISECOND)
 /* Long enough for a probe or a scrape to see the fault. */
 #define LEAST_DELAY_AFTER_FAULT SECOND
 /* For the refusals that --drain-timeout causes to reach their clients. */
@@ -31,7 +22,8 @@ enum {
 
 typedef struct lifecycle {
     service shared;
-    int port_listener, path_listener, signals;
+    listener entrance;
+    int signals;
     nanoseconds closing_time;
     bool signalled, faulted;
 } lifecycle;
@@ -67,19 +59,6 @@ static void bound_idle_heaps(void)
 #endif
 }
 
-/* Returns how many files are left for the overflow. */
-static int fit_file_limit(settings *chosen)
-{
-    const int spare =
-        raise_file_limit() - OWN_FILES - SURPLUS_CONNECTIONS - FILES_A_LOOP * chosen->http_threads;
-    if (chosen->max_connections > spare - LEAST_OVERFLOW) {
-        chosen->max_connections = max_int(spare - LEAST_OVERFLOW, 1);
-        LOG(LEVEL_WARN, "the limit on open files lowers --max-connections",
-            LOG_NUMBER("max_connections", chosen->max_connections));
-    }
-    return clamp_int(spare - chosen->max_connections, LEAST_OVERFLOW, MOST_OVERFLOW);
-}
-
 static status start_loops(service *shared, problem *why)
 {
     const int count = shared->settings.http_threads;
@@ -90,65 +69,6 @@ static status start_loops(service *shared, problem *why)
         if (loop_start(shared, &shared->counts[i], &shared->loops[i], why) != STATUS_OK)
             return why->code;
     return STATUS_OK;
-}
-
-static void announce(const struct engine *engine, const char *url, log_field place)
-{
-    char sentence[URL_BYTES + 64];
-    (void)snprintf(sentence, sizeof sentence, "cornerd " CORNERD_VERSION " is listening on %s",
-                   url);
-    const log_field kind = LOG_TEXT("backend", engine_backend_name(engine));
-    const log_field device = LOG_TEXT("device", engine_device_name(engine));
-    if (log_is_text())
-        LOG(LEVEL_INFO, sentence, kind, device);
-    else
-        LOG(LEVEL_INFO, "listening", LOG_TEXT("url", url), place,
-            LOG_TEXT("version", CORNERD_VERSION), kind, device);
-}
-
-static status bind_listeners(lifecycle *self, problem *why)
-{
-    const settings *given = &self->shared.settings;
-    if (given->uses_tcp) {
-        self->port_listener = socket_bind(given->host, given->port, why);
-        if (self->port_listener < 0) return why->code;
-    }
-    if (!given->socket) return STATUS_OK;
-    self->path_listener = socket_bind_path(given->socket, why);
-    return self->path_listener < 0 ? why->code : STATUS_OK;
-}
-
-static status open_listeners(const lifecycle *self, problem *why)
-{
-    const settings *given = &self->shared.settings;
-    if (given->socket && listen(self->path_listener, BACKLOG))
-        return problem_set(why, STATUS_UNAVAILABLE, "cannot listen on %s: %m", given->socket);
-    if (given->uses_tcp && listen(self->port_listener, BACKLOG))
-        return problem_set(why, STATUS_UNAVAILABLE, "cannot listen on port %d: %m", given->port);
-    char url[URL_BYTES];
-    if (given->uses_tcp) {
-        const int port = socket_port(self->port_listener);
-        (void)snprintf(url, sizeof url,
-                       strchr(given->host, ':') ? "http://[%s]:%d/" : "http://%s:%d/", given->host,
-                       port);
-        announce(&self->shared.engine, url, LOG_NUMBER("port", port));
-    }
-    if (given->socket) {
-        (void)snprintf(url, sizeof url, "unix:%s", given->socket);
-        announce(&self->shared.engine, url, LOG_TEXT("socket", given->socket));
-    }
-    log_flush(); /* whoever gets an answer can then find the address in the log */
-    return STATUS_OK;
-}
-
-static void close_listeners(lifecycle *self)
-{
-    if (self->port_listener >= 0) close(self->port_listener);
-    if (self->path_listener >= 0) {
-        close(self->path_listener);
-        socket_remove_stale(self->shared.settings.socket);
-    }
-    self->port_listener = self->path_listener = -1;
 }
 
 static status load_tokens(service *shared, problem *why)
@@ -186,16 +106,14 @@ static status start(lifecycle *self, const settings *given, backend_opener *open
 {
     service *shared = &self->shared;
     shared->settings = *given;
+    (void)raise_file_limit();
     self->signals = catch_signals();
     if (self->signals < 0) return problem_set(why, STATUS_INTERNAL, "cannot catch signals: %m");
-    if (load_tokens(shared, why) || bind_listeners(self, why) ||
+    if (load_tokens(shared, why) || listener_bind(&self->entrance, why) ||
         start_engine(shared, open_device, why))
         return why->code;
-    shared->overflow =
-        overflow_create(fit_file_limit(&shared->settings), shared->settings.client_timeout);
-    if (!shared->overflow) return problem_set(why, STATUS_INTERNAL, "cannot watch sockets: %m");
-    if (start_loops(shared, why) != STATUS_OK) return why->code;
-    return open_listeners(self, why);
+    eviction_serve_budget(&shared->idle, shared->engine.memory);
+    return start_loops(shared, why) ? why->code : listener_open(&self->entrance, why);
 }
 
 static void begin_draining(lifecycle *self, nanoseconds delay)
@@ -244,15 +162,14 @@ static void heed_fault(lifecycle *self)
     LOG(LEVEL_ERROR, "fault", LOG_TEXT("detail", fault->detail));
 }
 
-/* Sleeps until a signal, the timeout or, if it `accepts`, work for the listener. */
-static void watch(lifecycle *self, bool accepts, int milliseconds)
+/* Sleeps until a signal, the timeout or, if it `accepts`, a new connection. */
+static void watch(lifecycle *self, bool accepts, nanoseconds timeout)
 {
-    struct pollfd watched[] = {
-        {.fd = self->signals, .events = POLLIN},
-        {.fd = self->port_listener, .events = POLLIN},
-        {.fd = self->path_listener, .events = POLLIN},
-        {.fd = overflow_descriptor(self->shared.overflow), .events = POLLIN}};
-    (void)poll(watched, accepts ? ARRAY_LEN(watched) : 1, milliseconds);
+    struct pollfd watched[] = {{.fd = self->signals, .events = POLLIN},
+                               {.fd = self->entrance.sockets[LISTENER_TCP], .events = POLLIN},
+                               {.fd = self->entrance.sockets[LISTENER_UNIX], .events = POLLIN}};
+    const struct timespec longest = clock_timespec(timeout > 0 ? timeout : 0);
+    (void)ppoll(watched, accepts ? ARRAY_LEN(watched) : 1, &longest, NULL);
     if (watched[0].revents) heed_signals(self);
     heed_fault(self);
 }
@@ -260,16 +177,14 @@ static void watch(lifecycle *self, bool accepts, int milliseconds)
 /* Its last act is to accept, since closing the listener resets whatever is left in the backlog. */
 static void accept_until_closing_time(lifecycle *self)
 {
-    bool had_room = true;
+    nanoseconds pause = 0;
     for (bool last = false; !last;) {
-        const int wait = min_int(clock_milliseconds_until(self->closing_time),
-                                 had_room ? WATCH_MILLISECONDS : PAUSE_MILLISECONDS);
-        watch(self, had_room, wait);
+        watch(self, !pause,
+              clock_earlier(self->closing_time - clock_now(), pause ? pause : WATCH_INTERVAL));
         last = clock_now() >= self->closing_time;
-        had_room = self->port_listener < 0 || listener_accept(&self->shared, self->port_listener);
-        had_room &= self->path_listener < 0 || listener_accept(&self->shared, self->path_listener);
+        pause = listener_accept(&self->entrance);
     }
-    close_listeners(self);
+    listener_close(&self->entrance);
 }
 
 static bool has_drained(const lifecycle *self)
@@ -285,7 +200,7 @@ static bool drains_within(lifecycle *self, nanoseconds time)
     const nanoseconds deadline = clock_now() + time;
     while (!has_drained(self)) {
         if (clock_now() >= deadline) return false;
-        watch(self, false, PAUSE_MILLISECONDS);
+        watch(self, false, DRAIN_CHECK_INTERVAL);
     }
     return true;
 }
@@ -297,8 +212,7 @@ static bool finish_requests(lifecycle *self)
     for (int i = 0; i < shared->settings.http_threads; i++)
         loop_finish(shared->loops[i]);
     if (drains_within(self, shared->settings.drain_timeout)) return true;
-    LOG(LEVEL_WARN, "--drain-timeout has passed",
-        LOG_NUMBER("connections", atomic_load(&shared->connections)));
+    LOG(LEVEL_WARN, "--drain-timeout has passed", LOG_NUMBER("connections", loops_load(shared)));
     atomic_store(&shared->out_of_time, true);
     return drains_within(self, LAST_REPLIES_TIME);
 }
@@ -311,13 +225,12 @@ static bool dismantle(lifecycle *self)
         loop_destroy(shared->loops[i]);
     free((void *)shared->loops);
     free(shared->counts);
-    overflow_destroy(shared->overflow);
     for (access_list *tokens = atomic_load(&shared->access); tokens;) {
         access_list *older = tokens->replaced;
         free(tokens);
         tokens = older;
     }
-    close_listeners(self);
+    listener_close(&self->entrance);
     if (self->signals >= 0) close(self->signals);
     return engine_close(&shared->engine);
 }
@@ -330,7 +243,8 @@ int command_serve(const settings *given, backend_opener *open_device)
         return EXIT_FAILURE;
     }
     lifecycle self = {
-        .port_listener = -1, .path_listener = -1, .signals = -1, .closing_time = NEVER};
+        .shared.idle.lock = PTHREAD_MUTEX_INITIALIZER, .signals = -1, .closing_time = NEVER};
+    self.entrance = listener_begin(&self.shared);
     problem why;
     const bool started = start(&self, given, open_device, &why) == STATUS_OK;
     if (started)

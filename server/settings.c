@@ -30,7 +30,7 @@ static const flag serving[] = {
 
 const flag SERVER_LIMITS[] = {
     FLAG(max_queue_wait, FLAG_DURATION, "15", 0.001, DAY, "longest expected wait in the queue"),
-    FLAG(max_connections, FLAG_INTEGER, "auto", 1, 1e6, "open connections"),
+    FLAG(max_connections, FLAG_INTEGER, "auto", 1, 1e6, "connections; then the idlest goes"),
     FLAG(client_timeout, FLAG_DURATION, "15", 0.001, DAY, "longest stall in a request or reply"),
     FLAG(min_transfer_rate, FLAG_SIZE, "4KiB", 1, TIB, "bytes a second; slower counts as a stall"),
     FLAG(idle_timeout, FLAG_DURATION, "75", 0.001, DAY, "longest wait between requests"),
@@ -143,7 +143,7 @@ static void choose_connections(settings *self)
 void settings_complete(settings *self)
 {
     choose_connections(self);
-    const size_t connections = (size_t)self->max_connections + SURPLUS_CONNECTIONS;
+    const size_t connections = (size_t)self->max_connections + SPARE_CONNECTIONS;
     self->engine.connection_bytes = connections * self->connection_memory;
     self->engine.max_queue_wait = self->max_queue_wait;
 }

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 enum {
-    /* Accepted past --max-connections, to answer probes and to tell others to retry. */
-    SURPLUS_CONNECTIONS = 128
+    /* Open beside --max-connections: for newcomers, for probes, and to tell others to retry. */
+    SPARE_CONNECTIONS = 128
 };
 
 /* Each field is a flag, which settings_write_help() describes. Strings are borrowed or NULL. */

@@ -3,6 +3,7 @@
 #include "core/portable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <netdb.h>
 #include <stdbool.h>
@@ -14,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    CONNECT_SECONDS = 5
+    CONNECT_SECONDS = 5,
+    COUNTED_FILES = 4096
 };
 
 static bool bind_to(int fd, const struct addrinfo *address)
@@ -147,6 +149,27 @@ int socket_port(int fd)
                     NI_NUMERICSERV))
         return -1;
     return (int)strtol(service, NULL, 10);
+}
+
+void socket_cut(int fd)
+{
+    (void)shutdown(fd, SHUT_RDWR);
+}
+
+void socket_reset(int fd)
+{
+    const struct linger at_once = {.l_onoff = 1};
+    (void)setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    socket_cut(fd);
+}
+
+int count_unused_files(void)
+{
+    int unused = raise_file_limit();
+    /* The lowest free number is given out first, so those in use are low. */
+    for (int fd = min_int(unused, COUNTED_FILES) - 1; fd >= 0; fd--)
+        unused -= fcntl(fd, F_GETFD) >= 0;
+    return unused;
 }
 
 int raise_file_limit(void)

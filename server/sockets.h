@@ -19,5 +19,13 @@ int socket_connect_path(const char *path, problem *why);
 /* The port that a socket is bound to. */
 int socket_port(int fd);
 
+/* These end a connection but leave it open, so that whoever serves it sees a hang-up. A reset also
+ * makes the kernel drop what is unsent, which it would otherwise keep for minutes. */
+void socket_cut(int fd);
+void socket_reset(int fd);
+
 /* Raises the limit on open files as far as is allowed, and returns it. */
 int raise_file_limit(void);
+
+/* How many more files may be opened. */
+int count_unused_files(void);

@@ -149,12 +149,77 @@ START_TEST(an_announced_size_is_only_a_hint)
     for (size_t i = 0; i < 3000; i++) {
         memset(piece, (int)i, sizeof piece);
         ck_assert(!job_append_body(job, (span){piece, sizeof piece}, hints[_i], &why));
-        if (!i) ck_assert_uint_lt(budget_measure(pool).used, 3 * MIB);
+        ck_assert_uint_le(budget_measure(pool).used, 128 * 1024 + 256 * job->body.size);
     }
     for (size_t i = 0; i < 3000; i++)
         ck_assert_uint_eq(job->body.data[i * sizeof piece + 999], i % 256);
     job_release(job);
     ck_assert_uint_eq(budget_measure(pool).used, 0);
+    budget_destroy(pool);
+}
+
+START_TEST(a_photo_is_never_moved_but_for_a_small_opening)
+{
+    static uint8_t piece[16000];
+    budget *pool = pool_of(64 * MIB);
+    problem why;
+    struct job *job = job_create(pool, &why);
+    const size_t before = budget_measure(pool).used;
+    if (_i) ck_assert(!job_append_body(job, (span){piece, 100}, 2000000, &why));
+    ck_assert_uint_eq(budget_measure(pool).used, before);
+    ck_assert(!job_append_body(job, (span){piece, sizeof piece}, 2000000, &why));
+    const uint8_t *start = job->body.data;
+    while (job->body.size + sizeof piece <= 2000000)
+        ck_assert(!job_append_body(job, (span){piece, sizeof piece}, 2000000, &why));
+    ck_assert_ptr_eq(job->body.data, start);
+    job_release(job);
+    budget_destroy(pool);
+}
+
+START_TEST(a_trimmed_body_grows_again_even_if_it_nearly_fills_the_pool)
+{
+    static uint8_t piece[MIB];
+    budget *pool = pool_of(64 * MIB);
+    problem why;
+    struct job *job = job_create(pool, &why);
+    for (size_t i = 0; i < 45; i++) {
+        memset(piece, (int)i, sizeof piece);
+        ck_assert(!(i && _i ? job_append_late_body
+                            : job_append_body)(job, (span){piece, sizeof piece}, 45 * MIB, &why));
+        job_trim_body(job);
+        ck_assert_uint_le(budget_measure(pool).used, 128 * 1024 + 2 * job->body.size);
+    }
+    for (size_t i = 0; i < 45; i++)
+        ck_assert_uint_eq(job->body.data[i * MIB + 999], i);
+    job_release(job);
+    ck_assert_uint_eq(budget_measure(pool).used, 0);
+    budget_destroy(pool);
+}
+
+static bool release_job(void *context)
+{
+    struct job **spare = (struct job **)context;
+    const bool had_one = *spare;
+    job_release(*spare);
+    *spare = NULL;
+    return had_one;
+}
+
+START_TEST(a_shortage_reclaims_memory_but_not_for_a_late_body)
+{
+    static uint8_t piece[8 * MIB];
+    const span body = {piece, sizeof piece};
+    budget *pool = pool_of(16 * MIB);
+    problem why;
+    struct job *spare = job_create(pool, &why);
+    struct job *job = job_create(pool, &why);
+    budget_set_reclaimer(pool, (budget_reclaimer){release_job, (void *)&spare});
+    ck_assert_int_eq(job_append_body(spare, body, body.size, &why), STATUS_OK);
+    ck_assert_int_eq(job_append_late_body(job, body, body.size, &why), STATUS_OVERLOADED);
+    ck_assert_ptr_nonnull(spare);
+    ck_assert_int_eq(job_append_body(job, body, body.size, &why), STATUS_OK);
+    ck_assert_ptr_null(spare);
+    job_release(job);
     budget_destroy(pool);
 }
 
@@ -167,4 +232,7 @@ SUITE(budget)
     tcase_add_test(cases, a_large_block_goes_back_to_the_system);
     tcase_add_test(cases, a_job_frees_all_that_it_took);
     tcase_add_loop_test(cases, an_announced_size_is_only_a_hint, 0, 4);
+    tcase_add_loop_test(cases, a_photo_is_never_moved_but_for_a_small_opening, 0, 2);
+    tcase_add_loop_test(cases, a_trimmed_body_grows_again_even_if_it_nearly_fills_the_pool, 0, 2);
+    tcase_add_test(cases, a_shortage_reclaims_memory_but_not_for_a_late_body);
 }

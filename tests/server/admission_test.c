@@ -1,7 +1,8 @@
 /* Limits on requests, connections, memory and time. */
-#include "server/settings.h"
 #include "server/sockets.h"
 #include "tests/server/fixtures.h"
+
+#include <stdio.h>
 
 START_TEST(a_full_queue_gets_503_while_probes_answer)
 {
@@ -77,73 +78,6 @@ START_TEST(the_default_budgets_hold_1024_standard_requests)
         ck_assert_int_eq(http_receive_status(sockets[i]), 200);
         close(sockets[i]);
     }
-    server_stop(&server);
-}
-
-START_TEST(surplus_connections_get_503_but_probes_answer)
-{
-    test_server server = server_start("--backend cpu --max-connections 1");
-    const int holder = send_photo(&server, FEATURES);
-    ck_assert_int_eq(http_receive_status(holder), 200);
-    for (int i = 0; i < 2 * SURPLUS_CONNECTIONS; i++)
-        http_expect_problem(post_photo(&server), 503, "--max-connections");
-    ck_assert_int_eq(http_get_status(server.port, "/healthz"), 200);
-    http_send_request(holder, FEATURES, "", photo());
-    ck_assert_int_eq(http_receive_status(holder), 200);
-    close(holder);
-    server_stop(&server);
-}
-
-/* Half send nothing, and half stall in their bodies. None may keep a place from the others. */
-START_TEST(slow_surplus_clients_hold_up_nobody)
-{
-    enum {
-        COUNT = 3 * SURPLUS_CONNECTIONS
-    };
-    test_server server = server_start("--backend cpu --max-connections 1 --client-timeout 600");
-    const int holder = send_photo(&server, FEATURES);
-    ck_assert_int_eq(http_receive_status(holder), 200);
-    int silent[COUNT];
-    int stalled[COUNT];
-    for (int i = 0; i < COUNT; i++) {
-        silent[i] = http_connect(server.port);
-        stalled[i] = http_connect(server.port);
-        http_send_head(stalled[i], FEATURES, "", photo().size);
-    }
-    ck_assert_int_eq(http_get_status(server.port, "/healthz"), 200);
-    for (int i = 0; i < COUNT; i++) {
-        http_send(stalled[i], photo());
-        http_expect_problem(receive_and_close(stalled[i]), 503, "--max-connections");
-        http_send_request(silent[i], FEATURES, "", photo());
-        http_expect_problem(receive_and_close(silent[i]), 503, "--max-connections");
-    }
-    close(holder);
-    server_stop(&server);
-}
-END_TEST
-
-START_TEST(uploads_that_fill_the_budget_get_503_and_one_that_never_fits_413)
-{
-    enum {
-        COUNT = 40
-    };
-    static uint8_t body[60 << 20];
-    test_server server = server_start("--backend cpu --host-memory 64MiB");
-    int stalled[COUNT];
-    for (int i = 0; i < COUNT; i++) {
-        stalled[i] = http_connect(server.port);
-        http_send_head(stalled[i], FEATURES, "", 1 << 20);
-        http_send(stalled[i], (span){body, 100});
-    }
-    WAIT_UNTIL(server_metric(&server, MEMORY_USED) > 30 << 20);
-    http_expect_problem(http_call(server.port, FEATURES, "", (span){body, 10 << 20}), 503,
-                        "memory");
-    for (int i = 0; i < COUNT; i++)
-        close(stalled[i]);
-    WAIT_UNTIL(server_metric(&server, MEMORY_USED) == 0);
-    http_expect_problem(http_call(server.port, FEATURES, "", (span){body, 10 << 20}), 415, "image");
-    http_expect_problem(http_call(server.port, FEATURES, "", (span){body, sizeof body}), 413,
-                        "--host-memory");
     server_stop(&server);
 }
 
@@ -224,6 +158,18 @@ START_TEST(an_abandoned_upload_is_freed_without_a_timeout)
     server_stop(&server);
 }
 
+START_TEST(a_connection_that_closes_in_its_request_line_is_freed_without_a_timeout)
+{
+    test_server server = server_start("--backend cpu --idle-timeout 3600");
+    kill(server.pid, SIGSTOP);
+    const int fd = http_connect(server.port);
+    http_send_text(fd, "POST /v1/fea");
+    shutdown(fd, SHUT_WR);
+    kill(server.pid, SIGCONT);
+    ck_assert_uint_eq(http_await_close(fd), 0);
+    server_stop(&server);
+}
+
 START_TEST(a_stalled_or_dribbled_request_gets_408)
 {
     static const char *const openings[] = {
@@ -283,14 +229,12 @@ SUITE(admission)
     tcase_add_test(cases, a_full_queue_gets_503_while_probes_answer);
     tcase_add_test(cases, a_queue_that_moves_too_slowly_gets_503_until_it_clears);
     tcase_add_test(cases, the_default_budgets_hold_1024_standard_requests);
-    tcase_add_test(cases, surplus_connections_get_503_but_probes_answer);
-    tcase_add_test(cases, slow_surplus_clients_hold_up_nobody);
-    tcase_add_test(cases, uploads_that_fill_the_budget_get_503_and_one_that_never_fits_413);
     tcase_add_test(cases, a_deadline_fires_while_the_lane_is_stuck);
     tcase_add_loop_test(
         cases, work_is_dropped_for_a_client_that_left_but_not_for_one_that_finished_sending, 0, 2);
     tcase_add_test(cases, clients_that_finished_sending_all_get_answers_that_end_together);
     tcase_add_test(cases, an_abandoned_upload_is_freed_without_a_timeout);
+    tcase_add_test(cases, a_connection_that_closes_in_its_request_line_is_freed_without_a_timeout);
     tcase_add_loop_test(cases, a_stalled_or_dribbled_request_gets_408, 0, 4);
     tcase_add_test(cases, a_steady_upload_may_outlast_the_timeout);
     tcase_add_loop_test(cases, a_connection_that_sends_no_request_line_is_closed, 0, 2);

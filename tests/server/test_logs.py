@@ -70,7 +70,7 @@ def test_the_level_decides_how_many_requests_are_logged(start_server):
 
 def test_a_terminal_gets_plain_lines_with_the_address_first(binary):
     screen, terminal = pty.openpty()
-    with open(screen, errors="strict") as shown, serving(binary, stderr=terminal) as port:
+    with os.fdopen(screen) as shown, serving(binary, stderr=terminal) as port:
         pattern = rf"[\d:]{{8}} info  cornerd \S+ is listening on http://127.0.0.1:{port}/ backend="
         assert re.match(pattern, shown.readline())
         get(port, ODD_PATH + "%20status=200")
@@ -81,7 +81,7 @@ def test_a_terminal_gets_plain_lines_with_the_address_first(binary):
 def test_the_format_can_be_chosen(binary, start_server):
     assert " is listening on " in start_server("--log-format", "text").log.read_text()
     screen, terminal = pty.openpty()
-    with open(screen) as shown, serving(binary, "--log-format", "json", stderr=terminal) as port:
+    with os.fdopen(screen) as shown, serving(binary, "--log-format", "json", stderr=terminal) as port:
         assert json.loads(shown.readline())["port"] == port
     os.close(terminal)
 
@@ -104,7 +104,7 @@ def test_output_that_nobody_reads_stalls_neither_requests_nor_the_exit(binary, m
 def test_a_reader_that_comes_back_gets_whole_lines_and_the_count_of_the_rest(binary, blocking):
     reading, output = os.pipe()
     os.set_blocking(output, blocking)
-    with open(reading) as log, serving(binary, "--log-level", "debug", stderr=output) as port:
+    with os.fdopen(reading) as log, serving(binary, "--log-level", "debug", stderr=output) as port:
         get(port, "/" + "x" * 200, 4000)
         kept = lost = 0
         while kept + lost < 4000:
