@@ -2,12 +2,12 @@
 
 import io
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPResponse
 
 import numpy as np
 import PIL.Image
 import pytest
-import urllib3
 
 from exact_inputs import DEPTH_TIMES_DISPARITY, HEIGHT, TILT, true_disparity
 from exchanges import reply_summary, send
@@ -103,15 +103,12 @@ def test_a_stalled_upload_is_a_408(start_server):
 
 def test_a_full_server_is_a_503(start_server):
     server = start_server("--max-connections", 1)
-    with urllib3.PoolManager(retries=False) as holder:
-        # One past the limit is answered too, but only the one that has the place is kept alive.
-        def has_the_place():
-            return (
-                holder.request("GET", f"{server.url}/v1/info").headers.get("Connection") != "close"
-            )
-
-        wait_until(has_the_place, "a place")
-        reply = send(server.url, "/v1/features tiny")
+    # Two clients that keep sending cannot both have the one slot for long.
+    with ThreadPoolExecutor(2) as clients:
+        reply = None
+        while reply is None:
+            replies = clients.map(send, [server.url] * 2, ["/v1/features rocket"] * 2)
+            reply = next((each for each in list(replies) if each.status != 200), None)
     assert (reply.status, reply.json()["type"]) == (503, "urn:cornerd:overloaded")
     assert reply.headers["Retry-After"] == "1"
 

@@ -89,7 +89,7 @@ START_TEST(a_crowd_that_stalls_locks_nobody_out)
 
 START_TEST(an_idle_client_keeps_all_until_something_is_short)
 {
-    test_server server = server_start(PATIENT "--max-connections 3");
+    test_server server = server_start(PATIENT);
     http_reply wanted = first_answer(&server);
     const int paused = send_most_of_photo(&server);
     WAIT_UNTIL(server_metric(&server, IDLE) == 1);
@@ -103,10 +103,13 @@ START_TEST(an_idle_client_keeps_all_until_something_is_short)
 START_TEST(an_evicted_upload_is_told_to_retry)
 {
     test_server server = server_start(PATIENT "--max-connections 1");
-    const int stalled = send_most_of_photo(&server);
-    WAIT_UNTIL(server_metric(&server, MEMORY_USED) > 0 && server_metric(&server, IDLE) == 1);
+    const int stalled = http_connect(server.port);
+    http_send_head(stalled, FEATURES, "Expect: 100-continue\r\n", photo().size);
+    /* The interim reply shows that it has the slot. */
+    ck_assert_int_eq(poll(&(struct pollfd){stalled, POLLIN, 0}, 1, -1), 1);
+    WAIT_UNTIL(server_metric(&server, IDLE) == 1);
     expect_served(&server);
-    if (_i) send_rest_of_photo(stalled);
+    if (_i) http_send(stalled, photo());
     http_expect_problem(receive_and_close(stalled), 503, "--max-connections");
     server_stop(&server);
 }

@@ -81,7 +81,10 @@ def test_a_terminal_gets_plain_lines_with_the_address_first(binary):
 def test_the_format_can_be_chosen(binary, start_server):
     assert " is listening on " in start_server("--log-format", "text").log.read_text()
     screen, terminal = pty.openpty()
-    with os.fdopen(screen) as shown, serving(binary, "--log-format", "json", stderr=terminal) as port:
+    with (
+        os.fdopen(screen) as shown,
+        serving(binary, "--log-format", "json", stderr=terminal) as port,
+    ):
         assert json.loads(shown.readline())["port"] == port
     os.close(terminal)
 
