@@ -1128,7 +1128,8 @@ components:
       maxItems: 64
       items: {type: string, format: binary}
       description: >-
-        Files of OpenCV, ROS, Kalibr, EuRoC or COLMAP, or .npy lookup maps, which apply in order.
+        Files of OpenCV, ROS, Kalibr, COLMAP, ORB-SLAM, VINS and the others in docs/cameras.md,
+        or .npy lookup maps, which apply in order.
     Point:
       type: array
       items: {type: number}

@@ -1,21 +1,21 @@
 /* Mends what OpenCV's reader allows in YAML and JSON, and the libraries do not: `%YAML:1.0`,
  * `key:value`, and comments in C's style or in any encoding. Lines keep their numbers. */
 #include "calibration/readers.h"
+#include "core/text.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 
-static const char NO_BREAK_SPACE[] = "\xC2\xA0"; /* comes with text copied from a web page */
-
 typedef struct mender {
     const char *at, *line;
     char *out, *out_line;
+    size_t values;       /* keys, scalars and brackets so far */
     int depth;           /* of brackets and braces */
     uint64_t braces;     /* a bit for each of those, the innermost lowest */
     int owner_column;    /* of the last key or dash; text that is indented further goes on */
     bool has_begun;      /* there was more than comments */
-    bool is_json;        /* it began with a brace */
+    bool is_json;        /* it began with a brace and a quoted key */
     bool awaits_key;     /* a key may stand here */
     bool is_within_text; /* the last value was text without quotes */
 } mender;
@@ -25,9 +25,20 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Those come with text that is copied from a web page. */
+static bool is_no_break_space(const char *text)
+{
+    return text[0] == '\xC2' && text[1] == '\xA0';
+}
+
 static bool is_gap(const char *text)
 {
-    return strchr(" \t\n", *text) || starts_with(text, NO_BREAK_SPACE);
+    return !*text || is_blank((uint8_t)*text) || is_no_break_space(text);
+}
+
+static bool is_bracket(char mark)
+{
+    return mark == ',' || mark == '[' || mark == ']' || mark == '{' || mark == '}';
 }
 
 static void copy(mender *self, size_t length)
@@ -38,7 +49,7 @@ static void copy(mender *self, size_t length)
 
 static void copy_letter(mender *self)
 {
-    const bool is_no_break = starts_with(self->at, NO_BREAK_SPACE);
+    const bool is_no_break = is_no_break_space(self->at);
     *self->out++ = is_no_break ? ' ' : *self->at;
     self->at += 1 + is_no_break;
 }
@@ -109,7 +120,7 @@ static const char *plain_end(const mender *self)
     const char *at = self->at + 1;
     for (; *at && *at != '\n'; at++) {
         if (*at == ':' ? is_gap(at + 1) : is_gap(at) && at[*at == '\xC2' ? 2 : 1] == '#') break;
-        if (self->depth && strchr(",[]{}", *at)) break;
+        if (self->depth && is_bracket(*at)) break;
         if (self->is_json && starts_c_comment(at) && at[-1] != ':') break;
     }
     return at;
@@ -126,8 +137,11 @@ static const char *tight_colon(const char *at, const char *end)
     return *end != ':' || strchr("[{\"'", at[1]) ? at : NULL;
 }
 
-static void copy_plain(mender *self, bool may_be_key)
+static void copy_plain(mender *self, bool awaits_key)
 {
+    /* An item of a list, such as `- host:port`, is left as it is. */
+    const bool may_be_key =
+        awaits_key && (self->depth || !memchr(self->line, '-', (size_t)(self->at - self->line)));
     const char *end = plain_end(self);
     const char *colon = may_be_key ? tight_colon(self->at, end) : NULL;
     self->is_within_text = !colon && *end != ':';
@@ -153,8 +167,23 @@ static void copy_bracket(mender *self)
 /* A tag, an anchor or the start of a document. */
 static void copy_marker(mender *self)
 {
-    while (!is_gap(self->at) && !(self->depth && strchr(",]}", *self->at)))
+    while (!is_gap(self->at) && !(self->depth && is_bracket(*self->at)))
         copy(self, 1);
+}
+
+/* The mark before a list's item, a key or a value. */
+static bool is_indicator(const mender *self)
+{
+    const char mark = *self->at;
+    if (mark == ':' && self->depth) return true;
+    return (mark == ':' || mark == '-' || mark == '?') && is_gap(self->at + 1);
+}
+
+/* Whether unquoted text goes on from the line above. */
+static bool goes_on(const mender *self, int column)
+{
+    if (!self->is_within_text) return false;
+    return self->depth ? !is_bracket(*self->at) && *self->at != ':' : column > self->owner_column;
 }
 
 static void copy_token(mender *self)
@@ -162,24 +191,26 @@ static void copy_token(mender *self)
     const char mark = *self->at;
     const int column = (int)(self->at - self->line);
     const bool awaits_key = self->awaits_key;
-    const bool goes_on = self->is_within_text && !self->depth && column > self->owner_column;
-    self->is_json |= !self->has_begun && mark == '{';
+    const bool is_continued = goes_on(self, column);
+    if (!self->has_begun && mark == '{')
+        self->is_json = strchr("\"/#", self->at[1 + strspn(self->at + 1, " \t\n")]);
+    self->values += !is_continued && !strchr(",:-?!&", mark);
     self->has_begun = true;
     self->awaits_key = self->is_within_text = false;
-    if (goes_on) {
+    if (is_continued) {
         copy_plain(self, false);
     } else if (mark == '"' || mark == '\'') {
         if (awaits_key) self->owner_column = column;
         copy_quoted(self);
-    } else if (strchr(self->depth ? "[]{}," : "[{", mark)) {
+    } else if (mark == '[' || mark == '{' || (self->depth && is_bracket(mark))) {
         copy_bracket(self);
-    } else if (mark == ':' || (mark == '-' && is_gap(self->at + 1))) {
-        self->awaits_key = mark == '-';
-        if (mark == '-') self->owner_column = column;
+    } else if (is_indicator(self)) {
+        self->awaits_key = awaits_key && !self->depth;
+        if (awaits_key) self->owner_column = column;
         copy(self, 1);
     } else if (mark == '!' || mark == '&' || (!column && starts_with(self->at, "---"))) {
         copy_marker(self);
-    } else if (!self->depth && (mark == '|' || mark == '>')) {
+    } else if (mark == '|' || mark == '>') {
         copy_block(self);
     } else {
         copy_plain(self, awaits_key);
@@ -187,7 +218,7 @@ static void copy_token(mender *self)
     }
 }
 
-char *calibration_mend(const char *text)
+char *calibration_mend(const char *text, size_t *values)
 {
     /* At worst, each `a:` gains a space. */
     char *mended = malloc(2 * strlen(text) + 1);
@@ -202,5 +233,6 @@ char *calibration_mend(const char *text)
             copy_token(&self);
     }
     *self.out = '\0';
+    *values = self.values;
     return mended;
 }

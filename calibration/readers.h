@@ -16,8 +16,9 @@ bool calibration_is_flat(const char *text);
 /* Whether a file that begins so has sections, as ROS's ost.txt does. */
 bool calibration_is_ost(const char *first_line);
 
-/* These three give YAML with the same lines, which the caller frees, or NULL without memory. */
-char *calibration_mend(const char *text);
+/* These three give YAML with the same lines, which the caller frees, or NULL without memory.
+ * The first also tells about how many values there are. */
+char *calibration_mend(const char *text, size_t *values);
 char *calibration_flat_as_yaml(const char *text);
 char *calibration_ost_as_yaml(const char *text);
 

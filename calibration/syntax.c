@@ -92,8 +92,12 @@ static void read_text(calibration *set, tree *out, span content)
     } else if (calibration_is_ost(first)) {
         read_converted(out, calibration_ost_as_yaml(text));
     } else {
-        char *mended = calibration_mend(text);
-        if (mended)
+        size_t values = 0;
+        char *mended = calibration_mend(text, &values);
+        /* libyaml would take many times as long to reach the limit. */
+        if (values > out->values_left)
+            tree_refuse_excess(out, "values or levels of nesting");
+        else if (mended)
             read_mended(set, out, mended);
         else
             calibration_lacks_memory(out->why);
