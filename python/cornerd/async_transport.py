@@ -35,7 +35,14 @@ class _Body(aiohttp.Payload):
             for chunk in self._value:
                 await writer.write(chunk)
 
-        await asyncio.wait_for(write_all(), self._timeout)
+        transport = getattr(writer, "transport", None)
+        try:
+            await asyncio.wait_for(write_all(), self._timeout)
+        except (asyncio.TimeoutError, asyncio.CancelledError):
+            # A mere close would keep the socket until the server took what is buffered.
+            if transport and transport.get_write_buffer_size():
+                transport.abort()
+            raise
 
 
 @dataclass(frozen=True)

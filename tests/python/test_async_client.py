@@ -1,12 +1,14 @@
 """What is particular to AsyncClient. The other tests run it beside Client."""
 
 import asyncio
+import gc
 import inspect
 import os
 import socket
 import subprocess
 import sys
 from contextlib import aclosing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +24,10 @@ ENDLESS = {"images": [scenes.jpeg(scenes.texture())] * 190, "max_corners": 9000,
 
 def run(coroutine):
     return asyncio.run(asyncio.wait_for(coroutine, HANG_SECONDS))
+
+
+def open_files():
+    return len(list(Path("/dev/fd").iterdir()))
 
 
 async def until_in_flight(server, count):
@@ -116,13 +122,18 @@ def test_the_loop_runs_while_a_file_is_read(url, tmp_path, method):
     assert run(both())[0].width == 160
 
 
-def test_a_server_that_stops_reading_is_given_up_on():
+def test_a_server_that_stops_reading_is_given_up_on_and_keeps_no_socket():
     async def upload(port):
+        before = open_files()
         async with AsyncClient(f"127.0.0.1:{port}", timeout=0.05) as tested:
-            await tested.features(bytes(40 << 20))
+            with pytest.raises(UnreachableError):
+                await tested.features(bytes(40 << 20))
+        await asyncio.sleep(0)
+        return open_files() - before
 
-    with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(UnreachableError):
-        run(upload(deaf.getsockname()[1]))
+    gc.collect()
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        assert run(upload(deaf.getsockname()[1])) <= 0
 
 
 def test_a_warning_points_at_the_awaiting_line(url):
