@@ -78,14 +78,14 @@ def soak(server: Server, options: argparse.Namespace) -> int:
     each = math.ceil(options.requests / hands)
     connections = math.ceil((options.connections or 32 * processes) / processes)
     outcomes: Outcomes = Counter()
-    samples, was_idle = [], []
+    samples, always_emptied = [], True
     idle_files = measure_footprint(options.pid).files
     start = time.monotonic()
     with multiprocessing.get_context("fork").Pool(processes) as clients:
         for first in range(0, hands, processes):
             orders = [(server, first + n, hands, each, connections) for n in range(processes)]
             outcomes = sum(clients.starmap(run_client, orders, 1), outcomes)
-            was_idle.append(falls_idle(server))
+            always_emptied = always_emptied and falls_idle(server)
             samples.append(settled_footprint(options.pid, idle_files))
             idle_files = samples[-1].files
             elapsed = time.monotonic() - start
@@ -97,7 +97,7 @@ def soak(server: Server, options: argparse.Namespace) -> int:
         "every request was sent in time": len(samples) == ROUNDS,
         "every kind of request was answered": deck.each_was_answered(outcomes),
         "few were refused": totals(outcomes)[REFUSED] <= MOST_REFUSED_SHARE * outcomes.total(),
-        "the pool was empty after every round": all(was_idle),
+        "the pool was empty after every round": always_emptied,
         **flatness(samples),
     }
     return report(outcomes, {RIGHT, REFUSED, LATE, ABANDONED}, checks)

@@ -22,6 +22,9 @@ CAMERAS = {
     "five terms": Camera.from_arrays(K, D, size=(640, 480), name='Kamera #1: "Süd"'),
     "rational": Camera.from_arrays(K, [0.3, 0.1, 0, 0, 0.01, 0.5, 0.1, 0.02], name="2"),
     "fisheye": Camera.from_arrays(K, D[:, :4].T, model="fisheye", size=np.array([640, 480])),
+    "omni": Camera.from_arrays(K, D[0, :4], model="omni", xi=0.9),
+    "eucm": Camera.from_arrays(K, model="eucm", alpha=0.6, beta=1.1),
+    "ds": Camera.from_arrays(K, model="ds", xi=-0.2, alpha=0.6),
 }
 
 
