@@ -25,23 +25,41 @@ def browser(tmp_path_factory):
     frames = [cv2.imencode(".jpg", photo[180:420, 150 + x : 470 + x])[1] for x in offsets]
     film.write_bytes(b"".join(frame.tobytes() for frame in frames))
     flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={film}"]
+    flags.append("--disable-gpu")  # An emulated GPU costs more than drawing without one.
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=require("chromium"), args=flags)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Tests take turns in one tab, since opening it costs more than most of them do."""
+    opened = browser.new_page()
+    opened.set_default_timeout(HANG_SECONDS * 1000)
+    return opened
+
+
 @pytest.fixture
-def page(browser, request):
+def page(tab, request):
     """Each test also proves that no script fails, or tries to load anything from elsewhere."""
-    page = browser.new_page(viewport={"width": 1200, "height": 760})
-    page.set_default_timeout(HANG_SECONDS * 1000)
     faults, addresses = [], []
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    page.on("request", lambda sent: addresses.append(sent.url.removeprefix("blob:")))
-    yield page
+    listeners = {
+        "pageerror": lambda error: faults.append(error.stack),
+        "console": lambda said: "Security Policy" in said.text and faults.append(said.text),
+        "request": lambda sent: addresses.append(sent.url.removeprefix("blob:")),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1200, "height": 760})
+    tab.emulate_media(color_scheme="light")
+    yield tab
     if folder := os.environ.get("CORNERD_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{request.node.name}.png"), full_page=True)
-    page.close()
+        tab.screenshot(path=Path(folder, f"{request.node.name}.png"), full_page=True)
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.goto("about:blank")
+    tab.unroute_all()
+    tab.context.unroute_all()
+    tab.context.clear_permissions()
     assert not faults
     assert all(address.startswith("http://127.0.0.1:") for address in addresses)
 
