@@ -88,7 +88,17 @@ static bool skip_comment(mender *self)
     return self->at != at;
 }
 
-/* The text keeps its characters. OpenCV writes an apostrophe as \', which only it reads. */
+static bool is_escape(const char *backslash)
+{
+    const char letter = backslash[1];
+    const int digits = 2 * (letter == 'x') + 4 * (letter == 'u') + 8 * (letter == 'U');
+    for (int i = 0; i < digits; i++)
+        if (!isxdigit((uint8_t)backslash[2 + i])) return false;
+    return digits || strchr("0abtnvfreNLP_ /\"\\\t\n", letter);
+}
+
+/* The text keeps its characters, and so two things that only OpenCV reads are respelled: the \'
+ * that it writes for an apostrophe, and a backslash that begins no escape, as in a Windows path. */
 static void copy_quoted(mender *self)
 {
     const char quote = *self->at;
@@ -96,8 +106,10 @@ static void copy_quoted(mender *self)
         if (quote != '"' || *self->at != '\\' || !self->at[1]) continue;
         if (self->at[1] == '\'')
             self->at++;
-        else
+        else if (is_escape(self->at))
             copy(self, 1);
+        else
+            *self->out++ = '\\';
     }
     if (*self->at) copy(self, 1);
 }
@@ -220,7 +232,7 @@ static void copy_token(mender *self)
 
 char *calibration_mend(const char *text, size_t *values)
 {
-    /* At worst, each `a:` gains a space. */
+    /* At worst, every other letter gains a space or a backslash. */
     char *mended = malloc(2 * strlen(text) + 1);
     if (!mended) return NULL;
     mender self = {text, text, mended, mended, .owner_column = INT_MAX, .awaits_key = true};

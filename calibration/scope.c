@@ -125,8 +125,10 @@ static const tree_node *find_one(const scope *from, const char *name, node_test 
             node_is_null(key) || (accepts && !accepts(key)))
             continue;
         const int lead = best ? closeness(key->key, name) - closeness(best->key, name) : 1;
-        if (lead >= 0) is_tied = lead == 0;
-        if (lead > 0) best = key;
+        if (lead == 0) is_tied |= key->kind != NODE_TEXT || strcmp(key->text, best->text) != 0;
+        if (lead <= 0) continue;
+        best = key;
+        is_tied = false;
     }
     if (is_tied) scope_fail(from, "%.40s is given twice; keep one", best->key);
     return is_tied ? NULL : best;

@@ -21,7 +21,7 @@ scope scope_of_document(const tree_node *top, const char *file, problem *why);
 scope scope_within(const scope *outer, const tree_node *value);
 scope scope_affixed(const scope *outer, const char *prefix, const char *suffix);
 
-/* NULL if it is absent. A key that is there twice is a failure. */
+/* NULL if it is absent. A key that is there twice is a failure, unless its text is the same. */
 const tree_node *scope_find(const scope *from, const char *names);
 
 /* Passes over values that `accepts` does not. */

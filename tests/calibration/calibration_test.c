@@ -271,6 +271,8 @@ static const struct {
     {"camera_name: see\n  a:b 'c", "see a:b 'c"},
     {"? \"k\"\n: '['\ncamera_name: 'a\\'", "a\\"},
     {"notes: [it\n  'is]\ncamera_name:a", "a"},
+    {"camera_name: \"C:\\Users\\x\\data \\u00fc\"", "C:\\Users\\x\\data ü"},
+    {"camera_name: a\ncamera_name: a", "a"},
     {"ns:key: 1\nlinks: [a:b, {c: http://d}]\ncamera_name:a", "a"},
     {"camera_name: a # \xC2\x85[ \xE2\x80\xA8[ \xC2\x9F \xED\xA0\x80 \xEF\xBF\xBF \xC0\xAF", "a"},
     {"camera_name: a # \xE0\x80\xAF \xF4\x90\x80\x80 \xF8\x90\x80\x80 \xE2\x82", "a"},

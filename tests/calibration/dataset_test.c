@@ -130,7 +130,7 @@ static const struct {
     {"P0: " LEFT_P "\nP1: 100,5 0 80 -50", "line 2: P1 must hold finite numbers"},
     {"P0: " LEFT_P "\nP1: 100 0 nan", "found 'nan'"},
     {"P0: " LEFT_P "\nP1: " LEFT_P, "with a baseline"},
-    {ODOMETRY ODOMETRY, "P0 is given twice"},
+    {ODOMETRY "P0: " RIGHT_P, "P0 is given twice"},
     {"K_00: 130 0 101 0 131 74 0 0 1", "D_00 is missing"},
     {MIDDLEBURY(SAME_MATRIX, "doffs=0"), "baseline is missing"},
     {MIDDLEBURY(SAME_MATRIX, "baseline=0,5"), "line 5: baseline must hold finite"},
