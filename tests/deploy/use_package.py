@@ -1,12 +1,18 @@
-"""What check-packages does with an installed `wheel` or `deb`, in a folder that has rocket.jpg."""
+"""What check-packages does with an installed `wheel` or `deb`, beside a.jpg.
+
+The wheel comes first, and leaves b.jpg for both.
+"""
 
 import gzip
 import json
+import math
 import re
 import subprocess
 import sys
 import urllib.request
 from pathlib import Path
+
+CROPPED_PX = 40
 
 
 def output(*arguments):
@@ -20,26 +26,33 @@ def use_command():
     try:
         port = next(json.loads(line)["port"] for line in server.stderr if '"listening"' in line)
         url = f"http://127.0.0.1:{port}/v1/features"
-        with urllib.request.urlopen(url, Path("rocket.jpg").read_bytes(), timeout=120) as reply:
+        with urllib.request.urlopen(url, Path("a.jpg").read_bytes(), timeout=120) as reply:
             found = json.load(reply)
         loaded = re.findall(r"/\S+\.so\S*", Path(f"/proc/{server.pid}/maps").read_text())
     finally:
         server.terminate()
     assert server.wait(120) == 0
     assert found["corners"][0] == [332, 228]
-    assert found == json.loads(output("detect", "rocket.jpg"))
-    matched = json.loads(output("match", "rocket.jpg", "rocket.jpg", "detector=sift"))
-    assert len(matched["matches"]) > 100
-    assert all(a == b for a, b in matched["matches"])
+    assert found == json.loads(output("detect", "a.jpg"))
+    matched = json.loads(output("match", "a.jpg", "b.jpg", "detector=sift"))
+    pairs = [
+        (matched["a"]["corners"][a], matched["b"]["corners"][b]) for a, b in matched["matches"]
+    ]
+    right = [a for a, b in pairs if math.dist(a, (b[0] + CROPPED_PX, b[1] + CROPPED_PX)) < 1]
+    assert len(right) > max(100, 0.9 * len(pairs)), (len(right), len(pairs))
     assert subprocess.run(["cornerd", "--no-such-flag"], capture_output=True).returncode == 2
     return set(map(Path, loaded))
 
 
 def use_wheel():
+    from PIL import Image
+
     import cornerd
 
+    with Image.open("a.jpg") as photo:
+        photo.crop((CROPPED_PX, CROPPED_PX, *photo.size)).save("b.jpg", quality=95)
     with cornerd.Engine() as engine:
-        assert engine.features("rocket.jpg").corners[0].tolist() == [332, 228]
+        assert engine.features("a.jpg").corners[0].tolist() == [332, 228]
     site = Path(cornerd.__file__).parents[1]
     # Any system that runs Python has these.
     common = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
@@ -64,6 +77,9 @@ def use_deb():
     manual = gzip.decompress(Path("/usr/share/man/man1/cornerd.1.gz").read_bytes()).decode()
     flags = set(re.findall(r"--[a-z-]+", output("serve", "--help").decode()))
     assert flags <= set(re.findall(r"--[a-z-]+", manual.replace("\\-", "-")))
+    for job in "detect", "match", "pairs", "track", "stereo", "disparity":
+        section = manual.partition(f".SH CORNERD {job.upper()}\n")[2].partition(".SH")[0]
+        assert f"cornerd {job} " in section and r"\-\-output" in section, job
     for name in re.findall(r"^#CORNERD_(\w+)=", Path("/etc/default/cornerd").read_text(), re.M):
         assert f"--{name.lower().replace('_', '-')}" in flags, name
 

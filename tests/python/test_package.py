@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import cornerd
 from processes import BINARY, ROOT, SAMPLE_PHOTO, require
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
@@ -120,7 +121,7 @@ def test_a_built_engine_goes_into_the_wheel(checkout, tmp_path, start_server):
 
 
 @pytest.mark.parametrize("compiler", ["cc", "/no/such/cc"])
-def test_a_git_url_gives_the_engine_only_where_it_can_be_compiled(compiler, tmp_path):
+def test_a_git_url_gives_the_engine_only_where_it_can_be_compiled(compiler, tmp_path, start_server):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git clone")
     url, site = f"git+{ROOT.as_uri()}#subdirectory=python", tmp_path / "site"
@@ -129,6 +130,11 @@ def test_a_git_url_gives_the_engine_only_where_it_can_be_compiled(compiler, tmp_
     assert (site / "cornerd" / SONAME).exists() == compiled
     assert launch(site, "detect", SAMPLE_PHOTO).returncode == (0 if compiled else 127)
     assert (site / "cornerd/client.py").exists()
+    if compiled:
+        server = start_server(binary=site / "bin/cornerd", env={"PYTHONPATH": site})
+        with cornerd.Client(server.url) as client:
+            assert len(client.features(SAMPLE_PHOTO, max_corners=7)) == 7
+        assert try_engine(site) == ["7", str(site / "cornerd" / SONAME)]
 
 
 def test_the_client_alone_runs_an_installed_command_or_says_how_to_get_one(checkout, tmp_path):
