@@ -296,8 +296,9 @@ status job_conclude(struct job *job, job_times *times, problem *why)
 
 status scheduler_run(scheduler *self, struct job *job, problem *why)
 {
-    mailbox *inbox = scheduler_open_mailbox(self);
-    if (!inbox) return problem_set(why, STATUS_OVERLOADED, "out of memory or file descriptors");
+    mailbox_entry *borrowed = scheduler_borrow_mailbox(self);
+    if (!borrowed) return problem_set(why, STATUS_OVERLOADED, "out of memory or file descriptors");
+    mailbox *inbox = borrowed->box;
     const status result =
         scheduler_submit(self, job, (job_recipient){.inbox = inbox}, START_HERE, why);
     while (result == STATUS_OK && !mailbox_collect(inbox)) {
@@ -306,7 +307,7 @@ status scheduler_run(scheduler *self, struct job *job, problem *why)
         (void)scheduler_fault(self); /* notices a hung lane */
         job_enforce_deadline(job, clock_now());
     }
-    scheduler_close_mailbox(self, inbox);
+    scheduler_return_mailbox(self, borrowed);
     job_times times;
     return result == STATUS_OK ? job_conclude(job, &times, why) : result;
 }

@@ -64,24 +64,30 @@ static mailbox_entry *add_mailbox(scheduler *self)
 
 /* A lane may ring a mailbox after its job was collected, so they are reused and never
  * freed early. */
-mailbox *scheduler_open_mailbox(scheduler *self)
+mailbox_entry *scheduler_borrow_mailbox(scheduler *self)
 {
     pthread_mutex_lock(&self->lock);
-    mailbox_entry *entry = self->mailboxes;
-    while (entry && entry->in_use)
-        entry = entry->next;
-    if (!entry) entry = add_mailbox(self);
-    if (entry) entry->in_use = true;
+    mailbox_entry *entry = self->idle_mailboxes;
+    if (entry)
+        self->idle_mailboxes = entry->next_idle;
+    else
+        entry = add_mailbox(self);
     pthread_mutex_unlock(&self->lock);
-    return entry ? entry->box : NULL;
+    return entry;
 }
 
-void scheduler_close_mailbox(scheduler *self, mailbox *box)
+void scheduler_return_mailbox(scheduler *self, mailbox_entry *entry)
 {
     pthread_mutex_lock(&self->lock);
-    for (mailbox_entry *entry = self->mailboxes; entry; entry = entry->next)
-        if (entry->box == box) entry->in_use = false;
+    entry->next_idle = self->idle_mailboxes;
+    self->idle_mailboxes = entry;
     pthread_mutex_unlock(&self->lock);
+}
+
+mailbox *scheduler_open_mailbox(scheduler *self)
+{
+    const mailbox_entry *entry = scheduler_borrow_mailbox(self);
+    return entry ? entry->box : NULL;
 }
 
 void scheduler_report_fault(scheduler *self, const char *cause)

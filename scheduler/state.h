@@ -26,9 +26,8 @@ typedef struct workspace_pool {
 } workspace_pool;
 
 typedef struct mailbox_entry {
-    struct mailbox_entry *next;
+    struct mailbox_entry *next, *next_idle;
     mailbox *box;
-    bool in_use;
 } mailbox_entry;
 
 struct scheduler {
@@ -45,13 +44,14 @@ struct scheduler {
     workspace_pool workspaces;
 
     pthread_mutex_t lock; /* guards the rest */
-    mailbox_entry *mailboxes;
+    mailbox_entry *mailboxes, *idle_mailboxes;
     problem first_fault;
 };
 
 /* scheduler.c */
 void scheduler_report_fault(scheduler *self, const char *cause);
-void scheduler_close_mailbox(scheduler *self, mailbox *box);
+mailbox_entry *scheduler_borrow_mailbox(scheduler *self); /* NULL without memory */
+void scheduler_return_mailbox(scheduler *self, mailbox_entry *entry);
 
 /* flow.c. Those that return a mailbox have posted to it, unless it is NULL: ring it. */
 mailbox *flow_plan(struct job *job, bool on_worker);
