@@ -86,7 +86,7 @@ def test_a_calibration_of_any_kind_goes_to_its_own_place(playground, photos, tmp
     for name, content in kinds.items():
         playground.drop(playground.write(name, content))
         assert playground.files() == {"Photo": photos[0].name, "Calibration": name}
-    assert f"camera=@{name}" in playground.command(), playground.alert.inner_text()
+        assert f"camera=@{name}" in playground.command(), playground.alert.inner_text()
 
 
 def test_a_calibration_may_come_first_or_with_its_pair(playground, photos):
