@@ -12,11 +12,15 @@ CUDA_LICENSE ?= $(firstword $(wildcard $(CUDA_TOOLKIT)/EULA.txt \
 CUDA_NOTICE_FLAG = $(if $(HAS_CUDA),--cuda-license '$(or $(CUDA_LICENSE), \
 	$(error The CUDA toolkit's licence was not found: name its file with CUDA_LICENSE=FILE))')
 
+# manylinux counts on the system for Expat, but small images such as python:slim lack it.
+STATIC_EXPAT = $(shell $(CC) -print-file-name=libexpat.a)
+
 # The wheel's library holds the command too, so that the kernels are there once.
 $(WHEEL_FOLDER)/$(SONAME): $(call objects,$(COMMAND_SOURCES) $(SERVER_SOURCES)) $(LIBRARY_OBJECTS) \
-		make/exports.map
+		$(BUILD)/packaging/wheel_random.o make/exports.map
 	@mkdir -p $(@D)
-	$(LINK_SHARED) -s -Wl,--defsym=cornerd_main=main $(filter %.o,$^) $(LIBS) -o $@
+	$(LINK_SHARED) -s -Wl,--defsym=cornerd_main=main,--defsym=arc4random_buf=fill_with_entropy \
+		$(filter %.o,$^) $(patsubst -lexpat,$(STATIC_EXPAT),$(LIBS)) -o $@
 
 $(WHEEL_FOLDER)/cornerd: $(BUILD)/packaging/wheel_main.o $(WHEEL_FOLDER)/$(SONAME)
 	$(LINK) -s $^ -Wl,-rpath,'$$ORIGIN' -o $@
@@ -28,13 +32,17 @@ $(BUILD)/man/cornerd.1: $(BUILD)/cornerd packaging/manual.py
 # What is missing is installed first, because make looks for the libraries as it starts.
 package-contents:
 	@scripts/install-packages build wheel $(filter deb,$(MAKECMDGOALS))
-	+@$(FOR_OTHER_MACHINES) all $(WHEEL_FOLDER)/cornerd
+	+@$(FOR_OTHER_MACHINES) all wheel-engine
+
+# The empty recipe keeps make from saying that there was nothing to do.
+wheel-engine: $(WHEEL_FOLDER)/cornerd
+	@:
 
 wheel: package-contents ## a manylinux wheel in build/, with the engine and the command
 	@scripts/install-python $(VENV) wheel
 	@$(RM) $(BUILD)/cornerd-*.whl
 	@PATH="$(abspath $(VENV))/bin:$$PATH" $(VENV)/bin/python -B packaging/make_wheel.py \
-		$(WHEEL_FOLDER) $(BUILD) $(CUDA_NOTICE_FLAG)
+		$(WHEEL_FOLDER) $(BUILD) --static-library $(STATIC_EXPAT) $(CUDA_NOTICE_FLAG)
 
 deb: package-contents ## a Debian package in build/, with the library and a systemd service too
 	@$(RM) -r $(DEB_FOLDER) $(BUILD)/cornerd_*.deb && mkdir $(DEB_FOLDER)
@@ -52,4 +60,4 @@ deb: package-contents ## a Debian package in build/, with the library and a syst
 can-build:
 	@$(PKG_CONFIG) --exists $(PACKAGES) && $(CC) --version >/dev/null
 
-.PHONY: package-contents wheel deb can-build
+.PHONY: package-contents wheel-engine wheel deb can-build

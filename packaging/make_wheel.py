@@ -13,9 +13,6 @@ from notices import cited_licenses, notices
 
 PYTHON_PACKAGE = Path(__file__).resolve().parents[1] / "python"
 
-# manylinux counts on the system for this library, but small images such as python:slim lack it.
-OFTEN_ABSENT = "libexpat.so.1"
-
 
 def run(*command: str | Path, cwd: Path | None = None, **variables: str) -> str:
     """The command's output, which is shown only if it fails."""
@@ -32,28 +29,20 @@ def only(folder: Path, pattern: str) -> Path:
     return path
 
 
-def make_wheel(built: Path, cuda_license: Path | None, work: Path) -> Path:
-    engine = shutil.copytree(built, work / "engine")
-    library = only(engine, "libcornerd.so.*")
-    loaded = {
-        soname: Path(path).resolve()
-        for soname, path in re.findall(r"(\S+) => (/\S+)", run("ldd", library))
-    }
-    # Under its file's name, auditwheel bundles it like any other.
-    if OFTEN_ABSENT in loaded:
-        run("patchelf", "--replace-needed", OFTEN_ABSENT, loaded[OFTEN_ABSENT].name, library)
-
+def make_wheel(built: Path, static_library: Path, cuda_license: Path | None, work: Path) -> Path:
     python = (sys.executable, "-m")
     build = ("hatchling", "build", "--target", "wheel", "--directory", work / "plain")
-    run(*python, *build, cwd=PYTHON_PACKAGE, CORNERD_BUILD=str(engine))
+    run(*python, *build, cwd=PYTHON_PACKAGE, CORNERD_BUILD=str(built.resolve()))
     run(*python, "auditwheel", "repair", "--wheel-dir", work / "full", only(work, "plain/*.whl"))
     run(*python, "wheel", "unpack", "--dest", work / "unpacked", only(work, "full/*.whl"))
     contents = only(work, "unpacked/*")
 
+    loaded = re.findall(r" => (/\S+)", run("ldd", only(built, "libcornerd.so.*")))
+    originals = {path.name: path for path in (Path(name).resolve() for name in loaded)}
     # auditwheel puts a hash in the name of each copy.
-    originals = {path.name: path for path in loaded.values()}
     copies = sorted(copy.name for copy in contents.glob("cornerd.libs/*"))
-    text = notices((originals[re.sub(r"-[0-9a-f]{8}", "", name)] for name in copies), cuda_license)
+    bundled = [originals[re.sub(r"-[0-9a-f]{8}", "", name)] for name in copies]
+    text = notices([static_library.resolve(), *bundled], cuda_license)
     target = only(contents, "*.dist-info") / "licenses/THIRD_PARTY_NOTICES.txt"
     target.parent.mkdir(exist_ok=True)
     target.write_text(text + cited_licenses(text), encoding="utf-8")
@@ -65,10 +54,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("built", type=Path, help="the folder with the library and the command")
     parser.add_argument("destination", type=Path)
+    parser.add_argument("--static-library", type=Path, required=True, help="one that is linked in")
     parser.add_argument("--cuda-license", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        wheel = make_wheel(given.built, given.cuda_license, Path(work))
+        wheel = make_wheel(given.built, given.static_library, given.cuda_license, Path(work))
         print(f"Built {shutil.copy(wheel, given.destination)}, {wheel.stat().st_size / 1e6:.1f} MB")
 
 

@@ -9,10 +9,18 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
 import urllib.request
 from pathlib import Path
 
 CROPPED_PX = 40
+PINHOLE_XML = """<?xml version="1.0"?>
+<opencv_storage><camera_matrix type_id="opencv-matrix">
+  <rows>3</rows><cols>3</cols><dt>d</dt><data>500 0 320 0 500 213 0 0 1</data>
+</camera_matrix><distortion_coefficients type_id="opencv-matrix">
+  <rows>5</rows><cols>1</cols><dt>d</dt><data>0 0 0 0 0</data>
+</distortion_coefficients></opencv_storage>
+"""
 
 
 def output(*arguments):
@@ -34,6 +42,10 @@ def use_command():
     assert server.wait(120) == 0
     assert found["corners"][0] == [332, 228]
     assert found == json.loads(output("detect", "a.jpg"))
+    with tempfile.NamedTemporaryFile("w", suffix=".xml", buffering=1) as camera:
+        camera.write(PINHOLE_XML)
+        undistorted = json.loads(output("detect", "a.jpg", "--camera", camera.name))
+    assert undistorted["corners"] == found["corners"]
     matched = json.loads(output("match", "a.jpg", "b.jpg", "detector=sift"))
     pairs = [
         (matched["a"]["corners"][a], matched["b"]["corners"][b]) for a, b in matched["matches"]
@@ -62,6 +74,7 @@ def use_wheel():
     notices = next(site.glob("cornerd-*/licenses/THIRD_PARTY_NOTICES.txt")).read_text()
     for library in site.glob("cornerd.libs/*"):
         assert re.sub(r"-[0-9a-f]{8}", "", library.name) in notices
+    assert "libexpat.a" in notices
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices
     has_cuda = b".nv_fatbin" in (site / "cornerd/libcornerd.so.1").read_bytes()
     assert ("\nThe CUDA runtime\n" in notices) == has_cuda
