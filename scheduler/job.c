@@ -159,7 +159,7 @@ static status open_body(struct job *job, problem *why)
     return STATUS_OK;
 }
 
-static status grow_body(struct job *job, size_t size, bool is_late, problem *why)
+static status resize_body(struct job *job, size_t size, bool is_late, problem *why)
 {
     job_state *state = job->state;
     const block old = state->body_room;
@@ -186,7 +186,8 @@ static status append_body(struct job *job, span piece, size_t expected, bool is_
         const size_t size = next_body_room(needed, expected, is_late);
         const bool is_opening =
             !job->body.size && needed <= OPENING_BYTES && size == 2 * needed && size != expected;
-        if (is_opening ? open_body(job, why) : grow_body(job, size, is_late, why)) return why->code;
+        if (is_opening ? open_body(job, why) : resize_body(job, size, is_late, why))
+            return why->code;
     }
     uint8_t *end = job->state->body_room.data + job->body.size;
     const size_t cached = job->body.size ? 0 : min_size(piece.size, PROBED_BYTES);
@@ -215,6 +216,9 @@ void job_trim_body(struct job *job)
     budget_give(job->memory, room.data + kept, room.size - kept);
     state->held -= held_by_body(state) - kept;
     state->body_room.size = kept;
+    /* Many such stubs would leave only gaps too short for a photo, so they move together. */
+    problem unused;
+    if (kept < COSTLY_MOVE_BYTES) (void)resize_body(job, kept, true, &unused);
 }
 
 status job_add_tasks(struct job *job, int count, problem *why)

@@ -106,7 +106,9 @@ void connection_credit(connection *self, size_t bytes, nanoseconds now)
 
 bool connection_is_idle(const connection *self, nanoseconds now)
 {
-    if (self->state == CONNECTION_WAITING || self->state == CONNECTION_COLLECTED) return false;
+    if (self->state == CONNECTION_DEFERRED || self->state == CONNECTION_WAITING ||
+        self->state == CONNECTION_COLLECTED)
+        return false;
     return now >= self->idle_from || (!self->has_slot && self->group->owner->backlogged);
 }
 

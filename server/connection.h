@@ -16,6 +16,7 @@ typedef enum connection_state {
     CONNECTION_IDLE,
     CONNECTION_HEADERS,   /* the request line has come */
     CONNECTION_UPLOADING, /* or discarding the body of a refused request */
+    CONNECTION_DEFERRED,  /* suspended in the last, until its turn comes */
     CONNECTION_WAITING,   /* suspended, until its job is collected */
     CONNECTION_COLLECTED,
     CONNECTION_REPLYING,
@@ -35,6 +36,10 @@ typedef struct connection_group {
     mailbox *inbox;
     struct connection *first;
     nanoseconds last_check, next_check;
+    uint64_t round;
+    nanoseconds round_started, lagging_until;
+    int turns_left; /* in this round */
+    STAILQ_HEAD(, connection) deferred;
     uint64_t id_prefix, id_count;
     log_quota successes, failures;
 } connection_group;
@@ -45,6 +50,7 @@ typedef struct request {
     struct job *job;
     problem failure;
     size_t declared, received; /* bytes of the body; `declared` is 0 if unknown */
+    int small_pieces;          /* of the body, since it last had a turn */
     span reply;
     nanoseconds started;
     nanoseconds phases[PHASE_COUNT];
@@ -66,6 +72,8 @@ typedef struct connection {
     uint64_t delivered;          /* bytes that the client had then acknowledged */
     bool is_listed;              /* its job and its slot are then in `listing` */
     idle_client listing;
+    STAILQ_ENTRY(connection) in_line; /* while it is deferred */
+    uint64_t turn_round;              /* the last in which it had a turn */
     request current;
 } connection;
 
@@ -90,6 +98,15 @@ void connection_list_if_idle(connection *self, nanoseconds now);
 
 /* Takes back what no eviction has taken, and returns whether it was listed. */
 bool connection_wake(connection *self);
+
+/* turns.c. Call the second in the first callback after a suspension. */
+void connection_suspend(connection *self);
+void connection_note_resumed(connection *self);
+
+/* Whether it may take a costly step now. If not, it is deferred, and its callback is repeated in a
+ * later round. */
+bool turn_take(connection *self);
+void turns_begin_round(connection_group *group);
 
 /* exchange.c: a request's way through libmicrohttpd's callbacks. */
 void exchange_start(connection *self);

@@ -11,8 +11,12 @@ enum {
     MAX_DISCARDED_BYTES = 8 << 20,
     /* An image that is too large is refused after this much, without waiting for the rest. */
     EARLY_PROBE_BYTES = 1 << 20,
-    SECONDS_A_DAY = 24 * 60 * 60
+    /* One read may hold thousands of tiny chunks, and each is a callback. */
+    SMALL_PIECE_BYTES = 256,
+    SMALL_PIECES_A_TURN = 64
 };
+
+#define LONG_ROUND (50 * MILLISECOND)
 
 static void copy_text(char *out, size_t room, const char *text)
 {
@@ -141,14 +145,26 @@ static status probe_early(const connection *self, problem *why)
     return result == STATUS_TOO_LARGE ? result : STATUS_OK;
 }
 
+/* The first touch of each reservation makes the kernel clear a huge page. A crowd that announces
+ * much and sends little could fill whole seconds with that, so a loop that lags believes less. */
+static size_t believed_size(const connection *self, nanoseconds now)
+{
+    connection_group *group = self->group;
+    const request *current = &self->current;
+    if (now - group->round_started > LONG_ROUND) group->lagging_until = now + SECOND;
+    if (now >= group->lagging_until) return current->declared;
+    const size_t likely = 2 * current->received;
+    return current->declared ? min_size(current->declared, likely) : likely;
+}
+
 static status store(connection *self, span piece, nanoseconds now, problem *why)
 {
     const request *current = &self->current;
     /* If slow uploads could evict each other, none might ever end. */
     const bool is_late = now - self->idle_from > IDLE_LEAD;
     if (engine_check_body_size(&self->group->owner->engine, current->received, why) != STATUS_OK ||
-        (is_late ? job_append_late_body : job_append_body)(current->job, piece, current->declared,
-                                                           why) != STATUS_OK)
+        (is_late ? job_append_late_body : job_append_body)(
+            current->job, piece, believed_size(self, now), why) != STATUS_OK)
         return why->code;
     const bool crossed = current->received >= EARLY_PROBE_BYTES &&
                          current->received - piece.size < EARLY_PROBE_BYTES;
@@ -158,6 +174,10 @@ static status store(connection *self, span piece, nanoseconds now, problem *why)
 static void take_piece(connection *self, span piece)
 {
     request *current = &self->current;
+    if (piece.size < SMALL_PIECE_BYTES && ++current->small_pieces >= SMALL_PIECES_A_TURN) {
+        if (!turn_take(self)) return;
+        current->small_pieces = 0;
+    }
     current->received += piece.size;
     const nanoseconds now = clock_now();
     connection_credit(self, piece.size, now);
@@ -171,15 +191,6 @@ static void take_piece(connection *self, span piece)
     }
 }
 
-/* Before 1.0.10, libmicrohttpd reads most resumed connections before it asks for their answers, and
- * closes those whose clients have finished sending. It asks first if they have a timeout of their
- * own, so a waiting connection gets one that never passes. */
-static void answer_before_reading(const connection *self, bool wanted)
-{
-    const unsigned seconds = wanted ? SECONDS_A_DAY : 0;
-    (void)MHD_set_connection_option(self->handle, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
-}
-
 /* The job may end before the connection is suspended, but only this thread will resume it. */
 static enum MHD_Result submit(connection *self)
 {
@@ -191,15 +202,14 @@ static enum MHD_Result submit(connection *self)
                          &current->failure) != STATUS_OK)
         return respond_failure(self);
     connection_enter(self, CONNECTION_WAITING, now);
-    answer_before_reading(self, true);
-    MHD_suspend_connection(self->handle);
+    connection_suspend(self);
     return MHD_YES;
 }
 
 static enum MHD_Result answer(connection *self)
 {
     request *current = &self->current;
-    answer_before_reading(self, false);
+    connection_note_resumed(self);
     if (current->abandoned) return MHD_NO;
     job_times times;
     if (job_conclude(current->job, &times, &current->failure) != STATUS_OK)
@@ -219,7 +229,10 @@ static enum MHD_Result take_end_of_body(connection *self)
 {
     if (self->current.failure.code != STATUS_OK) return respond_failure(self);
     if (self->current.route == ROUTE_PREFLIGHT) return respond_to_preflight(self);
-    return route_makes_jobs(self->current.route) ? submit(self) : pages_respond(self);
+    const int route = self->current.route;
+    if (route_makes_jobs(route)) return submit(self);
+    const bool is_probe = route == ROUTE_HEALTH || route == ROUTE_READY;
+    return is_probe || turn_take(self) ? pages_respond(self) : MHD_YES;
 }
 
 static enum MHD_Result advance(connection *self, const char *path, const char *method,
@@ -245,6 +258,10 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
                                  const char *version, span piece)
 {
     const bool was_listed = connection_wake(self);
+    if (self->state == CONNECTION_DEFERRED) {
+        connection_note_resumed(self);
+        connection_enter(self, CONNECTION_UPLOADING, clock_now());
+    }
     const enum MHD_Result result = advance(self, path, method, version, piece);
     /* A trickle must not keep a client off the list. */
     if (was_listed && piece.size) connection_list_if_idle(self, clock_now());

@@ -60,8 +60,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
     (void)context;
     (void)handle;
     const span piece = {(const uint8_t *)data, *size};
-    *size = 0;
-    return *own ? exchange_advance(*own, path, method, version, piece) : MHD_NO;
+    connection *caller = *own;
+    if (!caller) return MHD_NO;
+    const enum MHD_Result result = exchange_advance(caller, path, method, version, piece);
+    if (caller->state != CONNECTION_DEFERRED) *size = 0;
+    return result;
 }
 
 static void on_request_end(void *context, struct MHD_Connection *handle, void **own,
@@ -106,7 +109,8 @@ static void resume_answered(loop *self)
 static void wait_for_events(loop *self, int epoll)
 {
     MHD_UNSIGNED_LONG_LONG timeout = 0;
-    const bool busy = MHD_get_timeout(self->daemon, &timeout) == MHD_YES && !timeout;
+    const bool busy = !STAILQ_EMPTY(&self->group.deferred) ||
+                      (MHD_get_timeout(self->daemon, &timeout) == MHD_YES && !timeout);
     struct pollfd watched[] = {{.fd = epoll, .events = POLLIN},
                                {.fd = self->finishing ? -1 : self->arrivals[0], .events = POLLIN}};
     if (!busy)
@@ -123,6 +127,7 @@ static void *run(void *context)
     while (!self->finishing || atomic_load(&self->open)) {
         wait_for_events(self, epoll);
         resume_answered(self);
+        turns_begin_round(&self->group);
         (void)MHD_run(self->daemon);
         if (clock_now() >= self->group.next_check || self->group.owner->backlogged)
             enforce_timeouts(&self->group, self->finishing);
@@ -149,6 +154,7 @@ static struct MHD_Daemon *start_daemon(loop *self, const settings *chosen)
 static bool set_up(loop *self)
 {
     connection_group *group = &self->group;
+    STAILQ_INIT(&group->deferred);
     group->inbox = scheduler_open_mailbox(group->owner->engine.scheduler);
     if (!group->inbox || getrandom(&group->id_prefix, sizeof group->id_prefix, 0) < 0 ||
         pipe2(self->arrivals, O_CLOEXEC | O_NONBLOCK))

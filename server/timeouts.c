@@ -132,6 +132,7 @@ static void check_state(connection *self, nanoseconds now, bool stopping)
         if (now >= self->deadline || input_has_ended(self, now, QUIET_POLL_INTERVAL))
             socket_cut(self->fd);
         break;
+    case CONNECTION_DEFERRED:
     case CONNECTION_COLLECTED:
         break;
     }

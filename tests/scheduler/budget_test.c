@@ -196,6 +196,29 @@ START_TEST(a_trimmed_body_grows_again_even_if_it_nearly_fills_the_pool)
     budget_destroy(pool);
 }
 
+START_TEST(trimmed_bodies_leave_room_in_one_piece)
+{
+    static uint8_t piece[10000];
+    struct job *jobs[20];
+    budget *pool = pool_of(64 * MIB);
+    problem why;
+    for (size_t i = 0; i < ARRAY_LEN(jobs); i++)
+        jobs[i] = job_create(pool, &why);
+    memset(piece, 7, sizeof piece);
+    for (size_t i = 0; i < ARRAY_LEN(jobs); i++)
+        ck_assert(!job_append_body(jobs[i], (span){piece, sizeof piece}, (size_t)2 * MIB, &why));
+    for (size_t i = 0; i < ARRAY_LEN(jobs); i++)
+        job_trim_body(jobs[i]);
+    void *large = take(pool, (size_t)60 * MIB, BUDGET_FOR_PROGRESS);
+    ck_assert_ptr_nonnull(large);
+    budget_give(pool, large, (size_t)60 * MIB);
+    for (size_t i = 0; i < ARRAY_LEN(jobs); i++) {
+        ck_assert_mem_eq(jobs[i]->body.data, piece, sizeof piece);
+        job_release(jobs[i]);
+    }
+    budget_destroy(pool);
+}
+
 static bool release_job(void *context)
 {
     struct job **spare = (struct job **)context;
@@ -234,5 +257,6 @@ SUITE(budget)
     tcase_add_loop_test(cases, an_announced_size_is_only_a_hint, 0, 4);
     tcase_add_loop_test(cases, a_photo_is_never_moved_but_for_a_small_opening, 0, 2);
     tcase_add_loop_test(cases, a_trimmed_body_grows_again_even_if_it_nearly_fills_the_pool, 0, 2);
+    tcase_add_test(cases, trimmed_bodies_leave_room_in_one_piece);
     tcase_add_test(cases, a_shortage_reclaims_memory_but_not_for_a_late_body);
 }

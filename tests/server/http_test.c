@@ -210,6 +210,28 @@ START_TEST(a_request_id_is_taken_or_made)
     http_free(&odd);
 }
 
+/* More than a round serves, so most wait their turn, some of them after their input has ended. */
+START_TEST(pages_and_tiny_chunks_that_come_together_are_all_served)
+{
+    int sockets[200];
+    http_reply page = http_get(server.port, "/v1/options");
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
+        sockets[i] = http_connect(server.port);
+    WAIT_UNTIL(server_metric(&server, "cornerd_connections") > 200);
+    kill(server.pid, SIGSTOP);
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++) {
+        if (i % 4 < 2)
+            http_send_head(sockets[i], "GET /v1/options", "", 0);
+        else
+            send_in_chunks(sockets[i], photo(), photo().size / 150);
+        if (i % 8 < 4) shutdown(sockets[i], SHUT_WR);
+    }
+    kill(server.pid, SIGCONT);
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
+        http_expect_same(receive_and_close(sockets[i]), i % 4 < 2 ? &page : &wanted);
+    http_free(&page);
+}
+
 /* With two HTTP threads, each has 128 or 256 sockets that become ready together. */
 START_TEST(connections_that_all_send_at_once_are_all_answered)
 {
@@ -246,5 +268,6 @@ SUITE(http)
     tcase_add_test(cases, head_gets_no_body);
     tcase_add_test(cases, a_flood_of_parameters_is_refused);
     tcase_add_test(cases, a_request_id_is_taken_or_made);
+    tcase_add_test(cases, pages_and_tiny_chunks_that_come_together_are_all_served);
     tcase_add_loop_test(cases, connections_that_all_send_at_once_are_all_answered, 0, 4);
 }

@@ -3,8 +3,11 @@
 import asyncio
 import json
 import os
+import select
 import socket
 import subprocess
+import time
+from http.client import HTTPResponse, IncompleteRead
 from urllib.request import urlopen
 
 import numpy as np
@@ -48,6 +51,33 @@ def test_the_clients_get_what_tcp_gives(serve_at, binary, client, sample_photo):
     assert process.wait() == 0
     assert not os.path.lexists("s")
     assert subprocess.run([binary, "health", "--socket", "s"]).returncode == 1
+
+
+def ask_for_a_large_reply(sample_photo):
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect("s")
+    photo = sample_photo.read_bytes()
+    head = b"POST /v1/dense HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n" % len(photo)
+    connection.sendall(head + photo)
+    with connection:
+        reply = HTTPResponse(connection)
+    reply.begin()
+    assert reply.status == 200
+    return reply
+
+
+def test_a_steady_reader_may_outlast_the_timeout_but_a_deaf_one_not(serve_at, sample_photo):
+    serve_at("s", "--client-timeout", "3")
+    with ask_for_a_large_reply(sample_photo) as deaf, ask_for_a_large_reply(sample_photo) as steady:
+        step = steady.length // 20 + 1
+        while steady.length:
+            assert steady.read(step)
+            time.sleep(0.2)
+        ended = select.poll()
+        ended.register(deaf, select.POLLRDHUP)
+        ended.poll()
+        with pytest.raises(IncompleteRead):
+            deaf.read()
 
 
 def test_a_port_beside_it_is_served_too(serve_at):

@@ -1,0 +1,52 @@
+/* A loop serves each ready connection once in a round, and a probe needs a few rounds. Some steps
+ * cost the loop far more than they cost a client, so a round takes only a few of them. */
+#include "server/connection.h"
+
+enum {
+    TURNS_A_ROUND = 16,
+    SECONDS_A_DAY = 24 * 60 * 60
+};
+
+/* Before 1.0.10, libmicrohttpd reads most resumed connections before it asks for their answers, and
+ * closes those whose clients have finished sending. It asks first if they have a timeout of their
+ * own, so a suspended connection gets one that never passes. */
+void connection_suspend(connection *self)
+{
+    (void)MHD_set_connection_option(self->handle, MHD_CONNECTION_OPTION_TIMEOUT,
+                                    (unsigned)SECONDS_A_DAY);
+    MHD_suspend_connection(self->handle);
+}
+
+void connection_note_resumed(connection *self)
+{
+    (void)MHD_set_connection_option(self->handle, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+}
+
+bool turn_take(connection *self)
+{
+    connection_group *group = self->group;
+    /* Those with no slot are few, and their sockets must stay open to eviction. */
+    if (self->turn_round == group->round || !self->has_slot) return true;
+    if (group->turns_left) {
+        group->turns_left--;
+        self->turn_round = group->round;
+        return true;
+    }
+    self->state = CONNECTION_DEFERRED;
+    STAILQ_INSERT_TAIL(&group->deferred, self, in_line);
+    connection_suspend(self);
+    return false;
+}
+
+void turns_begin_round(connection_group *group)
+{
+    group->round++;
+    group->round_started = clock_now();
+    group->turns_left = TURNS_A_ROUND;
+    for (; group->turns_left && !STAILQ_EMPTY(&group->deferred); group->turns_left--) {
+        connection *first = STAILQ_FIRST(&group->deferred);
+        STAILQ_REMOVE_HEAD(&group->deferred, in_line);
+        first->turn_round = group->round;
+        MHD_resume_connection(first->handle);
+    }
+}
