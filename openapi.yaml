@@ -11,6 +11,8 @@ info:
     A reply's body depends on the request alone. Unknown and repeated parameters are refused.
     Values may have spaces around them and any letter case, and booleans may be 1 or 0.
     Every reply has an X-Request-Id header, which repeats the request's if it had one.
+    A body with a compressing Content-Encoding is a 415. Web pages from other origins may call only
+    a server whose --cors-origin names them.
 servers:
   - url: /
 security:
