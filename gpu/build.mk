@@ -68,7 +68,8 @@ endif
 
 # Another toolkit or architecture rebuilds these objects alone.
 GPU_FLAGS_STAMP := $(BUILD)/gpu-flags
+SAY_GPU_NOTICE = $(if $(GPU_NOTICE),echo '$(strip $(GPU_NOTICE))' >&2)
 $(GPU_OBJECTS): $(GPU_FLAGS_STAMP)
 
 $(GPU_FLAGS_STAMP): FORCE
-	$(call record,$(or $(GPU_COMPILER),$(GPU_NOTICE)),$(if $(GPU_NOTICE),echo '$(strip $(GPU_NOTICE))' >&2))
+	$(call record,$(or $(GPU_COMPILER),$(GPU_NOTICE),CUDA=$(CUDA)),$(SAY_GPU_NOTICE))

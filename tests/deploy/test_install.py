@@ -80,6 +80,12 @@ def test_only_other_flags_rebuild_an_object(tmp_path):
     assert [compiles(), compiles(), compiles("DEBUG=1"), compiles("DEBUG=1")] == [True, False] * 2
 
 
+@pytest.mark.parametrize("choice", ["CUDA=0", "NVCC="])
+def test_a_second_build_for_the_cpu_compiles_nothing(tmp_path, choice):
+    arguments = (f"BUILD={tmp_path}", choice, f"{tmp_path}/gpu/absent.o")
+    assert ["absent.c" in make(ROOT, *arguments).stdout for _ in range(2)] == [True, False]
+
+
 def test_a_file_takes_one_short_line_unless_commands_are_asked_for(tmp_path):
     def output(flag):
         build = tmp_path / flag.replace("=", "")
