@@ -54,26 +54,39 @@ void connection_enter(connection *self, connection_state state, nanoseconds now)
     self->deadline =
         state == CONNECTION_WAITING ? job_deadline(self->current.job) : now + timeout_of(self);
     self->group->next_check = clock_earlier(self->group->next_check, self->deadline);
-    /* One with no slot earns no time at all, which is what keeps room for the probes. */
+    /* Only a job earns time, and only with a slot. That keeps sockets for probes, and slots for
+     * jobs. */
+    if (!self->has_slot || !route_makes_jobs(self->current.route)) return;
     const nanoseconds earned = now + (self->current.timed ? IDLE_LEAD : IDLE_GRACE);
-    if (self->has_slot && earned > self->idle_from) self->idle_from = earned;
+    if (earned > self->idle_from) self->idle_from = earned;
 }
 
-bool connection_take_free_slot(connection *self)
+void connection_take_free_slot(connection *self)
 {
     atomic_int *taken = &idle_list(self)->slots_taken;
-    if (self->has_slot || self->lost_socket) return self->has_slot;
+    if (self->has_slot || self->lost_socket) return;
     for (int seen = *taken; !self->has_slot && seen < connection_settings(self)->max_connections;)
         self->has_slot = atomic_compare_exchange_weak(taken, &seen, seen + 1);
-    return self->has_slot;
 }
 
-bool connection_take_slot(connection *self)
+status connection_take_slot(connection *self, problem *why)
 {
-    if (connection_take_free_slot(self) || self->lost_socket) return self->has_slot;
-    self->has_slot = evict_idlest(idle_list(self), RESOURCE_SLOT);
-    connection_enter(self, self->state, self->since);
-    return self->has_slot;
+    if (self->has_slot) return STATUS_OK;
+    connection_take_free_slot(self);
+    if (!self->has_slot && !self->lost_socket)
+        self->has_slot = evict_idlest(idle_list(self), RESOURCE_SLOT);
+    if (!self->has_slot)
+        return problem_set(why, STATUS_OVERLOADED,
+                           "the server already has %d busy connections (--max-connections); "
+                           "retry shortly",
+                           connection_settings(self)->max_connections);
+    connection_enter(self, self->state, clock_now());
+    return STATUS_OK;
+}
+
+bool connection_finds_slots_taken(const connection *self)
+{
+    return idle_list(self)->slots_taken >= connection_settings(self)->max_connections;
 }
 
 void connection_give_slot(connection *self)

@@ -82,9 +82,11 @@ connection *connection_open(connection_group *group, struct MHD_Connection *hand
 void connection_close(connection *self);
 void connection_enter(connection *self, connection_state state, nanoseconds now);
 
-/* Each says whether it has a slot now. The second takes an idle client's if none is free. */
-bool connection_take_free_slot(connection *self);
-bool connection_take_slot(connection *self);
+/* Each does nothing if it has a slot. The second takes an idle client's if none is free. */
+void connection_take_free_slot(connection *self);
+status connection_take_slot(connection *self, problem *why);
+
+bool connection_finds_slots_taken(const connection *self);
 void connection_give_slot(connection *self);
 
 /* Moving bytes earns a client more time, though never more than --client-timeout at once. */
@@ -113,6 +115,13 @@ void exchange_start(connection *self);
 enum MHD_Result exchange_advance(connection *self, const char *path, const char *method,
                                  const char *version, span piece);
 void exchange_end(connection *self);
+
+/* upload.c. A piece is left untaken if the connection is then deferred. */
+void upload_take_piece(connection *self, span piece);
+
+/* Frees a refused request's memory at once, and answers now unless its body is worth
+ * waiting out. */
+void upload_refuse(connection *self, const problem *why);
 
 /* timeouts.c. Enforces every timeout, notices clients that are idle or have left, and sets
  * `next_check`. */

@@ -1,22 +1,9 @@
 /* One request: admit it, take its body, suspend the connection while its job runs, and answer. */
-#include "codec/decode.h"
 #include "core/text.h"
 #include "server/head.h"
 #include "server/respond.h"
 
 #include <inttypes.h>
-
-enum {
-    /* A refused body up to this size is read to its end, which keeps the connection usable. */
-    MAX_DISCARDED_BYTES = 8 << 20,
-    /* An image that is too large is refused after this much, without waiting for the rest. */
-    EARLY_PROBE_BYTES = 1 << 20,
-    /* One read may hold thousands of tiny chunks, and each is a callback. */
-    SMALL_PIECE_BYTES = 256,
-    SMALL_PIECES_A_TURN = 64
-};
-
-#define LONG_ROUND (50 * MILLISECOND)
 
 static void copy_text(char *out, size_t room, const char *text)
 {
@@ -61,11 +48,10 @@ static status begin_job(connection *self, const request_head *head, problem *why
 {
     struct engine *engine = &self->group->owner->engine;
     request *current = &self->current;
-    if (!connection_take_slot(self))
-        return problem_set(why, STATUS_OVERLOADED,
-                           "the server already has %d busy connections (--max-connections); "
-                           "retry shortly",
-                           connection_settings(self)->max_connections);
+    /* With an idle client's slot in sight, it is taken once the body is well under way. */
+    if (!self->has_slot && !self->group->owner->idle.holders[RESOURCE_SLOT] &&
+        connection_take_slot(self, why))
+        return why->code;
     if (head->compression)
         return problem_set(why, STATUS_UNSUPPORTED_IMAGE,
                            "Content-Encoding: %.*s is not supported; send the body uncompressed",
@@ -95,17 +81,6 @@ static status admit(connection *self, const request_head *head, const char *meth
     return route_makes_jobs(current->route) ? begin_job(self, head, why) : STATUS_OK;
 }
 
-/* Frees a refused request's memory at once, and answers now unless its body is worth
- * waiting out. */
-static void refuse(connection *self, const problem *why)
-{
-    request *current = &self->current;
-    current->failure = *why;
-    drop_job(current);
-    if (!self->has_slot || why->code == STATUS_TOO_LARGE || current->declared > MAX_DISCARDED_BYTES)
-        respond_failure_and_hang_up(self);
-}
-
 static enum MHD_Result take_head(connection *self, const char *path, const char *method,
                                  const char *version)
 {
@@ -132,63 +107,8 @@ static enum MHD_Result take_head(connection *self, const char *path, const char 
         current->failure = why;
         return respond_failure(self);
     }
-    refuse(self, &why);
+    upload_refuse(self, &why);
     return MHD_YES;
-}
-
-/* Any other complaint may only mean that the header is not all there, or the body is multipart. */
-static status probe_early(const connection *self, problem *why)
-{
-    const decode_settings wanted = engine_decode_settings(&self->group->owner->engine);
-    image_header header;
-    const status result = image_probe(self->current.job->body, &wanted, &header, NULL, why);
-    return result == STATUS_TOO_LARGE ? result : STATUS_OK;
-}
-
-/* The first touch of each reservation makes the kernel clear a huge page. A crowd that announces
- * much and sends little could fill whole seconds with that, so a loop that lags believes less. */
-static size_t believed_size(const connection *self, nanoseconds now)
-{
-    connection_group *group = self->group;
-    const request *current = &self->current;
-    if (now - group->round_started > LONG_ROUND) group->lagging_until = now + SECOND;
-    if (now >= group->lagging_until) return current->declared;
-    const size_t likely = 2 * current->received;
-    return current->declared ? min_size(current->declared, likely) : likely;
-}
-
-static status store(connection *self, span piece, nanoseconds now, problem *why)
-{
-    const request *current = &self->current;
-    /* If slow uploads could evict each other, none might ever end. */
-    const bool is_late = now - self->idle_from > IDLE_LEAD;
-    if (engine_check_body_size(&self->group->owner->engine, current->received, why) != STATUS_OK ||
-        (is_late ? job_append_late_body : job_append_body)(
-            current->job, piece, believed_size(self, now), why) != STATUS_OK)
-        return why->code;
-    const bool crossed = current->received >= EARLY_PROBE_BYTES &&
-                         current->received - piece.size < EARLY_PROBE_BYTES;
-    return crossed ? probe_early(self, why) : STATUS_OK;
-}
-
-static void take_piece(connection *self, span piece)
-{
-    request *current = &self->current;
-    if (piece.size < SMALL_PIECE_BYTES && ++current->small_pieces >= SMALL_PIECES_A_TURN) {
-        if (!turn_take(self)) return;
-        current->small_pieces = 0;
-    }
-    current->received += piece.size;
-    const nanoseconds now = clock_now();
-    connection_credit(self, piece.size, now);
-    problem why;
-    if (current->job) {
-        if (store(self, piece, now, &why) != STATUS_OK) refuse(self, &why);
-    } else if (current->received > MAX_DISCARDED_BYTES) {
-        if (current->failure.code == STATUS_OK)
-            problem_set(&current->failure, STATUS_BAD_REQUEST, "%s takes no body", current->path);
-        respond_failure_and_hang_up(self);
-    }
 }
 
 /* The job may end before the connection is suspended, but only this thread will resume it. */
@@ -198,7 +118,8 @@ static enum MHD_Result submit(connection *self)
     const nanoseconds now = clock_now();
     current->phases[PHASE_UPLOAD] = now - current->started;
     const job_recipient recipient = {.inbox = self->group->inbox, .tag = self};
-    if (scheduler_submit(self->group->owner->engine.scheduler, current->job, recipient, START_HERE,
+    if (connection_take_slot(self, &current->failure) ||
+        scheduler_submit(self->group->owner->engine.scheduler, current->job, recipient, START_HERE,
                          &current->failure) != STATUS_OK)
         return respond_failure(self);
     connection_enter(self, CONNECTION_WAITING, now);
@@ -228,8 +149,8 @@ static enum MHD_Result answer(connection *self)
 static enum MHD_Result take_end_of_body(connection *self)
 {
     if (self->current.failure.code != STATUS_OK) return respond_failure(self);
-    if (self->current.route == ROUTE_PREFLIGHT) return respond_to_preflight(self);
     const int route = self->current.route;
+    if (route == ROUTE_PREFLIGHT) return respond_to_preflight(self);
     if (route_makes_jobs(route)) return submit(self);
     const bool is_probe = route == ROUTE_HEALTH || route == ROUTE_READY;
     return is_probe || turn_take(self) ? pages_respond(self) : MHD_YES;
@@ -243,7 +164,7 @@ static enum MHD_Result advance(connection *self, const char *path, const char *m
         return take_head(self, head_path_of(path), method, version);
     case CONNECTION_UPLOADING:
         if (!piece.size) return take_end_of_body(self);
-        take_piece(self, piece);
+        upload_take_piece(self, piece);
         return MHD_YES;
     case CONNECTION_COLLECTED:
         return answer(self);
@@ -275,5 +196,8 @@ void exchange_end(connection *self)
     if (self->state != CONNECTION_IDLE && self->state != CONNECTION_HEADERS)
         record_request(self, OUTCOME_ABANDONED);
     drop_job(&self->current);
-    connection_enter(self, CONNECTION_IDLE, clock_now());
+    const nanoseconds now = clock_now();
+    connection_enter(self, CONNECTION_IDLE, now);
+    /* Clients that only poll must not keep the slots until the next check. */
+    if (connection_finds_slots_taken(self)) connection_list_if_idle(self, now);
 }

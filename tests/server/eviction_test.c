@@ -114,6 +114,40 @@ START_TEST(an_evicted_upload_is_told_to_retry)
     server_stop(&server);
 }
 
+START_TEST(a_barely_begun_upload_takes_nobodys_slot)
+{
+    test_server server = server_start(PATIENT "--max-connections 1");
+    const int resting = send_photo(&server, FEATURES);
+    ck_assert_int_eq(http_receive_status(resting), 200);
+    WAIT_UNTIL(server_metric(&server, IDLE) == 1);
+    const int begun = http_connect(server.port);
+    http_send_head(begun, FEATURES, "", 1 << 20);
+    http_send(begun, (span){zeros, 20000});
+    WAIT_UNTIL(server_metric(&server, IDLE) == 2 && server_metric(&server, MEMORY_USED) > 0);
+    ck_assert_double_eq(server_metric(&server, EVICTIONS(slot)), 0);
+    http_send(begun, (span){zeros, (1 << 20) - 20000});
+    http_expect_problem(receive_and_close(begun), 415, "image");
+    ck_assert_double_eq(server_metric(&server, EVICTIONS(slot)), 1);
+    close(resting);
+    server_stop(&server);
+}
+
+START_TEST(a_client_that_only_polls_keeps_no_slot_from_a_job)
+{
+    test_server server = server_start(PATIENT "--max-connections 1");
+    const int polling = http_connect(server.port);
+    http_reply reply = {0};
+    while (reply.status != 200) {
+        http_free(&reply);
+        ck_assert(http_send_head(polling, "GET /healthz", "", 0));
+        ck_assert_int_eq(http_receive_status(polling), 200);
+        reply = post_photo(&server);
+    }
+    http_free(&reply);
+    close(polling);
+    server_stop(&server);
+}
+
 START_TEST(a_resting_connection_lends_its_slot_and_stays_open)
 {
     test_server server = server_start(PATIENT "--max-connections 1");
@@ -233,6 +267,8 @@ SUITE(eviction)
     tcase_add_loop_test(cases, a_crowd_that_stalls_locks_nobody_out, 0, ARRAY_LEN(STALLS));
     tcase_add_test(cases, an_idle_client_keeps_all_until_something_is_short);
     tcase_add_loop_test(cases, an_evicted_upload_is_told_to_retry, 0, 2);
+    tcase_add_test(cases, a_barely_begun_upload_takes_nobodys_slot);
+    tcase_add_test(cases, a_client_that_only_polls_keeps_no_slot_from_a_job);
     tcase_add_test(cases, a_resting_connection_lends_its_slot_and_stays_open);
     tcase_add_test(cases, a_client_that_waits_for_its_job_is_never_evicted);
     tcase_add_loop_test(cases, an_upload_holds_little_more_than_it_has_sent, 0, 3);
