@@ -10,8 +10,7 @@
 #include "core/image.h"
 
 enum {
-    CENSUS_REACH = 3,
-    CENSUS_BITS = 30,
+    CENSUS_RADIUS = 3,
     /* Less than a false match's cost and more than a true one's. A pixel whose match is out of
      * sight then follows its neighbours there and becomes unknown, where it would be false. */
     BLIND_COST = 10,
@@ -32,7 +31,7 @@ enum {
 /* A level is 0 for unknown, or else 1 + SUBPIXELS * d. */
 typedef uint16_t disparity_level;
 
-/* A census compares a pixel with a chequerboard of its 7x7 window, and with six more nearby.
+/* A census compares a pixel with 30 others: a chequerboard of its 7x7 window, and six more nearby.
  * That matches as well as all of a 9x7 window, in half the bits. Their order is free. */
 SHARED_INLINE bool census_samples(int dx, int dy)
 {

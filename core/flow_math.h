@@ -91,9 +91,9 @@ SHARED_INLINE rect counted_part(flow_vector origin, int window, int width, int h
 
 SHARED_INLINE bool window_touches(flow_vector origin, int window, int width, int height)
 {
-    const int reach = (window - 1) * FLOW_ONE;
-    return (uint32_t)(origin.x + reach) <= (uint32_t)((width - 1) * FLOW_ONE + reach) &&
-           (uint32_t)(origin.y + reach) <= (uint32_t)((height - 1) * FLOW_ONE + reach);
+    const int extent = (window - 1) * FLOW_ONE;
+    return (uint32_t)(origin.x + extent) <= (uint32_t)((width - 1) * FLOW_ONE + extent) &&
+           (uint32_t)(origin.y + extent) <= (uint32_t)((height - 1) * FLOW_ONE + extent);
 }
 
 /* Warped templates */

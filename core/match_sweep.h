@@ -117,13 +117,13 @@ typedef struct sweep_span {
 SHARED_INLINE sweep_span span_between(int first, int end, int ordered, int listed)
 {
     const int length = clamp_int(end - first, 0, ordered);
-    const sweep_span reach = {first, length, ordered, length + listed - ordered};
-    return reach;
+    const sweep_span candidates = {first, length, ordered, length + listed - ordered};
+    return candidates;
 }
 
-SHARED_INLINE int span_place(sweep_span reach, int step)
+SHARED_INLINE int span_place(sweep_span candidates, int step)
 {
-    if (step >= reach.length) return reach.ordered + step - reach.length;
-    const int place = reach.first + step;
-    return place < reach.ordered ? place : place - reach.ordered;
+    if (step >= candidates.length) return candidates.ordered + step - candidates.length;
+    const int place = candidates.first + step;
+    return place < candidates.ordered ? place : place - candidates.ordered;
 }

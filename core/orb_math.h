@@ -6,7 +6,7 @@
 enum {
     ORB_DISC_RADIUS = 15,
     ORB_BLUR_RADIUS = 3,
-    ORB_SAMPLE_REACH = 18 /* of a steered offset, on either axis */
+    ORB_SAMPLE_RADIUS = 18 /* of a steered offset, on either axis */
 };
 
 /* How far the disc that gives the angle extends to each side, `rows` from its centre. */

@@ -5,7 +5,7 @@
 
 enum {
     BRIEF_PAIRS = 512,
-    BRIEF_REACH = 24, /* of an offset, on either axis */
+    BRIEF_SAMPLE_RADIUS = 24, /* of an offset, on either axis */
     BRIEF_BOX_RADIUS = 4,
     BRIEF_BOX = 2 * BRIEF_BOX_RADIUS + 1,
     ORB_PAIRS = 256

@@ -26,21 +26,21 @@ SHARED_INLINE tracked_point crowded_out(void)
 }
 
 /* Whether a pixel is too near a track to become a corner. */
-SHARED_INLINE bool is_near_track(float track_x, float track_y, int x, int y, float reach_squared)
+SHARED_INLINE bool is_near_track(float track_x, float track_y, int x, int y, float radius_squared)
 {
     const float across = (float)x - track_x;
     const float down = (float)y - track_y;
-    return across * across + down * down < reach_squared;
+    return across * across + down * down < radius_squared;
 }
 
 /* For is_near_track(). It is at least a pixel, or every track would be found again. */
-static inline float track_reach_squared(const options *settings)
+static inline float track_radius_squared(const options *settings)
 {
-    const double reach = fmax(settings->min_distance, 1);
-    return (float)(reach * reach);
+    const double radius = fmax(settings->min_distance, 1);
+    return (float)(radius * radius);
 }
 
-/* Makes the plan's spacing cover that reach. */
+/* Makes the plan's spacing cover that radius. */
 static inline void plan_among_tracks(plan *layout)
 {
     if (!layout->spacing) layout->spacing = layout->spacing_squared = 1;

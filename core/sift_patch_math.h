@@ -8,9 +8,9 @@
 enum {
     SIFT_ANGLE_BLOCKS = 12, /* on a side, over 9 sigmas */
     SIFT_ANGLE_BINS = 36,
-    SIFT_SMOOTHING_REACH = 6, /* in bins */
-    SIFT_BLOCKS = 16,         /* on a side of a descriptor's patch, over 15 sigmas */
-    SIFT_CELLS = 4,           /* on a side */
+    SIFT_SMOOTHING_RADIUS = 6, /* in bins */
+    SIFT_BLOCKS = 16,          /* on a side of a descriptor's patch, over 15 sigmas */
+    SIFT_CELLS = 4,            /* on a side */
     SIFT_BINS = 8,
     SIFT_POOLED_SIZES = 3
 };
@@ -120,7 +120,7 @@ SHARED_INLINE int sift_smoothed(const uint32_t *votes, int bin)
 {
     int sum = 0;
     UNROLL
-    for (int offset = -SIFT_SMOOTHING_REACH; offset <= SIFT_SMOOTHING_REACH; offset++)
+    for (int offset = -SIFT_SMOOTHING_RADIUS; offset <= SIFT_SMOOTHING_RADIUS; offset++)
         sum += sift_smoothing_tap(offset) * (int)(votes[sift_wrap_bin(bin + offset)] >> 8);
     return sum;
 }

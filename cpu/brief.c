@@ -57,5 +57,6 @@ void describe_brief(const level_view *level, int x, int y, int bytes, uint8_t *o
         patch[row * PATCH_STRIDE + columns] = patch[row * PATCH_STRIDE + columns - 1];
     for (int column = 0; rows < BRIEF_PATCH_SIDE && column < BRIEF_PATCH_SIDE; column++)
         patch[rows * PATCH_STRIDE + column] = patch[(rows - 1) * PATCH_STRIDE + column];
-    compare_pairs(&patch[BRIEF_REACH * PATCH_STRIDE + BRIEF_REACH], patch_offsets, bytes, out);
+    compare_pairs(&patch[BRIEF_SAMPLE_RADIUS * PATCH_STRIDE + BRIEF_SAMPLE_RADIUS], patch_offsets,
+                  bytes, out);
 }

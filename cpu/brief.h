@@ -6,7 +6,7 @@
 
 enum {
     BOX_COLUMNS = 256, /* the most pixels across that box_sums_fn reads */
-    BRIEF_PATCH_SIDE = 2 * BRIEF_REACH + 1
+    BRIEF_PATCH_SIDE = 2 * BRIEF_SAMPLE_RADIUS + 1
 };
 
 /* Sums the boxes whose top left pixels are the `columns` (at least 32) by `rows` at `corner`. The

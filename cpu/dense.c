@@ -4,7 +4,7 @@
 
 enum {
     TILE_WIDTH = BOX_COLUMNS - 2 * BRIEF_BORDER,
-    TILE_HEIGHT = DENSE_ROWS - 2 * BRIEF_REACH
+    TILE_HEIGHT = DENSE_ROWS - 2 * BRIEF_SAMPLE_RADIUS
 };
 
 const int16_t dense_offsets[BRIEF_PAIRS][2] = {
@@ -33,10 +33,10 @@ static void describe_tile(const level_view *level, const options *settings, rect
         (entries.bottom - entries.top - 1) * step + BRIEF_PATCH_SIDE, (uint16_t *)tile,
         DENSE_STRIDE);
     for (int j = entries.top; j < entries.bottom; j++) {
-        const ptrdiff_t tile_row = BRIEF_REACH + (j - entries.top) * step;
+        const ptrdiff_t tile_row = BRIEF_SAMPLE_RADIUS + (j - entries.top) * step;
         uint8_t *row = out + (j * entries_across + entries.left) * bytes;
-        level->kernels->dense_row((uint16_t *)tile + tile_row * DENSE_STRIDE + BRIEF_REACH, count,
-                                  step, (int)bytes, row);
+        level->kernels->dense_row((uint16_t *)tile + tile_row * DENSE_STRIDE + BRIEF_SAMPLE_RADIUS,
+                                  count, step, (int)bytes, row);
         for (int i = 0; level->allowed.fill.clearance && i < count; i++)
             if (!clear_of_fill(&level->allowed.fill, (entries.left + i) * step, j * step))
                 memset(row + i * bytes, 0, (size_t)bytes);

@@ -55,7 +55,7 @@ static void scan_level(detection *memory, const level_view *level, const options
 }
 
 /* False if they leave no room for a corner. */
-static bool avoid_tracks(detection *memory, float reach_squared)
+static bool avoid_tracks(detection *memory, float radius_squared)
 {
     const tracked_point *first = memory->tracks->points;
     const tracked_point *end = first + memory->tracks->count;
@@ -63,7 +63,7 @@ static bool avoid_tracks(detection *memory, float reach_squared)
     for (const tracked_point *track = first; track < end; track++)
         room -= !track->lost;
     for (const tracked_point *track = first; room > 0 && track < end && !cancelled(); track++)
-        if (!track->lost) selection_avoid(&memory->chosen, track->x, track->y, reach_squared);
+        if (!track->lost) selection_avoid(&memory->chosen, track->x, track->y, radius_squared);
     return room > 0;
 }
 
@@ -72,7 +72,7 @@ static void choose_corners(detection *memory, const level_view *level, const opt
     selection *chosen = &memory->chosen;
     candidates *pool = &memory->pool;
     selection_start(chosen, level->grey.width, level->grey.height, level->quota);
-    if (memory->tracks && !avoid_tracks(memory, track_reach_squared(settings))) return;
+    if (memory->tracks && !avoid_tracks(memory, track_radius_squared(settings))) return;
     if (chosen->layout->shortlists) {
         shortlist_fast(level, settings->fast_threshold, &memory->rows->fast, pool);
         candidates_offer(pool, chosen);

@@ -28,7 +28,7 @@ typedef struct matcher {
 
 static size_t line_pitch(const matcher *self)
 {
-    return (size_t)self->width + 2 * (size_t)CENSUS_REACH + STEREO_SLACK;
+    return (size_t)self->width + 2 * (size_t)CENSUS_RADIUS + STEREO_SLACK;
 }
 
 static eye take_eye(const matcher *self, const cpu_operands *on, int side, arena *scratch)
@@ -96,16 +96,16 @@ static void take_memory(matcher *self, const cpu_operands *on, arena *scratch)
 /* Moves the window down, so that its last row is `y`. Pixels outside repeat the edge. */
 static void admit_line(const matcher *self, eye *of, int y)
 {
-    const size_t slot = (size_t)(y + CENSUS_REACH) % CENSUS_ROWS;
-    uint8_t *line = of->lines + slot * line_pitch(self) + CENSUS_REACH;
+    const size_t slot = (size_t)(y + CENSUS_RADIUS) % CENSUS_ROWS;
+    uint8_t *line = of->lines + slot * line_pitch(self) + CENSUS_RADIUS;
     y = clamp_int(y, 0, self->height - 1);
     if (self->search->is_vertical)
         for (int x = 0; x < self->width; x++)
             line[x] = image_row(&of->picture, x)[y];
     else
         memcpy(line, image_row(&of->picture, y), (size_t)self->width);
-    memset(line - CENSUS_REACH, line[0], CENSUS_REACH);
-    memset(line + self->width, line[self->width - 1], CENSUS_REACH);
+    memset(line - CENSUS_RADIUS, line[0], CENSUS_RADIUS);
+    memset(line + self->width, line[self->width - 1], CENSUS_RADIUS);
     memmove((void *)of->window, (void *)(of->window + 1), (CENSUS_ROWS - 1) * sizeof *of->window);
     of->window[CENSUS_ROWS - 1] = line;
 }
@@ -121,10 +121,10 @@ static void take_censuses(const matcher *self, int y)
     self->kernels->census_row(self->left.window, self->width, row->left);
     self->kernels->census_row(self->right.window, self->width, self->unshifted);
     for (int x = 0; self->left.clearance && x < self->width; x++)
-        if (self->left.clearance[index_at(self, x, y)] <= CENSUS_REACH)
+        if (self->left.clearance[index_at(self, x, y)] <= CENSUS_RADIUS)
             row->left[x] |= CENSUS_BLIND;
     for (int x = 0; self->right.clearance && x < self->width; x++)
-        if (self->right.clearance[index_at(self, x, y)] <= CENSUS_REACH)
+        if (self->right.clearance[index_at(self, x, y)] <= CENSUS_RADIUS)
             self->unshifted[x] = BLIND_RIGHT_CENSUS;
     const int shift = self->search->min_disparity;
     const int first = max_int(shift, -row->padded_count);
@@ -177,15 +177,15 @@ static void take_median(const matcher *self, int y)
 static void match_rows(matcher *self)
 {
     stereo_row *row = &self->row;
-    for (int y = -2 * CENSUS_REACH; y < self->height; y++) {
-        admit_line(self, &self->left, y + CENSUS_REACH);
-        admit_line(self, &self->right, y + CENSUS_REACH);
+    for (int y = -2 * CENSUS_RADIUS; y < self->height; y++) {
+        admit_line(self, &self->left, y + CENSUS_RADIUS);
+        admit_line(self, &self->right, y + CENSUS_RADIUS);
         if (y < 0) continue;
         take_censuses(self, y);
-        const uint8_t *greys = self->left.window[CENSUS_REACH];
+        const uint8_t *greys = self->left.window[CENSUS_RADIUS];
         set_penalties(self, greys, greys + 1, self->width - 1, row->from_before + 1);
         if (y)
-            set_penalties(self, greys, self->left.window[CENSUS_REACH - 1], self->width,
+            set_penalties(self, greys, self->left.window[CENSUS_RADIUS - 1], self->width,
                           row->from_above);
         self->kernels->stereo_winners(row, self->winners);
         if (cancelled()) return;

@@ -4,7 +4,7 @@
 #include "core/disparity_math.h"
 
 enum {
-    CENSUS_ROWS = 2 * CENSUS_REACH + 1,
+    CENSUS_ROWS = 2 * CENSUS_RADIUS + 1,
     /* Rows may be read and written this far past their ends, and paths before their starts too. */
     STEREO_SLACK = 64,
     /* A path's cost at the disparities just outside the search. It exceeds every real one. */
@@ -13,7 +13,7 @@ enum {
     POLLED_COLUMNS = 1024
 };
 
-/* Each of the rows has CENSUS_REACH more pixels on both sides. */
+/* Each of the rows has CENSUS_RADIUS more pixels on both sides. */
 typedef void census_row_fn(const uint8_t *const rows[CENSUS_ROWS], int count, uint32_t *out);
 census_row_fn census_row_c;
 

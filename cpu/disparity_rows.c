@@ -6,11 +6,11 @@ void census_row_c(const uint8_t *const rows[CENSUS_ROWS], int count, uint32_t *o
 {
     memset(out, 0, (size_t)count * sizeof *out);
     int bit = 0;
-    for (int dy = -CENSUS_REACH; dy <= CENSUS_REACH; dy++)
-        for (int dx = -CENSUS_REACH; dx <= CENSUS_REACH; dx++) {
+    for (int dy = -CENSUS_RADIUS; dy <= CENSUS_RADIUS; dy++)
+        for (int dx = -CENSUS_RADIUS; dx <= CENSUS_RADIUS; dx++) {
             if (!census_samples(dx, dy)) continue;
-            const uint8_t *samples = rows[CENSUS_REACH + dy] + dx;
-            const uint8_t *centres = rows[CENSUS_REACH];
+            const uint8_t *samples = rows[CENSUS_RADIUS + dy] + dx;
+            const uint8_t *centres = rows[CENSUS_RADIUS];
             for (int x = 0; x < count; x++)
                 out[x] |= (uint32_t)(samples[x] < centres[x]) << bit;
             bit++;

@@ -67,8 +67,8 @@ static void blur_across(const uint8_t *corner, ptrdiff_t stride, float (*columns
 
 static float blurred_sample(float (*columns)[ORB_SOURCE_SIDE], steering turn, int u, int v)
 {
-    return rintf(orb_blur_down(&columns[ORB_SAMPLE_REACH + steered_x(turn, u, v)]
-                                       [ORB_SAMPLE_REACH + steered_y(turn, u, v)]));
+    return rintf(orb_blur_down(&columns[ORB_SAMPLE_RADIUS + steered_x(turn, u, v)]
+                                       [ORB_SAMPLE_RADIUS + steered_y(turn, u, v)]));
 }
 
 void orb_describe_c(const uint8_t *centre, ptrdiff_t stride, steering turn, uint8_t *out)

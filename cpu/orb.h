@@ -7,7 +7,7 @@
 #include "core/score_math.h"
 
 enum {
-    ORB_PATCH_SIDE = 2 * ORB_SAMPLE_REACH + 1,
+    ORB_PATCH_SIDE = 2 * ORB_SAMPLE_RADIUS + 1,
     ORB_SOURCE_SIDE = ORB_PATCH_SIDE + 2 * ORB_BLUR_RADIUS
 };
 

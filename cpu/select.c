@@ -102,7 +102,7 @@ static int *cell_size_at(const selection *chosen, uint32_t place)
     return &chosen->grid.cell_sizes[row * layout->grid_columns + column];
 }
 
-void selection_avoid(selection *chosen, float x, float y, float reach_squared)
+void selection_avoid(selection *chosen, float x, float y, float radius_squared)
 {
     const int column = nearest_pixel(x, chosen->width);
     const int middle = nearest_pixel(y, chosen->height);
@@ -111,14 +111,14 @@ void selection_avoid(selection *chosen, float x, float y, float reach_squared)
     int left = column;
     int right = column;
     for (int row = max_int(middle - chosen->layout->spacing, 0); row <= bottom; row++) {
-        if (!is_near_track(x, y, column, row, reach_squared)) continue;
-        while (left > 0 && is_near_track(x, y, left - 1, row, reach_squared))
+        if (!is_near_track(x, y, column, row, radius_squared)) continue;
+        while (left > 0 && is_near_track(x, y, left - 1, row, radius_squared))
             left--;
-        while (!is_near_track(x, y, left, row, reach_squared))
+        while (!is_near_track(x, y, left, row, radius_squared))
             left++;
-        while (right < chosen->width - 1 && is_near_track(x, y, right + 1, row, reach_squared))
+        while (right < chosen->width - 1 && is_near_track(x, y, right + 1, row, radius_squared))
             right++;
-        while (!is_near_track(x, y, right, row, reach_squared))
+        while (!is_near_track(x, y, right, row, radius_squared))
             right--;
         const size_t start = (size_t)row * (size_t)chosen->width;
         set_bits(chosen->blocked, start + (size_t)left, start + (size_t)right);

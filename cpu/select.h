@@ -28,9 +28,9 @@ selection selection_take(arena *scratch, const plan *layout);
 /* `quota` is at least 1. */
 void selection_start(selection *chosen, int width, int height, int quota);
 
-/* Before any offer, with spacing: keeps corners out of a track's reach, and gives it a turn of its
+/* Before any offer, with spacing: keeps corners out of a track's radius, and gives it a turn of its
  * cell and a place of the quota, which must stay at least 1. */
-void selection_avoid(selection *chosen, float x, float y, float reach_squared);
+void selection_avoid(selection *chosen, float x, float y, float radius_squared);
 
 /* False if a candidate at this raster position can no longer change the result. */
 bool selection_is_open_at(const selection *chosen, uint32_t place);

@@ -8,29 +8,29 @@ enum {
 };
 
 /* How far from the line a point may lie: as a share of the frame's diagonal, and at least. */
-static const double REACH_SHARE = 0.01, LEAST_REACH = 3;
+static const double TOLERANCE_SHARE = 0.01, LEAST_TOLERANCE = 3;
 
 typedef struct strip {
     point_pair from, to;
-    double reach_a, reach_b;
+    double tolerance_a, tolerance_b;
 } strip;
 
-static double reach_in(const features *view)
+static double tolerance_in(const features *view)
 {
     const bounds frame = corner_bounds(view);
-    return fmax(REACH_SHARE * sqrt(squared_distance(frame.low, frame.high)), LEAST_REACH);
+    return fmax(TOLERANCE_SHARE * sqrt(squared_distance(frame.low, frame.high)), LEAST_TOLERANCE);
 }
 
-static bool near_line(vec2 from, vec2 to, vec2 point, double reach)
+static bool near_line(vec2 from, vec2 to, vec2 point, double tolerance)
 {
     const double area = signed_area(from, to, point);
-    return area * area <= reach * reach * squared_distance(from, to);
+    return area * area <= tolerance * tolerance * squared_distance(from, to);
 }
 
 static bool in_strip(const strip *line, const point_pair *pair)
 {
-    return near_line(line->from.a, line->to.a, pair->a, line->reach_a) &&
-           near_line(line->from.b, line->to.b, pair->b, line->reach_b);
+    return near_line(line->from.a, line->to.a, pair->a, line->tolerance_a) &&
+           near_line(line->from.b, line->to.b, pair->b, line->tolerance_b);
 }
 
 bool rests_on_a_line(const matched_views *views, const model_family *family, pair_list list,
@@ -40,7 +40,8 @@ bool rests_on_a_line(const matched_views *views, const model_family *family, pai
     for (int i = 0; i < list.count && voters < MAX_VOTERS; i++)
         if (is_inlier(family, model, &list.pairs[i], threshold)) scratch[voters++] = list.pairs[i];
 
-    strip tried = {.reach_a = reach_in(views->a), .reach_b = reach_in(views->b)}, best = tried;
+    strip tried = {.tolerance_a = tolerance_in(views->a), .tolerance_b = tolerance_in(views->b)},
+          best = tried;
     int most_votes = 0;
     for (int first = 0; first < min_int(TRIED_LINES, voters - 1); first++) {
         tried.from = scratch[first];
@@ -54,8 +55,8 @@ bool rests_on_a_line(const matched_views *views, const model_family *family, pai
     if (2 * most_votes <= voters) return false;
 
     /* Two points place the line only roughly, so the others must lie well clear of it. */
-    best.reach_a *= 2;
-    best.reach_b *= 2;
+    best.tolerance_a *= 2;
+    best.tolerance_b *= 2;
     pair_list others = {scratch, 0};
     for (int i = 0; i < list.count; i++)
         if (!in_strip(&best, &list.pairs[i])) others.pairs[others.count++] = list.pairs[i];

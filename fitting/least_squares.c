@@ -3,21 +3,6 @@
 /* As a share of the trace. It keeps a step finite along directions that the pairs leave free. */
 static const double DAMPING = 1e-13;
 
-void normal_equations_add(normal_equations *restrict system, const double row[restrict UNKNOWNS],
-                          double residual, double weight)
-{
-#pragma GCC unroll 9
-    for (int i = 0; i < UNKNOWNS; i++) {
-        const double weighted = weight * row[i];
-        system->gradient[i] += weighted * residual;
-#pragma GCC unroll 9
-        for (int j = 0; j <= i; j++)
-            system->sums[i][j] += weighted * row[j];
-    }
-    system->squares += weight * residual * residual;
-    system->weight += weight;
-}
-
 static double trace(const normal_equations *system)
 {
     double sum = 0;

@@ -10,10 +10,6 @@ typedef struct normal_equations {
     double squares, weight; /* of the residuals */
 } normal_equations;
 
-/* `row` holds the residual's derivatives. */
-void normal_equations_add(normal_equations *system, const double row[UNKNOWNS], double residual,
-                          double weight);
-
 /* Keeps a step from moving along `direction`. */
 void normal_equations_forbid(normal_equations *system, mat3 direction);
 

@@ -105,10 +105,10 @@ double search_set_rank(const search_set *set, uint16_t order[MAX_SEARCH_PAIRS])
     const pair_list list = set->list;
     const int witnesses = min_int(list.count, MAX_WITNESSES);
     /* In conditioned units. It takes in about ten witnesses, but never much of the view. */
-    const double reach = fmin(fmax(sqrt(30.0 / witnesses), 0.35), 0.9);
+    const double radius = fmin(fmax(sqrt(30.0 / witnesses), 0.35), 0.9);
     const conditioning frames = conditioning_for(list);
-    const float reach_a = (float)(reach / frames.a.at[0][0]),
-                reach_b = (float)(reach / frames.b.at[0][0]);
+    const float radius_a = (float)(radius / frames.a.at[0][0]),
+                radius_b = (float)(radius / frames.b.at[0][0]);
 
     int32_t keys[MAX_SEARCH_PAIRS];
     double excess = 0, by_chance = 0;
@@ -117,8 +117,8 @@ double search_set_rank(const search_set *set, uint16_t order[MAX_SEARCH_PAIRS])
         lane_counts in_a = {-itself}, in_b = in_a, in_both = in_a;
         for (const pair_block *block = set->blocks; block < set->blocks + blocks_for(witnesses);
              block++) {
-            const lane_counts a = near(block->ax, block->ay, list.pairs[i].a, reach_a);
-            const lane_counts b = near(block->bx, block->by, list.pairs[i].b, reach_b);
+            const lane_counts a = near(block->ax, block->ay, list.pairs[i].a, radius_a);
+            const lane_counts b = near(block->bx, block->by, list.pairs[i].b, radius_b);
             in_a -= a;
             in_b -= b;
             in_both -= a & b;

@@ -14,8 +14,8 @@ __device__ const sample_pair PAIRS[BRIEF_PAIRS] = {
 #undef PAIR
 
 constexpr int HALF_WARP = WARP / 2;
-constexpr int HALF_ROWS = BRIEF_REACH + 1; /* each half of a warp sums this many */
-constexpr int PITCH = WARP + 2;            /* in words; the extra spreads rows over the banks */
+constexpr int HALF_ROWS = BRIEF_SAMPLE_RADIUS + 1; /* each half of a warp sums this many */
+constexpr int PITCH = WARP + 2; /* in words; the extra spreads rows over the banks */
 
 using column_sums = uint32_t[2 * HALF_ROWS][PITCH];
 
@@ -80,7 +80,8 @@ __global__ void __launch_bounds__(CORNER_WARPS *WARP, RESIDENT_BLOCKS) brief_ker
     const int most_x = pixels.width - 1 - BRIEF_BOX_RADIUS - centre.x;
     const int most_y = pixels.height - 1 - BRIEF_BOX_RADIUS - centre.y;
     const auto sample = [&](int x, int y) {
-        return box_sum(sums, min(x, most_x) + BRIEF_REACH + skew, min(y, most_y) + BRIEF_REACH);
+        return box_sum(sums, min(x, most_x) + BRIEF_SAMPLE_RADIUS + skew,
+                       min(y, most_y) + BRIEF_SAMPLE_RADIUS);
     };
     const int words = record.descriptor_bytes / 4;
     uint32_t mine = 0;

@@ -8,13 +8,13 @@ namespace
 
 constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / WARP;
-constexpr int STAGED_WIDTH = CENSUS_TILE_WIDTH + 2 * CENSUS_REACH;
-constexpr int STAGED_HEIGHT = CENSUS_TILE_HEIGHT + 2 * CENSUS_REACH;
-constexpr int SIDE = 2 * CENSUS_REACH + 1;
+constexpr int STAGED_WIDTH = CENSUS_TILE_WIDTH + 2 * CENSUS_RADIUS;
+constexpr int STAGED_HEIGHT = CENSUS_TILE_HEIGHT + 2 * CENSUS_RADIUS;
+constexpr int SIDE = 2 * CENSUS_RADIUS + 1;
 constexpr uint32_t BOTH = 0x10001;
 
 using staged_tile = uint16_t[STAGED_HEIGHT][STAGED_WIDTH];
-/* [j][i] has the quad's top two pixels, moved by i and j less CENSUS_REACH. */
+/* [j][i] has the quad's top two pixels, moved by i and j less CENSUS_RADIUS. */
 using quad_window = uint32_t[SIDE + 1][SIDE];
 
 DEVICE_INLINE void stage_pixels(const disparity_record &record, int side, int left, int top,
@@ -28,8 +28,8 @@ DEVICE_INLINE void stage_pixels(const disparity_record &record, int side, int le
     UNROLL
     for (int round = 0; round < ROUNDS; round++) {
         const int i = round * THREADS + thread_index();
-        const int x = clamp_int(left - CENSUS_REACH + i % STAGED_WIDTH, 0, last_x);
-        const int y = clamp_int(top - CENSUS_REACH + i / STAGED_WIDTH, 0, last_y);
+        const int x = clamp_int(left - CENSUS_RADIUS + i % STAGED_WIDTH, 0, last_x);
+        const int y = clamp_int(top - CENSUS_RADIUS + i / STAGED_WIDTH, 0, last_y);
         const uint8_t pixel =
             __ldg(image_row(&picture, is_vertical ? x : y) + (is_vertical ? y : x));
         if (i < STAGED_WIDTH * STAGED_HEIGHT) staged[i / STAGED_WIDTH][i % STAGED_WIDTH] = pixel;
@@ -59,10 +59,10 @@ DEVICE_INLINE void census_of_row(const quad_window &window, int row, word_quad &
     for (int j = 0; j < SIDE; j++) {
         UNROLL
         for (int i = 0; i < SIDE; i++) {
-            if (!census_samples(i - CENSUS_REACH, j - CENSUS_REACH)) continue;
+            if (!census_samples(i - CENSUS_RADIUS, j - CENSUS_RADIUS)) continue;
             const uint32_t place = BOTH << (8 + bit % 8);
             bytes[bit / 8] |=
-                (window[row + CENSUS_REACH][CENSUS_REACH] + (place - BOTH) - window[row + j][i]) &
+                (window[row + CENSUS_RADIUS][CENSUS_RADIUS] + (place - BOTH) - window[row + j][i]) &
                 place;
             bit++;
         }
@@ -79,7 +79,7 @@ DEVICE_INLINE bool is_blind(const disparity_record &record, int side, int x, int
     const uint16_t *clearance = record.clearances[side];
     return clearance &&
            __ldg(clearance + picture_index(record.search.is_vertical, record.pictures[0].width, x,
-                                           y)) <= CENSUS_REACH;
+                                           y)) <= CENSUS_RADIUS;
 }
 
 /* The three paths' words of a left_quad at column `x`. The leftward path sets out in the padding,
@@ -87,10 +87,10 @@ DEVICE_INLINE bool is_blind(const disparity_record &record, int side, int x, int
 DEVICE_INLINE uint4 penalties_of(const quad_window &window, const uint8_t *table, int x, int width)
 {
     const auto penalty = [&](int pixel, int dx, int dy) -> uint32_t {
-        const int row = CENSUS_REACH + pixel % 2;
+        const int row = CENSUS_RADIUS + pixel % 2;
         const int shift = pixel / 2 * 16;
-        const auto own = static_cast<int>(window[row][CENSUS_REACH] >> shift & 0xFFFF);
-        const auto other = static_cast<int>(window[row + dy][CENSUS_REACH + dx] >> shift & 0xFFFF);
+        const auto own = static_cast<int>(window[row][CENSUS_RADIUS] >> shift & 0xFFFF);
+        const auto other = static_cast<int>(window[row + dy][CENSUS_RADIUS + dx] >> shift & 0xFFFF);
         return static_cast<uint32_t>(table[abs(own - other)]) << 8 * pixel;
     };
     uint4 words = {};

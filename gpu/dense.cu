@@ -51,15 +51,15 @@ __global__ void box_sums_kernel(tile_list list)
 
 constexpr int THREADS = 256;
 constexpr int HALF = DENSE_TILE_HEIGHT / 2;
-constexpr int PITCH = DENSE_TILE_WIDTH + 2 * BRIEF_REACH;
+constexpr int PITCH = DENSE_TILE_WIDTH + 2 * BRIEF_SAMPLE_RADIUS;
 
 /* Each word holds a box sum of the tile's upper half, and the one HALF rows below it. */
-using sum_tile = uint32_t[HALF + 2 * BRIEF_REACH][PITCH];
+using sum_tile = uint32_t[HALF + 2 * BRIEF_SAMPLE_RADIUS][PITCH];
 
 DEVICE_INLINE void load_tile(const image sums, int left, int top, sum_tile &tile)
 {
     constexpr int QUADS = PITCH / 4;
-    constexpr int ITEMS = (HALF + 2 * BRIEF_REACH) * QUADS;
+    constexpr int ITEMS = (HALF + 2 * BRIEF_SAMPLE_RADIUS) * QUADS;
     UNROLL
     for (int first = 0; first < ITEMS; first += THREADS) {
         const int item = first + thread_index();
@@ -158,7 +158,7 @@ __global__ void dense_kernel(tile_list list)
     const auto [record, tile_column, tile_row] = my_tile<dense_record>(list);
     const int left = tile_column * DENSE_TILE_WIDTH;
     const int top = tile_row * DENSE_TILE_HEIGHT;
-    load_tile(record.sums, left - BRIEF_REACH, top - BRIEF_REACH, tile);
+    load_tile(record.sums, left - BRIEF_SAMPLE_RADIUS, top - BRIEF_SAMPLE_RADIUS, tile);
     __syncthreads();
 
     const int column = thread_index() % DENSE_TILE_WIDTH;
@@ -166,7 +166,7 @@ __global__ void dense_kernel(tile_list list)
          row += THREADS / DENSE_TILE_WIDTH) {
         const pixel_output outputs[] = {output_at(record, left + column, top + row),
                                         output_at(record, left + column, top + row + HALF)};
-        const uint32_t *centre = &tile[row + BRIEF_REACH][column + BRIEF_REACH];
+        const uint32_t *centre = &tile[row + BRIEF_SAMPLE_RADIUS][column + BRIEF_SAMPLE_RADIUS];
         if (record.descriptor_bytes < GROUP_BYTES) {
             describe_pair<0, GROUP_BYTES / 2>(centre, outputs);
             continue;

@@ -15,10 +15,10 @@ __device__ const sample_pair PAIRS[ORB_PAIRS] = {
 #undef PAIR
 
 constexpr int TAPS = 2 * ORB_BLUR_RADIUS + 1;
-constexpr int REACH = ORB_SAMPLE_REACH + ORB_BLUR_RADIUS;
-constexpr int ROWS = 2 * REACH + 1;
+constexpr int PATCH_RADIUS = ORB_SAMPLE_RADIUS + ORB_BLUR_RADIUS;
+constexpr int ROWS = 2 * PATCH_RADIUS + 1;
 constexpr int RUN = 8; /* samples that a lane blurs at once */
-constexpr int RUNS = (2 * ORB_SAMPLE_REACH + RUN) / RUN;
+constexpr int RUNS = (2 * ORB_SAMPLE_RADIUS + RUN) / RUN;
 
 using half_blurred = float[ROWS][RUNS * RUN];
 
@@ -47,7 +47,7 @@ DEVICE_INLINE void blur_across(const uint8_t *centre, int stride, half_blurred &
         const int row = item / RUNS;
         const int column = item % RUNS * RUN;
         uint32_t words[4];
-        load_unaligned(centre + (row - REACH) * stride + column - REACH, words);
+        load_unaligned(centre + (row - PATCH_RADIUS) * stride + column - PATCH_RADIUS, words);
         float pixels[RUN + TAPS - 1];
         UNROLL
         for (int i = 0; i < RUN + TAPS - 1; i++)
@@ -63,8 +63,8 @@ DEVICE_INLINE void blur_across(const uint8_t *centre, int stride, half_blurred &
 /* Adding the bias rounds to a whole number, as rint() does. */
 DEVICE_INLINE float biased_sample(const half_blurred &patch, steering turn, int u, int v)
 {
-    const int column = steered_x(turn, u, v) + ORB_SAMPLE_REACH;
-    const int row = steered_y(turn, u, v) + ORB_SAMPLE_REACH;
+    const int column = steered_x(turn, u, v) + ORB_SAMPLE_RADIUS;
+    const int row = steered_y(turn, u, v) + ORB_SAMPLE_RADIUS;
     float samples[TAPS];
     UNROLL
     for (int i = 0; i < TAPS; i++)

@@ -157,7 +157,7 @@ static void queue_avoiding(struct batch *batch, const gpu_operands *on, const le
     avoid_record record = {
         .level = in_table,
         .tracks = on->inputs[2]->tracks,
-        .reach_squared = track_reach_squared(on->self->describing.settings),
+        .radius_squared = track_radius_squared(on->self->describing.settings),
         .links = batch_scratch(batch, tracks * sizeof(uint32_t)),
         .blocks = 1 + (int)min_size(area / PIXELS_PER_AVOIDING_THREAD / AVOID_THREADS, UINT8_MAX),
     };

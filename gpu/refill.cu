@@ -58,7 +58,8 @@ __global__ void __launch_bounds__(RANKING_THREADS, 1) list_tracks_kernel(tile_li
     if (thread_index() == 0) level.state->track_count = total;
 }
 
-/* A track within reach of a pixel rounds to within the spacing of it, and so is in these cells. */
+/* A track within that radius of a pixel rounds to within the spacing of it, and so is in these
+ * cells. */
 DEVICE_INLINE bool nears_a_track(const avoid_record &record, const neighbourhood &place)
 {
     uint32_t next[4];
@@ -71,7 +72,7 @@ DEVICE_INLINE bool nears_a_track(const avoid_record &record, const neighbourhood
         for (uint32_t &link : next) {
             if (!link) continue;
             const tracked_point &track = record.tracks.points[link - 1];
-            is_near |= is_near_track(track.x, track.y, place.x, place.y, record.reach_squared);
+            is_near |= is_near_track(track.x, track.y, place.x, place.y, record.radius_squared);
             link = record.links[link - 1];
         }
     }

@@ -17,7 +17,7 @@ typedef struct thin_record {
 typedef struct avoid_record {
     const level_record *level;
     device_tracks tracks;
-    float reach_squared;
+    float radius_squared;
     uint32_t *buckets, *links; /* lists of the tracks by place, as the level has of its chosen */
     uint32_t bucket_mask;
     int blocks; /* that share the candidates */

@@ -159,15 +159,15 @@ DEVICE_INLINE auto filter_lines(From from, uint32_t *to, Use use = {})
 template <int THREADS, class Plane>
 DEVICE_INLINE void mirror_edges(Plane tile, int left, int top, int width, int height)
 {
-    constexpr int REACH = (Plane::PIXELS - SIFT_TILE_WIDTH) / 2;
+    constexpr int TILE_MARGIN = (Plane::PIXELS - SIFT_TILE_WIDTH) / 2;
     const auto beyond = [](int index, int size) {
-        return index < REACH ? -1 - index : size + index - REACH;
+        return index < TILE_MARGIN ? -1 - index : size + index - TILE_MARGIN;
     };
     __syncthreads();
     if (left < 0 || left + Plane::PIXELS > width) {
-        constexpr int STEP = THREADS / (2 * REACH);
+        constexpr int STEP = THREADS / (2 * TILE_MARGIN);
         const int x = beyond(thread_index() / STEP, width);
-        if (thread_index() < 2 * REACH * STEP && x >= left && x < left + Plane::PIXELS) {
+        if (thread_index() < 2 * TILE_MARGIN * STEP && x >= left && x < left + Plane::PIXELS) {
             const int from = mirror_index(x, width) - left;
             for (int y = thread_index() % STEP; y < Plane::LINES; y += STEP)
                 tile.pixel(x - left, y) = tile.pixel(from, y);
@@ -175,7 +175,7 @@ DEVICE_INLINE void mirror_edges(Plane tile, int left, int top, int width, int he
         __syncthreads();
     }
     if (top < 0 || top + Plane::LINES > height) {
-        for (int index = warp_index(); index < 2 * REACH; index += THREADS / WARP) {
+        for (int index = warp_index(); index < 2 * TILE_MARGIN; index += THREADS / WARP) {
             const int y = beyond(index, height);
             if (y < top || y >= top + Plane::LINES) continue;
             const uint32_t *from = tile.line(mirror_index(y, height) - top);

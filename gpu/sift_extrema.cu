@@ -39,8 +39,9 @@ template <bool DOUBLED>
 struct upper_levels {
     using fourth_filter = gaussian<DOUBLED, 4>;
     using fifth_filter = gaussian<DOUBLED, 5>;
-    static constexpr int REACH = 4 * whole_parts(fourth_filter::HALO + fifth_filter::HALO + 1, 4);
-    static constexpr int FOURTH_MARGIN = REACH - fourth_filter::HALO;
+    static constexpr int THIRD_MARGIN =
+        4 * whole_parts(fourth_filter::HALO + fifth_filter::HALO + 1, 4);
+    static constexpr int FOURTH_MARGIN = THIRD_MARGIN - fourth_filter::HALO;
     static constexpr int FIFTH_MARGIN = FOURTH_MARGIN - fifth_filter::HALO;
 
     template <int MARGIN>
@@ -55,9 +56,11 @@ struct upper_levels {
 
     DEVICE_INLINE void make(const sift_planes &planes, int left, int top) const
     {
-        const plane<REACH> third = {shared_words()};
-        load_tile<THREADS>(third, planes, SIFT_STORED_LEVELS - 1, left - REACH, top - REACH);
-        mirror_edges<THREADS>(third, left - REACH, top - REACH, planes.width, planes.height);
+        const plane<THIRD_MARGIN> third = {shared_words()};
+        load_tile<THREADS>(third, planes, SIFT_STORED_LEVELS - 1, left - THIRD_MARGIN,
+                           top - THIRD_MARGIN);
+        mirror_edges<THREADS>(third, left - THIRD_MARGIN, top - THIRD_MARGIN, planes.width,
+                              planes.height);
         prefetch_lower_levels(planes, left, top);
         filter_lines<THREADS, fourth_filter>(
             filter_lines<THREADS, fourth_filter>(third, third.words), fourth.words);

@@ -249,8 +249,8 @@ __global__ void __launch_bounds__(THREADS, 5) sift_descriptors_kernel(tile_list 
     UNROLL
     for (auto &bin : memory.shares)
         bin[warp_lane()] = make_uint4(0, 0, 0, 0);
-    const int reach = record.layout.pooling ? SIFT_POOLED_SIZES / 2 : 0;
-    for (int size = -reach; point.key && size <= reach; size++) {
+    const int side_sizes = record.layout.pooling ? SIFT_POOLED_SIZES / 2 : 0;
+    for (int size = -side_sizes; point.key && size <= side_sizes; size++) {
         const sift_patch patch = sift_descriptor_patch(&point, size, record.layout.octave_count);
         memory.samples.take(record, patch, [](int turn) { return descriptor_place(turn); });
         add_shares(memory);

@@ -149,16 +149,16 @@ template <bool DOUBLED, int FIRST_LEVEL>
 DEVICE_INLINE void make_tile(const octave_record &octave, int left, int top)
 {
     const input_tile<DOUBLED, FIRST_LEVEL> tile = {shared_words()};
-    constexpr int REACH = (INPUT_SIDE<DOUBLED, FIRST_LEVEL> - SIFT_TILE_WIDTH) / 2;
+    constexpr int TILE_MARGIN = (INPUT_SIDE<DOUBLED, FIRST_LEVEL> - SIFT_TILE_WIDTH) / 2;
     if constexpr (FIRST_LEVEL)
-        load_tile<THREADS>(tile, octave.planes, 0, left - REACH, top - REACH);
+        load_tile<THREADS>(tile, octave.planes, 0, left - TILE_MARGIN, top - TILE_MARGIN);
     else if constexpr (DOUBLED)
-        load_doubled(tile, octave.whole->source, left - REACH, top - REACH);
+        load_doubled(tile, octave.whole->source, left - TILE_MARGIN, top - TILE_MARGIN);
     else if (octave.whole->layout.first_octave)
-        load_shrunk(tile, *octave.whole, left - REACH, top - REACH);
+        load_shrunk(tile, *octave.whole, left - TILE_MARGIN, top - TILE_MARGIN);
     else
-        load_plain(tile, octave.whole->source, left - REACH, top - REACH);
-    mirror_edges<THREADS>(tile, left - REACH, top - REACH, octave.planes.width,
+        load_plain(tile, octave.whole->source, left - TILE_MARGIN, top - TILE_MARGIN);
+    mirror_edges<THREADS>(tile, left - TILE_MARGIN, top - TILE_MARGIN, octave.planes.width,
                           octave.planes.height);
     make_levels<DOUBLED, FIRST_LEVEL>(tile, octave, left, top);
 }

@@ -7,15 +7,15 @@
 SIMD_KERNEL void census_row_simd(const uint8_t *const rows[CENSUS_ROWS], int count, uint32_t *out)
 {
     for (int x = 0; x < count; x += LANES_8) {
-        const u8v centres = load_u8v(rows[CENSUS_REACH] + x);
+        const u8v centres = load_u8v(rows[CENSUS_RADIUS] + x);
         u8v bytes[4] = {0};
         int bit = 0;
         UNROLLED
-        for (int dy = -CENSUS_REACH; dy <= CENSUS_REACH; dy++) {
+        for (int dy = -CENSUS_RADIUS; dy <= CENSUS_RADIUS; dy++) {
             UNROLLED
-            for (int dx = -CENSUS_REACH; dx <= CENSUS_REACH; dx++) {
+            for (int dx = -CENSUS_RADIUS; dx <= CENSUS_RADIUS; dx++) {
                 if (!census_samples(dx, dy)) continue;
-                const u8v is_darker = (u8v)(load_u8v(rows[CENSUS_REACH + dy] + x + dx) < centres);
+                const u8v is_darker = (u8v)(load_u8v(rows[CENSUS_RADIUS + dy] + x + dx) < centres);
                 bytes[bit / 8] |= is_darker & all_u8(1 << bit % 8);
                 bit++;
             }

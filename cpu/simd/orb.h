@@ -121,7 +121,7 @@ SIMD_KERNEL void orb_describe_simd(const uint8_t *centre, ptrdiff_t stride, stee
 {
     _Alignas(VECTOR_BYTES) float patch[ORB_SOURCE_SIDE * BLUR_STRIDE];
     blur_patch(centre - ORB_SOURCE_SIDE / 2 * (stride + 1), stride, patch);
-    const float *middle = patch + ORB_SAMPLE_REACH * (BLUR_STRIDE + 1);
+    const float *middle = patch + ORB_SAMPLE_RADIUS * (BLUR_STRIDE + 1);
     for (int first = 0; first < ORB_PAIRS; first += 16) {
         uint16_t bits = 0;
         UNROLLED

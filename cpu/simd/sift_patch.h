@@ -115,17 +115,17 @@ SIMD_KERNEL void sift_votes_simd(const sift_samples *samples, int smoothed[SIFT_
                 (uint64_t)amounts[row][column] * (next << 32 | (256 - next));
         }
 
-    int32_t circle[SIFT_ANGLE_BINS + 2 * SIFT_SMOOTHING_REACH];
+    int32_t circle[SIFT_ANGLE_BINS + 2 * SIFT_SMOOTHING_RADIUS];
     for (int i = 0; i < (int)ARRAY_LEN(circle); i++) {
-        const int bin = sift_wrap_bin(i - SIFT_SMOOTHING_REACH);
+        const int bin = sift_wrap_bin(i - SIFT_SMOOTHING_RADIUS);
         circle[i] =
             (int32_t)(((uint32_t)halves[bin] + (halves[sift_wrap_bin(bin - 1)] >> 32)) >> 8);
     }
     FOR_EACH_VECTOR (bin, SIFT_ANGLE_BINS, LANES_32) {
         i32v sum = {0};
         UNROLLED
-        for (int offset = -SIFT_SMOOTHING_REACH; offset <= SIFT_SMOOTHING_REACH; offset++)
-            sum += load_i32v(circle + SIFT_SMOOTHING_REACH + bin + offset) *
+        for (int offset = -SIFT_SMOOTHING_RADIUS; offset <= SIFT_SMOOTHING_RADIUS; offset++)
+            sum += load_i32v(circle + SIFT_SMOOTHING_RADIUS + bin + offset) *
                    sift_smoothing_tap(offset);
         store_i32v(smoothed + bin, sum);
     }

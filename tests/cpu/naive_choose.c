@@ -115,7 +115,7 @@ static void rank_for_orb(const image *grey, int quota, bool shortlists, key_list
 static void keep_apart(const image *grey, double distance, key_list *list)
 {
     const int width = grey->width;
-    const int reach = (int)distance;
+    const int radius = (int)distance;
     bool *crowded = naive_allocate(image_area(grey), sizeof(bool));
     int kept = 0;
     for (int i = 0; i < list->count; i++) {
@@ -124,8 +124,8 @@ static void keep_apart(const image *grey, double distance, key_list *list)
         list->keys[kept++] = list->keys[i];
         const int x = place % width;
         const int y = place / width;
-        for (int v = max_int(y - reach, 0); v <= min_int(y + reach, grey->height - 1); v++)
-            for (int u = max_int(x - reach, 0); u <= min_int(x + reach, width - 1); u++)
+        for (int v = max_int(y - radius, 0); v <= min_int(y + radius, grey->height - 1); v++)
+            for (int u = max_int(x - radius, 0); u <= min_int(x + radius, width - 1); u++)
                 if ((u - x) * (u - x) + (v - y) * (v - y) < distance * distance)
                     crowded[v * width + u] = true;
     }

@@ -108,11 +108,11 @@ static void draw_warps(fixture *self)
         fixture_input_buffer(self, "warps", (size_t)flow->capacity * sizeof *warps);
     for (int i = 0; i < flow->capacity; i++) {
         const float scale = DRAW_FROM(self, scales);
-        const int reach = one_in(self, 6) ? 1000 : 60;
+        const int bound = one_in(self, 6) ? 1000 : 60;
         float *entries[] = {&warps[i].right[0], &warps[i].right[1], &warps[i].down[0],
                             &warps[i].down[1]};
         for (int k = 0; k < 4; k++)
-            *entries[k] = scale * (float)(1000 * (k % 3 == 0) + draw(self, -reach, reach)) / 1000;
+            *entries[k] = scale * (float)(1000 * (k % 3 == 0) + draw(self, -bound, bound)) / 1000;
     }
     flow->starts.warps = warps;
 }
@@ -122,10 +122,10 @@ static void draw_flow(fixture *self, extent size, int window, int levels, int mo
 {
     static const float returns[] = {1, 1, 1, 0, 0.1F, 50};
     fixture_flow *flow = &self->flow;
-    const int reach = one_in(self, 3) ? 40 : 6;
+    const int bound = one_in(self, 3) ? 40 : 6;
     int motion[2];
     for (int axis = 0; axis < 2; axis++)
-        motion[axis] = draw(self, -reach, reach);
+        motion[axis] = draw(self, -bound, bound);
     draw_frames(self, size, motion);
     flow->rule = (tracking){window, levels, DRAW_FROM(self, returns), 0};
     if (one_in(self, 4)) flow->rule.min_correlation = 0.9F;

@@ -90,10 +90,10 @@ static rect draw_rect(fixture *self, int width, int height)
 
 void draw_roi(fixture *self, const fixture_input *input)
 {
-    const int reach = one_in(self, 8) ? 4 : 1; /* some miss the image */
+    const int times = one_in(self, 8) ? 4 : 1; /* some miss the image */
     self->settings.has_roi = true;
     self->settings.roi =
-        draw_rect(self, reach * input_frame_width(input), reach * input_frame_height(input));
+        draw_rect(self, times * input_frame_width(input), times * input_frame_height(input));
 }
 
 void draw_mask(fixture *self, fixture_input *input)

@@ -56,9 +56,9 @@ static void paint_shape(const image *canvas, rng *random)
     const int slant = rng_between(random, -8, 8);
     const uint64_t colour = rng_next(random);
     const bool round = colour >> 62 == 0;
-    const int reach = 2 * LARGEST_SHAPE;
+    const int bound = 2 * LARGEST_SHAPE;
     const rect area = rect_intersection(
-        (rect){centre_x - reach, centre_y - reach, centre_x + reach, centre_y + reach},
+        (rect){centre_x - bound, centre_y - bound, centre_x + bound, centre_y + bound},
         rect_inside_border(canvas->width, canvas->height, 0));
     for (int y = area.top; y < area.bottom; y++)
         for (int x = area.left; x < area.right; x++) {
