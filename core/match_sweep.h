@@ -117,13 +117,13 @@ typedef struct sweep_span {
 SHARED_INLINE sweep_span span_between(int first, int end, int ordered, int listed)
 {
     const int length = clamp_int(end - first, 0, ordered);
-    const sweep_span candidates = {first, length, ordered, length + listed - ordered};
-    return candidates;
+    const sweep_span swept = {first, length, ordered, length + listed - ordered};
+    return swept;
 }
 
-SHARED_INLINE int span_place(sweep_span candidates, int step)
+SHARED_INLINE int span_place(sweep_span swept, int step)
 {
-    if (step >= candidates.length) return candidates.ordered + step - candidates.length;
-    const int place = candidates.first + step;
-    return place < candidates.ordered ? place : place - candidates.ordered;
+    if (step >= swept.length) return swept.ordered + step - swept.length;
+    const int place = swept.first + step;
+    return place < swept.ordered ? place : place - swept.ordered;
 }

@@ -67,12 +67,11 @@ static void match_hamming(const cpu_operands *on, arena *scratch)
         best[i] = (neighbours){NO_NEIGHBOUR, NO_NEIGHBOUR};
     for (int first = 0; first < order.b.count; first += block_size) {
         const int count = min_int(block_size, order.b.count - first);
-        const sweep_span candidates = span_for_block(&order, first, first + count);
+        const sweep_span swept = span_for_block(&order, first, first + count);
         fill_block(block, &order.b, first, count, bytes);
-        for (int step = 0; step < candidates.steps; step++) {
+        for (int step = 0; step < swept.steps; step++) {
             if (step % MATCH_BLOCK == 0 && cancelled()) return;
-            const match_query query =
-                query_for(&order.a, span_place(candidates, step), rule, bytes);
+            const match_query query = query_for(&order.a, span_place(swept, step), rule, bytes);
             on->kernels->match_row(block, &query, gate, &best[query.index]);
         }
         for (int i = 0; i < count; i++)

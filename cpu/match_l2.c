@@ -146,12 +146,12 @@ static void search_within_gate(const search *self, const match_order *order)
         self->backs[i] = nothing_found(self->rule);
     for (int first = 0; first < order->b.count; first += L2_BLOCK) {
         const uint64_t filled = fill_block(self->block, &order->b, first);
-        const sweep_span candidates =
+        const sweep_span swept =
             span_for_block(order, first, min_int(first + L2_BLOCK, order->b.count));
         waiting_seekers waiting = {0};
-        for (int step = 0; step < candidates.steps; step++) {
+        for (int step = 0; step < swept.steps; step++) {
             if (step % MATCH_BLOCK == 0 && cancelled()) return;
-            const int place = span_place(candidates, step);
+            const int place = span_place(swept, step);
             const keypoint *corner = listed_corner(&order->a, place);
             const uint64_t allowed =
                 filled & self->kernels->l2_allowed(self->block, &order->sweep.gate,

@@ -278,18 +278,17 @@ DEVICE_INLINE void search_span(const gated_record &record, int column, int part)
     if (first_b >= listed_b) return;
     const bool has_b = first_b + lane < listed_b;
     const swept_b b = record.list_b[min(first_b + lane, listed_b - 1)];
-    const sweep_span candidates = span_of_warp(record.sides[0].starts, b);
+    const sweep_span swept = span_of_warp(record.sides[0].starts, b);
     int step = part * WARP;
-    if (step >= candidates.steps) return;
+    if (step >= swept.steps) return;
 
     const auto mine = descriptor<WORDS>::load(record.sides[1].found, b.index);
     shared.indices_b[lane] = b.index;
     best_two back = best_two_empty();
-    for (; step < candidates.steps; step += record.parts * WARP) {
-        shared.corners[lane] =
-            record.list_a[span_place(candidates, min(step + lane, candidates.steps - 1))];
+    for (; step < swept.steps; step += record.parts * WARP) {
+        shared.corners[lane] = record.list_a[span_place(swept, min(step + lane, swept.steps - 1))];
         __syncwarp();
-        const uint32_t present = has_b ? ALL_LANES >> max(step + WARP - candidates.steps, 0) : 0;
+        const uint32_t present = has_b ? ALL_LANES >> max(step + WARP - swept.steps, 0) : 0;
         const uint32_t allowed = present & allowed_in(record.sweep.gate, shared.corners, b);
         search_chunk(shared, record.sides[0], mine, allowed, back);
     }
