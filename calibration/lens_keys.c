@@ -84,6 +84,10 @@ static pinhole read_named_sensor(const camera_keys *keys)
     sensor.cx = required_number(keys, "cx cu u0 ppx principal_point_x");
     sensor.cy = required_number(keys, "cy cv v0 ppy principal_point_y");
     sensor.skew = optional_number(keys, "skew");
+    /* PTAM, SVO and DSO give all four as shares of the image's sides. */
+    if (sensor.cx > 0 && sensor.cx < 1 && sensor.cy > 0 && sensor.cy < 1)
+        scope_fail(keys->scopes,
+                   "cx and cy are below 1, as if normalised; give fx, fy, cx and cy in pixels");
     return sensor;
 }
 

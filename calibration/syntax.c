@@ -8,6 +8,9 @@
 #include <locale.h>
 #include <stdlib.h>
 
+/* OpenCV compresses a file whose name ends in .gz. */
+static const uint8_t GZIP_START[] = {0x1F, 0x8B, 0x08};
+
 static void unify_line_ends(char *text)
 {
     char *out = text;
@@ -116,6 +119,10 @@ status calibration_read(calibration *set, const char *file, span content, proble
     tree_start(&parsed, file, content.size, why);
     if (looks_like_npz(content))
         tree_read_npz(&parsed, content);
+    else if (content.size >= sizeof GZIP_START &&
+             memcmp(content.data, GZIP_START, sizeof GZIP_START) == 0)
+        problem_set(why, STATUS_BAD_REQUEST,
+                    "%s is compressed with gzip; send what gunzip makes of it", file);
     else if (calibration_is_colmap_binary(content))
         calibration_read_colmap_binary(set, file, content, why);
     else

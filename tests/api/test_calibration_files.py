@@ -1,5 +1,6 @@
 """Calibrations as tools write them and people keep them: read rightly, or refused by name."""
 
+import gzip
 import io
 import json
 import re
@@ -400,6 +401,8 @@ def test_each_dialect_puts_its_numbers_in_place(file, model, terms, shape, read)
         (PLAIN + "radialDistortion: [0.1, 0.2]", "radialDistortion"),
         (PLAIN + "distorsion: [0.1, 0.2, 0, 0]", "distorsion"),
         (PLAIN + ANGULAR, "k4 without k5"),
+        ("fx: 0.53\nfy: 0.66\ncx: 0.49\ncy: 0.5", "in pixels"),
+        (gzip.compress(FIVE_TERMS.encode(), mtime=0), "gunzip"),
         (PLAIN + RADIAL + "s1: 0.1", "s1 is not 0"),
         (PLAIN + RADIAL + "model: fisheye", "p1 is not 0"),
         (prefixed("Camera.", PLAIN + "type: Fish9"), "Camera.type 'Fish9'"),
@@ -415,7 +418,7 @@ def test_each_dialect_puts_its_numbers_in_place(file, model, terms, shape, read)
         (npz_file(arr_0=K, arr_1=FIVE), "the keys arr_0, arr_1"),
         (npz_file(mtx=K, dist=FIVE)[:-30], "damaged"),
     ],
-    ids=lambda value: value[-30:] if isinstance(value, str) else "npz",
+    ids=lambda value: value[-30:] if isinstance(value, str) else "binary",
 )
 def test_what_cannot_be_used_is_refused_by_name(file, cause, refusal):
     assert cause in refusal(file)
