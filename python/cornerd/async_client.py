@@ -94,9 +94,11 @@ class AsyncClient:
     dense = _awaitable(RouteMethods.dense)
     camera = _awaitable(RouteMethods.camera)
 
-    async def features_or_error(self, photo: Path, **parameters: Unpack[FolderKeywords]) -> Outcome:
+    async def features_or_error(
+        self, photo: str | os.PathLike[str], **parameters: Unpack[FolderKeywords]
+    ) -> Outcome:
         """As `features`, but an error that lies with the photo is returned rather than raised."""
-        return await self._carry(send_photo(photo, parameters))
+        return await self._carry(send_photo(Path(photo), parameters))
 
     async def folder(
         self, folder: str | os.PathLike[str], **parameters: Unpack[FolderKeywords]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cornerd.cameras import Camera, Rig
+from cornerd.errors import ServerError
 from cornerd.sources import BYTES_TYPES, PATH_TYPES, Source, Sources, is_cuda_array, npy_file
 
 PLUMB_BOB_TERMS = 5
@@ -43,17 +44,17 @@ def _rig_keys(rig: Rig) -> list[Source]:
     return [_camera_keys(rig.left), _camera_keys(rig.right), pose]
 
 
+def _is_row(source: object) -> bool:
+    if isinstance(source, np.ndarray):
+        return source.ndim == 1
+    return isinstance(source, list | tuple) and bool(source) and isinstance(source[0], Real)
+
+
 def _is_matrix(source: object) -> bool:
     """Whether it is rows of numbers, unlike a lookup map, whose rows hold points."""
     if isinstance(source, np.ndarray):
         return bool(source.shape == (3, 3))
-    return (
-        isinstance(source, list | tuple)
-        and bool(source)
-        and all(
-            isinstance(row, list | tuple) and row and isinstance(row[0], Real) for row in source
-        )
-    )
+    return isinstance(source, list | tuple) and bool(source) and all(map(_is_row, source))
 
 
 def _from_arrays(arrays: Any) -> Camera | Rig:
@@ -77,6 +78,13 @@ def calibration_files(sources: Sources) -> list[Source]:
     if isinstance(given, Rig):
         return _rig_keys(given)
     if isinstance(given, np.ndarray):
+        if given.ndim < 3:
+            detail = (
+                f"a calibration array of shape {given.shape} is neither a camera matrix of shape "
+                f"(3, 3), which goes before its distortion terms, nor a lookup map of shape "
+                f"(height, width, 2), as numpy.dstack([map_x, map_y]) is"
+            )
+            raise ServerError(detail, 400, "bad-request")
         return [npy_file(given)]
     if isinstance(given, (*PATH_TYPES, *BYTES_TYPES, Mapping)) or is_cuda_array(given):
         return [given]

@@ -1,5 +1,6 @@
 """cornerd's jobs, done by a server."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -56,10 +57,16 @@ class Client(RemoteMethods, Methods):
         return self._each_photo(Batches(folder, photo_names(folder), parameters, self.connections))
 
     def _each_photo(self, batches: Batches) -> Iterator[tuple[Path, Outcome]]:
+        # A group may take many requests, and Python waits for its thread before it exits.
+        loop_is_left = threading.Event()
+
         def send(group: Group) -> None:
             with holding_warnings(group.warnings):
-                self._transport.carry(batches.send(group))
+                self._transport.carry(batches.send(group), loop_is_left)
 
         self._transport.carry(batches.prepare())
-        for group, _ in concurrently(send, batches.groups(), self.connections):
-            yield from group.results()
+        try:
+            for group, _ in concurrently(send, batches.groups(), self.connections):
+                yield from group.results()
+        finally:
+            loop_is_left.set()

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cornerd import keywords
-from cornerd.errors import ServerError
+from cornerd.errors import CornerdWarning, ServerError, holding_warnings, warn_of
 from cornerd.folders import concurrently, photo_names
 from cornerd.methods import Methods, Outcome, Unread, lies_with_photo, split_attached
 from cornerd.native.handle import Call, Handle
@@ -127,8 +127,10 @@ class Engine(Methods):
         # Calls start long after this one, when the working folder may be another.
         root = folder.absolute()
 
-        def read_here(name: str) -> Outcome:
-            return self.features_or_error(root / name, **parameters)
+        def read_here(name: str) -> tuple[Outcome, list[CornerdWarning]]:
+            held: list[CornerdWarning] = []
+            with holding_warnings(held):
+                return self.features_or_error(root / name, **parameters), held
 
         for_pillow = dict.fromkeys(name for name in names if name.lower().endswith(SUFFIXES))
         others = [name for name in names if name not in for_pillow]
@@ -137,10 +139,11 @@ class Engine(Methods):
             closing(self._read_by_library(folder, root, others, parameters)) as direct,
         ):
             for name in names:
-                found = next(converted)[1] if name in for_pillow else next(direct)
+                found, held = next(converted)[1] if name in for_pillow else (next(direct), [])
                 if isinstance(found, ServerError) and found.kind == "unsupported-image":
                     # A file is told by its content, and Pillow may read it despite its name.
-                    found = found if name in for_pillow else read_here(name)
+                    found, held = (found, held) if name in for_pillow else read_here(name)
+                warn_of(held)
                 yield folder / name, found
 
     def _read_by_library(

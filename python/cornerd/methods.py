@@ -274,11 +274,11 @@ class Methods(RouteMethods):
         return self._folder(Path(folder), parameters)
 
     def features_or_error(
-        self, photo: Path, **parameters: Unpack[keywords.FolderKeywords]
+        self, photo: str | os.PathLike[str], **parameters: Unpack[keywords.FolderKeywords]
     ) -> Outcome:
         """As `features`, but an error that lies with the photo is returned rather than raised."""
         try:
-            content = readable_file(photo.read_bytes())
+            content = readable_file(Path(photo).read_bytes())
         except (OSError, ServerError) as error:
             return error
         try:

@@ -110,12 +110,12 @@ class Features:
         }
         # Stored features need not say their size or detector, but may not say null.
         stored = {name: value for name, value in stored.items() if value is not None}
-        for name in ("scores", "angles", "levels", "sizes"):
+        for name in ("corners", "scores", "angles", "levels", "sizes", "undistorted"):
             if (values := getattr(self, name)) is not None:
-                stored[name] = values.tolist()
-        for name in ("corners", "undistorted"):
-            if (values := getattr(self, name)) is not None:
-                stored[name] = [None if math.isnan(row[0]) else row for row in values.tolist()]
+                rows = values.tolist()
+                if name in ("corners", "undistorted"):
+                    rows = [None if math.isnan(row[0]) else row for row in rows]
+                stored[name] = rows
         if self.descriptors is not None:
             stored["descriptors"] = [
                 row.tobytes().hex() if self.valid is None or self.valid[index] else None

@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import socket
+import threading
 from collections.abc import Iterable
+from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 import urllib3
@@ -104,10 +106,13 @@ class Transport:
     def close(self) -> None:
         self._pool.clear()
 
-    def carry(self, exchange: Exchange[Result]) -> Result:
+    def carry(self, exchange: Exchange[Result], unwanted: threading.Event | None = None) -> Result:
+        """Once `unwanted` is set, this sends no further request."""
         try:
             request = next(exchange)
             while True:
+                if unwanted and unwanted.is_set():
+                    raise CancelledError
                 try:
                     body = self._send(request)
                 except CornerdError as error:

@@ -42,12 +42,13 @@ def undistorted(cornerd, calibration):
         [K.tolist(), D[0].tolist()],
         (np.asfortranarray(K, np.float32), D.T),
         (K, np.hstack([D, np.zeros((1, 9))])),
+        (list(K), D),
         Camera.from_arrays(K, D),
         {"camera_matrix": K, "distortion_coefficients": D},
         FILE.decode(),
         f"camera_matrix: {K.ravel().tolist()}\ndistortion_coefficients: {D[0].tolist()}",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_arrays_and_text_are_the_calibration_of_their_file(either, calibration):
     np.testing.assert_array_equal(undistorted(either, calibration), undistorted(either, FILE))
@@ -126,8 +127,10 @@ def test_each_image_may_have_its_own_camera(either):
         ((K, D[0, :3]), "distortion_coefficients"),
         ((K * np.nan, D), "camera_matrix"),
         (Camera.from_arrays(K, D, model="bent"), "bent"),
+        ((D, K), r"shape \(1, 5\) is neither a camera matrix"),
+        (np.eye(3, 4), r"shape \(3, 4\) is neither a camera matrix"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_is_no_calibration_is_refused_by_name(either, calibration, words):
     with pytest.raises((ServerError, ValueError, TypeError), match=words):
@@ -145,6 +148,17 @@ def test_json_may_be_text_or_parsed(either, form):
     for points in (stored, found):
         followed = either.track(GREY, GREY, points=points)
         np.testing.assert_allclose(followed.corners, found.corners, atol=0.001)
+
+
+def test_json_has_the_order_of_a_reply(either):
+    found = either.features(GREY, detector="orb", calibration=K, undistort="points")
+    arrays = [name for name, value in json.loads(found.to_json()).items() if type(value) is list]
+    assert arrays == ["corners", "scores", "angles", "levels", "undistorted", "descriptors"]
+
+
+def test_features_or_error_takes_a_path_as_text(each, sample_photo):
+    assert len(each.features_or_error(str(sample_photo), max_corners=5)) == 5
+    assert isinstance(each.features_or_error(f"{sample_photo}.absent"), FileNotFoundError)
 
 
 def test_a_name_like_json_is_still_a_path(either, tmp_path, monkeypatch):

@@ -1,13 +1,15 @@
 """A client's folder goes in batches, and each photo has the outcome that it would have alone."""
 
 import json
+import signal
+import threading
 
 import cv2
 import numpy as np
 import pytest
 
 import scenes
-from cornerd import CornerdWarning, ServerError, batches
+from cornerd import Client, CornerdWarning, ServerError, batches
 
 COUNT = 60
 PICTURES = [scenes.texture(seed, 96, 80) for seed in range(COUNT)]
@@ -135,6 +137,29 @@ def test_a_failure_comes_after_the_photos_before_it(connect, relay, photos):
     with connect(relay.url, connections=1) as tested, pytest.raises(ServerError, match="internal"):
         seen.extend(path for path, _ in tested.folder(photos[0].parent))
     assert seen == photos[:40]
+
+
+def test_after_ctrl_c_no_further_request_is_sent(relay, photos, request):
+    is_left = threading.Event()
+
+    def interrupt_at_the_first_batch(route):
+        if route != "batch" or is_left.is_set():
+            return None
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        is_left.wait()
+        return refusal(500, "internal")  # Its photos would then go one by one.
+
+    # A background job inherits SIGINT as ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+    relay.intercept, earlier = interrupt_at_the_first_batch, set(threading.enumerate())
+    with Client(relay.url, connections=1) as tested:
+        with pytest.raises(KeyboardInterrupt):
+            list(tested.folder(photos[0].parent))
+        (worker,) = [each for each in set(threading.enumerate()) - earlier if not each.daemon]
+        is_left.set()
+        worker.join()
+    assert relay.routes.index("batch") == len(relay.routes) - 1
 
 
 def test_only_a_few_batches_are_read_ahead(connect, url, photos, monkeypatch):

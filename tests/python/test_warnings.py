@@ -59,10 +59,11 @@ def test_frames_that_differ_give_one_text_so_that_python_shows_it_once(either):
     assert len({str(each.message) for each in caught}) == 1
 
 
-def test_a_folder_warns(either, tmp_path):
-    cv2.imwrite(str(tmp_path / "thermal.png"), NARROW)
+@pytest.mark.parametrize("name", ["thermal.png", "thermal.tif"])
+def test_a_folder_warns_at_the_callers_line(either, tmp_path, name):
+    cv2.imwrite(str(tmp_path / name), NARROW)
     (caught,) = warned_by(lambda: list(either.folder(tmp_path)))
-    assert caught.message.kind == "narrow-range"
+    assert (caught.message.kind, caught.filename) == ("narrow-range", __file__)
 
 
 @pytest.mark.parametrize(("span", "warns"), [(0, True), (8191, True), (8192, False)])
