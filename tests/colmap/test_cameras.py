@@ -1,10 +1,12 @@
 """The cameras that COLMAP is given: from calibrations, and from EXIF."""
 
+import io
 import math
 import shlex
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 from PIL.TiffImagePlugin import IFDRational
 
@@ -191,3 +193,16 @@ def test_damaged_tags_never_raise(photos):
 )
 def test_the_depth_of_a_pnm_is_its_maximum(start, deep):
     assert read_header(start + bytes(6)).sixteen_bits == deep
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "TIFF", "WEBP"])
+def test_each_format_tells_its_lens_and_place(file_format):
+    exif, file = PIL.Image.Exif(), io.BytesIO()
+    exif.update(
+        {**MAKER, 0x8769: {0xA405: 36}, 0x8825: {2: (10.0, 30.0, 0.0), 4: (20.0, 0.0, 0.0)}}
+    )
+    PIL.Image.new("RGB", (60, 40)).save(file, file_format, exif=exif.tobytes())
+    found = read_header(file.getvalue())
+    assert (found.sixteen_bits, found.position[:2]) == (False, (10.5, 20))
+    assert found.focal_px == pytest.approx(60)
+    assert "Maker" in found.lens

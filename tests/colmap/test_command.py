@@ -302,6 +302,7 @@ def test_linked_photos_reach_colmap_as_plain_files(
 def test_deep_photos_reach_colmap_in_8_bits(arguments, photos, workspace, views):
     colour = np.dstack([views[1], views[1], views[1] // 2])
     shallow = {"grey.png": views[0], "colour.png": colour, "grey.pgm": views[2]}
+    shallow |= {"grey.tif": views[0], "colour.tiff": colour}
     for name, pixels in shallow.items():
         cv2.imwrite(str(photos / name), pixels.astype(np.uint16) * 257)
     before = {name: (photos / name).read_bytes() for name in shallow}
@@ -310,6 +311,7 @@ def test_deep_photos_reach_colmap_in_8_bits(arguments, photos, workspace, views)
     for name, pixels in shallow.items():
         copy = cv2.imread(str(workspace / "photo-links" / name), cv2.IMREAD_UNCHANGED)
         assert copy.dtype == np.uint8
+        assert (workspace / "photo-links" / name).read_bytes()[:1] == before[name][:1]
         assert (np.atleast_3d(copy) == np.atleast_3d(pixels)).all()
         assert (photos / name).read_bytes() == before[name]
 

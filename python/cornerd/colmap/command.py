@@ -117,7 +117,9 @@ def _list_photos(options: argparse.Namespace, workspace: Workspace) -> list[str]
 
     names = list(filter(is_photo, photo_names(folder)))
     if not names:
-        raise CannotExportError(f"{options.photos} holds no JPEG, PNG or PGM photos.")
+        raise CannotExportError(
+            f"{options.photos} holds no JPEG, PNG, PGM, TIFF, WebP or BMP photos."
+        )
     return names
 
 

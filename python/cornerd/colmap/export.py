@@ -173,5 +173,7 @@ class Export:
         pixels = self.servers.call(lambda to: to.image(photo, **settings))
         is_grey = pixels.ndim == 2 or target.suffix.lower() == ".pgm"
         picture = PIL.Image.fromarray(pixels if pixels.ndim == 2 else pixels[..., ::-1])
-        file_format = "PNG" if target.suffix.lower() == ".png" else "PPM"
+        file_format = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF"}.get(
+            target.suffix.lower(), "PPM"
+        )
         (picture.convert("L") if is_grey else picture).save(target, file_format, compress_level=1)

@@ -6,7 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import PIL.Image
+
+from cornerd.pillow_files import BITS
 
 # EXIF's numbers for its tags.
 MAKE, MODEL, EXIF_DIRECTORY, GPS_DIRECTORY = 0x010F, 0x0110, 0x8769, 0x8825
@@ -70,9 +73,12 @@ def read_header(content: bytes) -> Header:
     sixteen_bits = bool(_DEEP_PNG.match(content) or (pnm and int(pnm[1]) > 255))
     try:
         with PIL.Image.open(io.BytesIO(content)) as picture:
-            # getexif() would decode a whole PNG, to look for tags after its pixels.
-            main = PIL.Image.Exif()
-            main.load(picture.info.get("exif", b""))
+            if picture.format == "TIFF":
+                main = picture.getexif()
+                sixteen_bits = np.max(main.get(BITS, 1)).item() > 8
+            else:  # getexif() would decode a whole PNG, to look for tags after its pixels.
+                main = PIL.Image.Exif()
+                main.load(picture.info.get("exif", b""))
             tags, gps = main.get_ifd(EXIF_DIRECTORY), main.get_ifd(GPS_DIRECTORY)
             lens = (main.get(MAKE), main.get(MODEL), tags.get(FOCAL_35MM) or tags.get(FOCAL_MM))
             focal_px = _focal_px(tags, *picture.size)
