@@ -13,29 +13,49 @@ static const char *const GROUP_NAMES[] = {
     "lens",
     "image",
     "metadata meta",
+    "ros__parameters",
 };
-
-static const char RECTIFICATION_NAMES[] = "rectification_matrix rectification";
-static const char PROJECTION_NAMES[] =
-    "projection_matrix projection new_camera_matrix newcameramtx new_camera_mtx new_mtx new_K "
-    "K_new optimal_camera_matrix optimal_new_camera_matrix";
 
 static void add_scope(camera_keys *keys, const scope *from)
 {
     if (keys->count < MAX_CAMERA_SCOPES) keys->scopes[keys->count++] = *from;
-    for (size_t i = 0; i < ARRAY_LEN(GROUP_NAMES) && keys->count < MAX_CAMERA_SCOPES; i++) {
+}
+
+static void add_groups(camera_keys *keys, const scope *from)
+{
+    for (size_t i = 0; i < ARRAY_LEN(GROUP_NAMES); i++) {
         const tree_node *group = scope_find_if(from, GROUP_NAMES[i], node_is_group);
-        if (group) keys->scopes[keys->count++] = scope_within(from, group);
+        if (!group) continue;
+        const scope within = scope_within(from, group);
+        add_scope(keys, &within);
     }
+}
+
+/* Groups may have groups, as `camera` may hold `intrinsics` and `distortion`. */
+static camera_keys own_keys_in(const scope *from)
+{
+    camera_keys keys = {0};
+    add_scope(&keys, from);
+    add_groups(&keys, from);
+    const int outer_count = keys.count;
+    for (int i = 1; i < outer_count; i++) {
+        const int first_added = keys.count;
+        add_groups(&keys, &keys.scopes[i]);
+        /* The keys are returned by value, so none may point into them. */
+        for (int j = first_added; j < keys.count; j++)
+            keys.scopes[j].outer = from;
+    }
+    keys.own_count = keys.count;
+    return keys;
 }
 
 camera_keys camera_keys_in(const scope *from)
 {
-    camera_keys keys = {0};
-    add_scope(&keys, from);
-    keys.own_count = keys.count;
-    for (const scope *outer = from->outer; outer; outer = outer->outer)
+    camera_keys keys = own_keys_in(from);
+    for (const scope *outer = from->outer; outer; outer = outer->outer) {
         add_scope(&keys, outer);
+        add_groups(&keys, outer);
+    }
     return keys;
 }
 
@@ -49,16 +69,16 @@ const tree_node *camera_key(const camera_keys *keys, const char *names, node_tes
 
 bool has_grouped_sensor_key(const scope *from)
 {
-    const camera_keys keys = camera_keys_in(from);
+    const camera_keys keys = own_keys_in(from);
     for (int i = 0; i < keys.own_count; i++)
         if (has_sensor_key(&keys.scopes[i])) return true;
     return false;
 }
 
 /* Beside camera_matrix, a key named P may as well be that matrix times a pose. */
-static const tree_node *find_p(const camera_keys *keys)
+static const tree_node *find_projection(const camera_keys *keys, const char *name)
 {
-    const tree_node *value = camera_key(keys, "P", node_is_array);
+    const tree_node *value = camera_key(keys, name, node_is_number_list);
     if (!value || !camera_key(keys, "camera_matrix", NULL)) return value;
     problem fault = {0};
     scope trial = keys->scopes[0];
@@ -70,16 +90,17 @@ static const tree_node *find_p(const camera_keys *keys)
 static void read_output(const camera_keys *keys, camera *found)
 {
     const scope *from = keys->scopes;
-    const tree_node *rotation = camera_key(keys, RECTIFICATION_NAMES, node_is_array);
+    const tree_node *rotation =
+        camera_key(keys, "rectification_matrix rectification", node_is_number_list);
     const tree_node *projection = camera_key(keys, "projection_matrix", NULL);
     /* R1 and P1 belong to the rig, which may count its cameras from another number. */
     const bool is_numbered = *from->suffix >= '0' && *from->suffix <= '9';
     if (!projection && !is_numbered) {
-        projection = find_p(keys);
+        projection = find_projection(keys, "P");
         /* With no P beside it, a key named R is as likely to be the camera's pose. */
         if (projection && !rotation) rotation = camera_key(keys, "R", NULL);
     }
-    if (!projection) projection = camera_key(keys, PROJECTION_NAMES, node_is_array);
+    if (!projection) projection = find_projection(keys, "projection");
     found->has_output = rotation || projection;
     found->output = projection ? field_projection(from, projection)
                                : (output_camera){.sensor = found->lens.sensor};

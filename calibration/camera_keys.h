@@ -42,5 +42,14 @@ typedef struct stated_model {
     bool is_undistorted;
 } stated_model;
 
-/* Any word under `strict_names` must be a model. `needs_five_terms` rules the wide lenses out. */
-stated_model read_model(const camera_keys *keys, const char *strict_names, bool needs_five_terms);
+/* The numbers beside a model's name, which tell whether a word can be about the model. */
+typedef struct model_context {
+    const char *strict_names; /* any word under these must be a model */
+    bool is_open;             /* the numbers would fit models that are not read */
+    bool has_terms;
+    bool has_distortion; /* terms that may be other than 0 */
+    bool lists_four_terms;
+    bool needs_five_terms; /* which rules the wide lenses out */
+} model_context;
+
+stated_model read_model(const camera_keys *keys, const model_context *context);

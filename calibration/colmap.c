@@ -95,6 +95,14 @@ static const colmap_model *read_model(colmap_line *line, problem *why)
     for (size_t i = 0; name && i < ARRAY_LEN(models); i++) {
         if (models[i].focal_lengths && strcasecmp(name, models[i].name) == 0) return &models[i];
     }
+    double number = 0;
+    if (name && calibration_number(name, &number)) {
+        problem_set(why, STATUS_BAD_REQUEST,
+                    "%s, line %d holds numbers with no names, and no model as a line of COLMAP's "
+                    "cameras.txt would; say what they are",
+                    line->file, line->number);
+        return NULL;
+    }
     problem_set(why, STATUS_BAD_REQUEST,
                 "%s, line %d: unknown camera model '%.40s'; a line of cameras.txt is an id, a "
                 "model, width, height and parameters",

@@ -64,7 +64,7 @@ bool read_middlebury(calibration *set, const scope *top)
     if (!first || !scope_find(top, "baseline doffs ndisp")) return false;
     /* In a Kalibr chain, this key holds a whole camera. */
     const scope inner = scope_within(top, first);
-    if (has_sensor_key(&inner)) return false;
+    if (has_grouped_sensor_key(&inner)) return false;
 
     const pinhole left = field_sensor(top, first);
     const pinhole right = field_sensor(top, scope_require(top, "cam1"));

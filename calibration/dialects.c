@@ -160,6 +160,10 @@ static bool read_opencv_camera(calibration *set, const scope *top)
 
 static bool read_lone_camera(calibration *set, const scope *top)
 {
+    /* stella_vslam's Camera is then the rectified one, though the images are raw. */
+    if (scope_find_if(top, "StereoRectifier", node_is_group))
+        scope_fail(top, "StereoRectifier is not read; for raw images, send its keys alone, with "
+                        "P_left and P_right; for rectified ones, remove it");
     if (has_grouped_sensor_key(top)) return add_lone_camera(set, top);
     for (size_t i = 0; i < ARRAY_LEN(LONE_PREFIXES); i++) {
         const scope from = scope_affixed(top, LONE_PREFIXES[i], "");
@@ -182,7 +186,8 @@ static void claim(const char **owner, const scope *top, const char *keys)
 static bool read_rig_pose(opencv_rig *rig, const scope *top)
 {
     static const char rotation_names[] = "R rotation_matrix rotation";
-    static const char shift_names[] = "T translation_vector translation_matrix translation";
+    static const char shift_names[] =
+        "T translation_vector translation_matrix translation translation_m translation_mm";
     const tree_node *to_first = scope_find(top, "Stereo.T_c1_c2 Tlr"); /* ORB-SLAM 3 */
     const tree_node *baseline = scope_find(top, "Stereo.b");
     const tree_node *to_body = scope_find(top, "body_T_cam1"); /* VINS-Fusion */
@@ -265,7 +270,7 @@ static bool find_labelled(const scope *shared, const char *label, scope *out)
                             scope_affixed(shared, label, ""), scope_affixed(top, "", label)};
     for (size_t i = 0; i < ARRAY_LEN(places); i++) {
         *out = places[i];
-        if (has_sensor_key(out)) return true;
+        if (has_grouped_sensor_key(out)) return true;
     }
     return false;
 }
@@ -305,6 +310,26 @@ static bool read_labelled_cameras(calibration *set, const scope *top)
     return count > 0;
 }
 
+/* Cameras under keys of the author's own choosing, which name them if there are several. */
+static bool read_wrapped_cameras(calibration *set, const scope *top)
+{
+    scope entries[MAX_CHAIN_CAMERAS];
+    int count = 0;
+    for (const tree_node *key = top->mapping->first_child; key; key = key->next) {
+        if (!node_is_group(key)) continue;
+        const scope entry = scope_within(top, key);
+        if (!has_grouped_sensor_key(&entry)) continue;
+        if (count < MAX_CHAIN_CAMERAS)
+            entries[count++] = entry;
+        else
+            scope_fail(top, "a file may have at most %d named cameras", MAX_CHAIN_CAMERAS);
+    }
+    for (const scope *entry = entries; entry < entries + count; entry++)
+        add_camera(set, top, read_posed_camera(entry),
+                   count > 1 ? entry->mapping->key : lone_camera_name(entry));
+    return count > 0;
+}
+
 static void refuse_document(const scope *top)
 {
     const tree_node *found = top->mapping;
@@ -329,7 +354,7 @@ void read_document(calibration *set, const scope *top)
     static bool (*const dialects[])(calibration *, const scope *) = {
         read_middlebury,  read_kalibr_chain, read_euroc_sensor,     read_opencv_camera,
         read_kitti,       read_opencv_pair,  read_labelled_cameras, read_rectification_alone,
-        read_lone_camera, read_basalt,       read_rig_alone};
+        read_lone_camera, read_basalt,       read_rig_alone,        read_wrapped_cameras};
     for (size_t i = 0; node_is_mapping(top->mapping) && i < ARRAY_LEN(dialects); i++)
         if (dialects[i](set, top) || top->why->code) return;
     refuse_document(top);

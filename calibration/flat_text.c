@@ -84,10 +84,13 @@ static span section_name(const char *line)
     return text_trimmed((span){(const uint8_t *)line + 1, length - 1});
 }
 
-bool calibration_is_ost(const char *first_line)
+const char *calibration_find_ost(const char *text, const char *first_line)
 {
     const span name = section_name(first_line);
-    return name.size && isalpha(name.data[0]) && !holds(name, ',');
+    if (name.size && isalpha(name.data[0]) && !holds(name, ',')) return text;
+    const char *printed = strstr(text, "D = ");
+    const char *sections = printed ? strstr(printed, "\n[image]\n") : NULL;
+    return sections ? sections + 1 : NULL;
 }
 
 /* Each camera begins with [image], and its own section names it. */
@@ -109,7 +112,8 @@ static char *write_ost_line(char *end, const char *start)
     const span section = section_name(start);
     if (section.size) return write_section(end, section);
     const span line = text_trimmed((span){(const uint8_t *)start, strcspn(start, "#\n")});
-    if (!line.size) return end;
+    /* The calibrator ends with ('Wrote calibration data to', ...). */
+    if (!line.size || line.data[0] == '(') return end;
     if (!isalpha(line.data[0])) return mempcpy(stpcpy(end, " "), line.data, line.size);
     span value = line;
     const span name = text_take(&value, holds(line, '=') ? '=' : ':');

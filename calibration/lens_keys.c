@@ -18,7 +18,9 @@ static const char TERMS_NAMES[] =
     "distortion_coefficients distortion_coeffs D dist dist_coeffs dist_coeff dist_coefs dist_coef "
     "dist_coefficients distortion_coefficient distortion_coeff distortion_coefs distortion "
     "distortion_parameters distortion_params distortion_vector distortion_matrix dist_matrix "
-    "camera_distortion coeffs coefficients";
+    "camera_distortion camera_dist cam_dist dist_params dist_mtx lens_distortion coeffs "
+    "coefficients";
+static const char NAMED_TERMS[] = "k1 k2 k3 k4 p1 p2";
 static const char FX_NAMES[] = "fx fu mu gamma1 focal_length_x";
 
 /* OpenCV's order. */
@@ -31,7 +33,7 @@ static const char *const OTHER_TERM_NAMES[] = {"k0", "k7", "k8",    "p3",    "p4
 /* A file with no known terms and one of these keys has terms in a form that is not read. */
 static const char DISTORTION_STEMS[] =
     "distor dist_c dist_p dist_k dist_v dists radial tangential lens_d lens_c lens_p camera_dist "
-    "coef d0 d1 kc poly";
+    "coef d0 d1 kc poly rad_d tan_d kappa";
 
 typedef enum sensor_form {
     SENSOR_MATRIX,
@@ -46,19 +48,19 @@ typedef struct term_list {
     int used; /* tools pad the list with zeros, up to the length of a richer model's */
 } term_list;
 
-static bool is_number_list(const tree_node *value)
+static bool is_single(const tree_node *value)
 {
-    return node_is_array(value) && !node_is_group(value);
+    return !node_is_array(value);
 }
 
 bool has_sensor_key(const scope *from)
 {
-    return scope_find_if(from, MATRIX_NAMES, node_is_array) || scope_find(from, FX_NAMES);
+    return scope_find_if(from, MATRIX_NAMES, node_is_number_list) || scope_find(from, FX_NAMES);
 }
 
 static term_list read_term_list(const camera_keys *keys)
 {
-    term_list list = {.value = camera_key(keys, TERMS_NAMES, is_number_list)};
+    term_list list = {.value = camera_key(keys, TERMS_NAMES, node_is_number_list)};
     list.count = field_list(keys->scopes, list.value, list.terms, OPENCV_TERMS);
     list.used = min_int(list.count, OPENCV_TERMS);
     while (list.used > 0 && list.terms[list.used - 1] == 0)
@@ -132,7 +134,11 @@ static void read_named_shape(const camera_keys *keys, const stated_model *model,
 static void read_unannounced_xi(const camera_keys *keys, const stated_model *model,
                                 lens_model *lens)
 {
-    const double xi = optional_number(keys, "xi");
+    /* Scripts that write several models leave it empty for the others. */
+    const tree_node *value = camera_key(keys, "xi", NULL);
+    if (!value || name_is_among(value->text, "none") || !field_list(keys->scopes, value, NULL, 0))
+        return;
+    const double xi = field_number(keys->scopes, value, 0);
     if (xi == 0 || xi == lens->xi) return;
     if (lens->kind != LENS_RADIAL_TANGENTIAL && model->key)
         scope_fail(keys->scopes, "xi is %g, which contradicts %.40s '%.40s'; keep one", xi,
@@ -240,7 +246,7 @@ static void read_terms(const camera_keys *keys, const stated_model *model, senso
         /* Kalibr always says which kind of lens its four terms are for. */
         if (is_open && form == SENSOR_LIST && !model->key) scope_require(from, "distortion_model");
         found->is_lens_assumed = is_open && !model->is_named;
-    } else if (camera_key(keys, "k1 k2 k3 k4 p1 p2", NULL)) {
+    } else if (camera_key(keys, NAMED_TERMS, is_single)) {
         read_named_terms(keys, model, lens);
     } else if (form == SENSOR_NAMED) {
         check_termless(keys, lens);
@@ -269,15 +275,33 @@ static const char *strict_names(const camera_keys *keys, sensor_form form)
     return is_plain ? "distortion_model" : "distortion_model model_type camera_type";
 }
 
+/* fx, fy, cx and cy with no terms of their own are no ideal camera if terms stand around them, as
+ * k1 may beside cam_fx. */
+static camera_keys term_keys_of(const camera_keys *keys, sensor_form form)
+{
+    camera_keys searched = *keys;
+    if (form == SENSOR_NAMED && !camera_key(keys, TERMS_NAMES, node_is_number_list) &&
+        !camera_key(keys, NAMED_TERMS, is_single))
+        searched.own_count = searched.count;
+    return searched;
+}
+
 void read_lens(const camera_keys *keys, camera *found)
 {
     const scope *from = keys->scopes;
     lens_model *lens = &found->lens;
-    const tree_node *matrix = camera_key(keys, MATRIX_NAMES, is_number_list);
+    const tree_node *matrix = camera_key(keys, MATRIX_NAMES, node_is_number_list);
     const sensor_form form = form_of(keys, matrix);
-    const term_list list = read_term_list(keys);
-    const stated_model model =
-        read_model(keys, strict_names(keys, form), list.used > FISHEYE_TERMS);
+    const camera_keys term_keys = term_keys_of(keys, form);
+    const term_list list = read_term_list(&term_keys);
+    const bool has_named_terms = !list.value && camera_key(&term_keys, NAMED_TERMS, is_single);
+    const model_context context = {.strict_names = strict_names(keys, form),
+                                   .is_open = form != SENSOR_MATRIX || !list.value,
+                                   .has_terms = list.value || has_named_terms,
+                                   .has_distortion = list.used || has_named_terms,
+                                   .lists_four_terms = list.count == FISHEYE_TERMS,
+                                   .needs_five_terms = list.used > FISHEYE_TERMS};
+    const stated_model model = read_model(keys, &context);
     lens->kind = model.kind;
     if (form == SENSOR_LIST) {
         read_intrinsics_list(from, matrix, lens);
@@ -288,5 +312,5 @@ void read_lens(const camera_keys *keys, camera *found)
         read_named_shape(keys, &model, lens);
     }
     read_unannounced_xi(keys, &model, lens);
-    read_terms(keys, &model, form, &list, found);
+    read_terms(&term_keys, &model, form, &list, found);
 }

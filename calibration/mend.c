@@ -69,14 +69,33 @@ static bool starts_c_comment(const char *text)
     return text[0] == '/' && (text[1] == '/' || text[1] == '*');
 }
 
+/* Whether the line is a key whose value goes on below, as when only `//old_matrix:` is marked. YAML
+ * ignores that key with its whole value. */
+static bool opens_value(const mender *self)
+{
+    const size_t length = strcspn(self->at, "\n");
+    const char *end = self->at + length;
+    const char *value = memchr(self->at, ':', length);
+    if (!value || !*end || !is_gap(++value)) return false;
+    value += strspn(value, " \t");
+    const bool is_unclosed = *value == '[' && !memchr(value, ']', (size_t)(end - value));
+    if (!is_unclosed && !strchr("\n!|>#", *value)) return false;
+    const ptrdiff_t indent = (ptrdiff_t)strspn(end + 1, " ");
+    const char *below = end + 1 + indent;
+    if (starts_c_comment(below)) return false;
+    return indent > self->at - self->line || starts_with(below, "- ");
+}
+
 /* Directives count as comments, since none matters here. */
 static bool skip_comment(mender *self)
 {
     const char *at = self->at;
     const bool starts_line = self->awaits_key && !self->depth;
     /* A file of ROS 2 parameters begins with a key that looks like a comment. */
-    const bool is_c_comment = starts_c_comment(at) && !starts_with(at + 1, "**:") &&
-                              (self->is_json || !self->has_begun || (starts_line && at[1] == '/'));
+    const bool is_c_comment =
+        starts_c_comment(at) && !starts_with(at + 1, "**:") &&
+        (self->is_json || ((!self->has_begun || (starts_line && at[1] == '/')) &&
+                           (at[1] == '*' || !opens_value(self))));
     if (is_c_comment && at[1] == '*') {
         for (self->at += 2; *self->at && !starts_with(self->at, "*/"); self->at++)
             if (*self->at == '\n') *self->out++ = '\n';

@@ -24,12 +24,13 @@ static const struct {
 } MODEL_WORDS[] = {
     {MEANS_UNSUPPORTED,
      "fov atan pinhole_fov ocam ocamcalib division simple_division radial_division ftheta "
-     "equisolid stereographic orthographic cylindrical spherical cahv cahvor cahvore",
-     "thin_prism fisheye62 inverse_brown modified_brown equirectangular scaramuzza equisolid "
+     "equisolid stereographic orthographic cylindrical spherical cahv cahvor cahvore "
+     "catadioptric panoramic cubemap ortho",
+     "thin_prism fisheye62 inverse_brown modified_brown equirect scaramuzza equisolid "
      "stereographic"},
     {MEANS_PINHOLE, "pinhole perspective rectilinear standard normal opencv",
      "non_fisheye not_fisheye"},
-    {MEANS_UNDISTORTED, "none rectified undistorted pinhole_none", ""},
+    {MEANS_UNDISTORTED, "none rectified undistorted pinhole_none distortion_none", ""},
     {MEANS_RADIAL_TANGENTIAL,
      "radtan radial_tangential plumb_bob rational_polynomial rational brown brown_conrady radtan5 "
      "radtan8 pinhole_radtan pinhole_radtan8 pinhole_full full_opencv",
@@ -41,11 +42,19 @@ static const struct {
      "fisheye equidistant equi pinhole_equi kb kb4 kb8 kannala_brandt kannala_brandt8 "
      "opencv_fisheye",
      "fisheye equidistant kannala"},
+    {MEANS_RADIAL_TANGENTIAL, "", "plumb_bob radtan radial_tangential brown_conrady rational_poly"},
 };
 
 static const char MODEL_NAMES[] =
     "distortion_model camera_model model model_type lens_model cam_model dist_model "
     "distortion_type dist_type projection_model projection_type calibration_model calib_model";
+
+/* RealSense's. With terms of 0, which most of its cameras have, they are a pinhole. */
+static const char BROWN_VARIANTS[] = "inverse_brown modified_brown";
+
+/* Unlike the other keys, these never name a product. */
+static const char GEOMETRY_NAMES[] =
+    "dist_model distortion_type dist_type projection_model projection_type";
 
 /* These may describe the hardware instead, so they count only where the others are silent. */
 static const char LOOSE_NAMES[] = "camera_type type lens_type lens calibration_type calib_type "
@@ -57,8 +66,7 @@ static const char FLAG_NAMES[] =
 
 typedef struct statements {
     const scope *from;
-    const char *strict_names;
-    bool needs_five_terms;
+    const model_context *context;
     const tree_node *saying[MEANING_COUNT]; /* the first key with each meaning */
 } statements;
 
@@ -86,10 +94,26 @@ static void refuse_word(const scope *from, const tree_node *value)
                value->key, value->text);
 }
 
-/* camera_model may name a product instead, and those mostly have a digit or a space. */
-static bool could_be_model(const tree_node *value)
+/* An unknown word may name a product instead, and those mostly have a digit or a space. Beside a
+ * matrix and four terms it is passed over, since the reply then warns that the lens is assumed. */
+static bool could_be_model(const model_context *context, const tree_node *value)
 {
-    return node_is_word(value) && !strpbrk(value->text, " 0123456789");
+    return node_is_word(value) && !strpbrk(value->text, " 0123456789") &&
+           (context->is_open ||
+            (context->lists_four_terms && name_is_among(value->key, GEOMETRY_NAMES)));
+}
+
+/* Whether the numbers leave it to a key to say what the model is. */
+static bool is_undetermined(const model_context *context)
+{
+    return context->is_open || context->lists_four_terms;
+}
+
+static bool is_decided(const statements *said)
+{
+    for (int means = MEANS_UNDISTORTED; means < MEANING_COUNT; means++)
+        if (said->saying[means]) return true;
+    return false;
 }
 
 static void note(statements *said, meaning means, const tree_node *value)
@@ -97,15 +121,28 @@ static void note(statements *said, meaning means, const tree_node *value)
     if (!said->saying[means]) said->saying[means] = value;
 }
 
+/* Whether a word that may be about the hardware yields to the numbers, or to another key. */
+static bool is_overruled(const statements *said, const tree_node *value, meaning means,
+                         bool is_loose)
+{
+    const model_context *context = said->context;
+    if (means == MEANS_UNDISTORTED) return context->has_terms;
+    if (means == MEANS_UNSUPPORTED) return is_loose && !is_undetermined(context);
+    if (!is_loose && whole_meaning(value->text)) return false;
+    /* A fisheye lens may well be calibrated as a pinhole with many terms. */
+    return context->needs_five_terms || (means == MEANS_FISHEYE && is_decided(said));
+}
+
 static void note_word(statements *said, const tree_node *value, bool is_loose)
 {
-    const bool is_strict = name_is_among(value->key, said->strict_names);
+    const model_context *context = said->context;
+    const bool is_strict = name_is_among(value->key, context->strict_names);
     meaning means = value->kind == NODE_TEXT ? meaning_of(value->text) : MEANS_NOTHING;
-    /* A fisheye lens may well be calibrated as a pinhole with many terms. */
-    const bool describes = !is_strict && (is_loose || !whole_meaning(value->text));
-    if (describes && said->needs_five_terms && means != MEANS_UNSUPPORTED) return;
+    if (!context->has_distortion && name_contains(value->text, BROWN_VARIANTS))
+        means = MEANS_RADIAL_TANGENTIAL;
+    if (!is_strict && is_overruled(said, value, means, is_loose)) return;
     if (means == MEANS_UNSUPPORTED || (is_strict && !means)) refuse_word(said->from, value);
-    if (means || (!is_loose && could_be_model(value))) note(said, means, value);
+    if (means || (!is_loose && could_be_model(context, value))) note(said, means, value);
 }
 
 static void note_flag(statements *said, const tree_node *value)
@@ -119,7 +156,7 @@ static void note_flag(statements *said, const tree_node *value)
         note(said, MEANS_PINHOLE, value);
     else if (meaning_of(value->text))
         note_word(said, value, false);
-    else
+    else if (is_undetermined(said->context) && !is_decided(said))
         scope_fail(said->from, "%.40s must be true or false", value->key);
 }
 
@@ -134,13 +171,6 @@ static const tree_node *next_key(const scope *from, span *names)
         found = scope_find(from, text);
     }
     return found;
-}
-
-static bool is_decided(const statements *said)
-{
-    for (int means = MEANS_UNDISTORTED; means < MEANING_COUNT; means++)
-        if (said->saying[means]) return true;
-    return false;
 }
 
 static void note_scopes(statements *said, const scope *scopes, int count)
@@ -161,7 +191,7 @@ static void note_scopes(statements *said, const scope *scopes, int count)
     }
 }
 
-stated_model read_model(const camera_keys *keys, const char *strict_names, bool needs_five_terms)
+stated_model read_model(const camera_keys *keys, const model_context *context)
 {
     static const lens_kind kinds[MEANING_COUNT] = {[MEANS_RADIAL_TANGENTIAL] =
                                                        LENS_RADIAL_TANGENTIAL,
@@ -169,7 +199,7 @@ stated_model read_model(const camera_keys *keys, const char *strict_names, bool 
                                                    [MEANS_OMNI] = LENS_OMNI,
                                                    [MEANS_EXTENDED_UNIFIED] = LENS_EXTENDED_UNIFIED,
                                                    [MEANS_DOUBLE_SPHERE] = LENS_DOUBLE_SPHERE};
-    statements said = {keys->scopes, strict_names, needs_five_terms, {0}};
+    statements said = {keys->scopes, context, {0}};
     note_scopes(&said, keys->scopes, keys->own_count);
     if (!is_decided(&said))
         note_scopes(&said, keys->scopes + keys->own_count, keys->count - keys->own_count);

@@ -13,8 +13,9 @@ status calibration_read_colmap_binary(calibration *set, const char *file, span c
 /* Whether each line is a name and its whole value, with `=`, `:` or only blanks between. */
 bool calibration_is_flat(const char *text);
 
-/* Whether a file that begins so has sections, as ROS's ost.txt does. */
-bool calibration_is_ost(const char *first_line);
+/* Where the sections of ROS's ost.txt begin, or NULL. A copy from the calibrator's terminal has
+ * other lines before them. */
+const char *calibration_find_ost(const char *text, const char *first_line);
 
 /* These three give YAML with the same lines, which the caller frees, or NULL without memory.
  * The first also tells about how many values there are. */

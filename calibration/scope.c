@@ -95,6 +95,11 @@ bool node_is_array(const tree_node *value)
            (!node_is_word(value) && !calibration_number(value->text, &number));
 }
 
+bool node_is_number_list(const tree_node *value)
+{
+    return node_is_array(value) && !node_is_group(value);
+}
+
 /* A name as the scope's keys spell it. */
 typedef struct spelling {
     char text[FOLDED_SIZE];

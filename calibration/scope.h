@@ -56,3 +56,6 @@ bool node_is_word(const tree_node *value);
 
 /* Neither a word nor a single number. It tells the matrix K1 from the term k1. */
 bool node_is_array(const tree_node *value);
+
+/* An array that is no group. */
+bool node_is_number_list(const tree_node *value);

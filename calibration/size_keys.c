@@ -8,7 +8,10 @@
 typedef enum size_trust {
     SIZE_CERTAIN,
     SIZE_IF_PAIRED, /* a height alone may be that of the mount */
-    SIZE_IF_FITTING /* it may be the chessboard's, so the principal point must lie within it */
+    /* These may be the size of something else, so the principal point must lie: */
+    SIZE_LIKELY,    /* within it */
+    SIZE_DOUBTFUL,  /* in its middle half, since it may be the chessboard's */
+    SIZE_IF_CENTRED /* close to its middle, since it may be that of another image */
 } size_trust;
 
 typedef enum side_order {
@@ -32,17 +35,32 @@ static const size_names SIZE_NAMES[] = {
      "img_height frame_height camera_height cam_height im_height image_h img_h image_rows "
      "height_px "
      "resolution_height resolution_y res_y image_size_y image_size_height",
-     SIZE_CERTAIN, WIDTH_FIRST},
+     SIZE_LIKELY, WIDTH_FIRST},
     {"image_size img_size im_size frame_size DIM camera_resolution image_resolution img_resolution "
      "image_dimensions image_dimension image_dim img_dim calib_dimension calibration_resolution "
      "image_size_wh",
-     NULL, SIZE_CERTAIN, MOSTLY_WIDTH_FIRST},
-    {"image_shape img_shape frame_shape image_size_hw", NULL, SIZE_CERTAIN, MOSTLY_HEIGHT_FIRST},
-    {"cols w size_x", "rows h size_y", SIZE_IF_FITTING, WIDTH_FIRST},
-    {"size dimensions dims res wh image_res camera_size calibration_size calib_size video_size "
-     "input_size sensor_size sensor_resolution frame_resolution",
-     NULL, SIZE_IF_FITTING, MOSTLY_WIDTH_FIRST},
-    {"shape", NULL, SIZE_IF_FITTING, MOSTLY_HEIGHT_FIRST},
+     NULL, SIZE_LIKELY, MOSTLY_WIDTH_FIRST},
+    {"image_shape img_shape frame_shape image_size_hw", NULL, SIZE_LIKELY, MOSTLY_HEIGHT_FIRST},
+    {"cols w size_x", "rows h size_y", SIZE_DOUBTFUL, WIDTH_FIRST},
+    {"size dimensions dims res wh image_res camera_size frame_resolution", NULL, SIZE_DOUBTFUL,
+     MOSTLY_WIDTH_FIRST},
+    {"shape", NULL, SIZE_DOUBTFUL, MOSTLY_HEIGHT_FIRST},
+};
+
+/* Any of those names may have a word before or after it, as in calibImageSize. */
+static const struct {
+    const char *prefix, *suffix;
+    size_trust trust;
+} QUALIFIERS[] = {
+    {"calib", "", SIZE_DOUBTFUL},      {"calibration", "", SIZE_DOUBTFUL},
+    {"calibrated", "", SIZE_DOUBTFUL}, {"", "px", SIZE_DOUBTFUL},
+    {"", "pixels", SIZE_DOUBTFUL},     {"", "wh", SIZE_DOUBTFUL},
+    {"cam", "", SIZE_IF_CENTRED},      {"camera", "", SIZE_IF_CENTRED},
+    {"capture", "", SIZE_IF_CENTRED},  {"input", "", SIZE_IF_CENTRED},
+    {"native", "", SIZE_IF_CENTRED},   {"orig", "", SIZE_IF_CENTRED},
+    {"original", "", SIZE_IF_CENTRED}, {"raw", "", SIZE_IF_CENTRED},
+    {"sensor", "", SIZE_IF_CENTRED},   {"source", "", SIZE_IF_CENTRED},
+    {"src", "", SIZE_IF_CENTRED},      {"video", "", SIZE_IF_CENTRED},
 };
 
 static double read_side(const scope *from, const tree_node *value)
@@ -131,27 +149,66 @@ static vec2 read_named_size(const scope *from, const size_names *names, const pi
     return from->why->code ? (vec2){0, 0} : oriented(stated, order, sensor);
 }
 
-static bool holds_centre(vec2 size, const pinhole *sensor)
+static bool holds_centre(vec2 size, const pinhole *sensor, size_trust trust)
 {
-    return sensor->fx > 0 && sensor->cx < size.x && sensor->cy < size.y;
+    /* A file of only a rig's pose has no principal point to go by. */
+    if (sensor->fx <= 0) return trust == SIZE_LIKELY;
+    if (trust <= SIZE_LIKELY) return sensor->cx < size.x && sensor->cy < size.y;
+    const double share = trust == SIZE_DOUBTFUL ? 0.25 : 0.12;
+    return fabs(sensor->cx - size.x / 2) < share * size.x &&
+           fabs(sensor->cy - size.y / 2) < share * size.y;
+}
+
+/* Two numbers that are large enough were meant as a size, even if they are none. */
+static bool is_garbled(const scope *from, const size_names *names, const pinhole *sensor)
+{
+    problem ignored = {0};
+    scope trial = *from;
+    trial.why = &ignored;
+    double sides[2] = {0};
+    field_list(&trial, scope_find(&trial, names->first), sides, 2);
+    if (names->second) field_list(&trial, scope_find(&trial, names->second), sides + 1, 1);
+    return sides[1] > 0 && holds_centre((vec2){sides[0], sides[1]}, sensor, SIZE_LIKELY);
+}
+
+/* Returns whether the search ends. No name is trusted more than `at_best`. */
+static bool read_size_in(const scope *from, size_trust at_best, camera *found)
+{
+    const pinhole *sensor = &found->lens.sensor;
+    for (const size_names *row = SIZE_NAMES; row < SIZE_NAMES + ARRAY_LEN(SIZE_NAMES); row++) {
+        const size_trust trust = row->trust > at_best ? row->trust : at_best;
+        /* An uncertain key that is no size is about something else. */
+        const bool is_uncertain = trust >= SIZE_LIKELY || found->width;
+        problem fault = {0};
+        scope trial = *from;
+        trial.why = &fault;
+        const vec2 size = read_named_size(&trial, row, sensor);
+        if (fault.code &&
+            (!is_uncertain || (trust == SIZE_LIKELY && is_garbled(from, row, sensor)))) {
+            *from->why = fault;
+            return true;
+        }
+        const bool fits = holds_centre(size, sensor, trust);
+        if (size.x == 0 || (is_uncertain && !fits)) continue;
+        found->width = (int)size.x;
+        found->height = (int)size.y;
+        if (fits || trust == SIZE_CERTAIN) return true;
+    }
+    return false;
 }
 
 void read_size(const camera_keys *keys, camera *found)
 {
-    const pinhole *sensor = &found->lens.sensor;
-    for (int i = 0; i < keys->count && !keys->scopes->why->code; i++) {
-        for (const size_names *row = SIZE_NAMES; row < SIZE_NAMES + ARRAY_LEN(SIZE_NAMES); row++) {
-            /* A doubtful key that is no size is about something else. */
-            const bool is_doubtful = row->trust == SIZE_IF_FITTING || found->width;
-            problem ignored = {0};
-            scope from = keys->scopes[i];
-            if (is_doubtful) from.why = &ignored;
-            const vec2 size = read_named_size(&from, row, sensor);
-            const bool fits = holds_centre(size, sensor);
-            if (size.x == 0 || (is_doubtful && !fits)) continue;
-            found->width = (int)size.x;
-            found->height = (int)size.y;
-            if (fits || row->trust == SIZE_CERTAIN) return;
+    if (keys->scopes->why->code) return;
+    for (int i = 0; i < keys->count; i++) {
+        const scope *from = &keys->scopes[i];
+        const bool is_side_group = i > 0 && i < keys->own_count && !has_sensor_key(from);
+        if (read_size_in(from, is_side_group ? SIZE_LIKELY : SIZE_CERTAIN, found)) return;
+    }
+    for (const scope *from = keys->scopes; from < keys->scopes + keys->count; from++) {
+        for (size_t i = 0; i < ARRAY_LEN(QUALIFIERS) && !*from->prefix && !*from->suffix; i++) {
+            const scope qualified = scope_affixed(from, QUALIFIERS[i].prefix, QUALIFIERS[i].suffix);
+            if (read_size_in(&qualified, QUALIFIERS[i].trust, found)) return;
         }
     }
 }

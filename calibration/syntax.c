@@ -90,10 +90,11 @@ static void read_text(calibration *set, tree *out, span content)
     const char *text = decode(out, content);
     if (!text) return;
     const char *first = first_statement(text);
+    const char *ost = calibration_find_ost(text, first);
     if (*first == '<') {
         tree_read_xml(out, first, text_is_utf16(content));
-    } else if (calibration_is_ost(first)) {
-        read_converted(out, calibration_ost_as_yaml(text));
+    } else if (ost) {
+        read_converted(out, calibration_ost_as_yaml(ost));
     } else {
         size_t values = 0;
         char *mended = calibration_mend(text, &values);

@@ -257,6 +257,10 @@ def test_every_way_of_saying_fisheye(line, read):
     [
         ("", True),
         ("camera_model: Logitech C920\ntype: webcam", True),
+        ("camera_model: Acme", True),
+        ("lens_model: Zoomar\nmode: none", True),
+        ("distortion_model: plumb_bob\ncamera_model: Acme fisheye", False),
+        ("distortion_model: opencv_plumb_bob_4", False),
         ("fisheye_model: 0", False),
         ("distortion_model: radtan\ncamera_model: ZED", False),
         ("camera_model: pinhole", False),
@@ -272,17 +276,33 @@ def test_four_terms_are_ambiguous_until_a_model_is_named(line, is_ambiguous, rea
     "line",
     [
         "camera_model: ZED",
-        "lens: fisheye",
         "xi: 0",
         "alpha: 1\nroi: [3, 4, 600, 400]",
         "size: [9, 6]\nrows: 6\ncols: 9\nheight: 1.2\nshape: round",
         "P: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]\nR: [0, 1, 0]\nT: [1, 2, 3]\nt: 4",
         "cameraMatrix: [1, 2]\nK: [3]\nname: front",
+        "camera_model: None",
+        "type: rectified\nlens: spherical",
+        "fisheye: {balance: 0.5}\nxi: None",
+        "xi: {rows: 0, cols: 0, data: []}",
+        "new_camera_matrix: [400, 0, 300, 0, 400, 250, 0, 0, 1]",
+        "projection: {type: pinhole}\nrectification: {enabled: true}",
+        "projection: [1, 2]",
+        "image_size: 416\ndim: 3\ncamera_height: 1.4",
+        "camera_resolution: HD\nframe_width: 640",
+        "img_size: [224, 224]\nsize: [1000, 1400]",
+        "sensor_size: [3280, 2464]\ninput_size: [640, 640]",
+        "image: {width: 0.3, height: 0.2}\ncamera: {resolution: HD}",
+        "//: a note\n//old: !!opencv-matrix\n  rows: 1\n  data: [2]",
+        "// old:\n- 1\n//older: [1,\n  2]",
+        "// Notes:\n// none",
     ],
 )
-def test_keys_about_something_else_change_nothing(line, read, undistort):
-    assert read(FIVE_TERMS + line) == read(FIVE_TERMS)
-    assert (undistort(FIVE_TERMS + line) == undistort(FIVE_TERMS)).all()
+@pytest.mark.parametrize("last_term", [0, 0.01])
+def test_keys_about_something_else_change_nothing(line, last_term, read, undistort):
+    clean = f"{MATRIX}distortion_coefficients: {[*FOUR, last_term]}\n"
+    assert read(clean + line) == read(clean)
+    assert (undistort(clean + line) == undistort(clean)).all()
 
 
 @pytest.mark.parametrize(
@@ -298,6 +318,10 @@ def test_keys_about_something_else_change_nothing(line, read, undistort):
         "frame_width: 640\nframe_height: 480",
         "w: 640\nh: 480",
         "size: [640, 480]",
+        "calibImageSize: [640, 480]",
+        "image_size_px: [640, 480]",
+        "original_width: 640\noriginal_height: 480",
+        "sensor_resolution: [640, 480]",
         "image: {width: 640, height: 480}",
         "width: 9\nheight: 6\nimage_size: [640, 480]",
     ],
@@ -314,6 +338,10 @@ def test_a_matrixs_rows_and_cols_are_no_size(read):
 
 def prefixed(prefix, text):
     return "".join(prefix + line for line in text.splitlines(keepends=True))
+
+
+def nested(key, text):
+    return f"{key}:\n{prefixed('  ', text)}"
 
 
 def named(names, values):
@@ -339,6 +367,31 @@ ANGULAR = named("k1 k2 k3 k4", FOUR)
         (MATRIX + f"distortion: {{model: equidistant, coeffs: {FOUR}}}", "fisheye", FOUR, {}),
         (prefixed("Camera.", "type: KannalaBrandt8\n" + PLAIN + ANGULAR), "fisheye", FOUR, {}),
         (vins("PINHOLE", projection=PLAIN, distortion=RADIAL), "pinhole", FOUR, {}),
+        (FIVE_TERMS + "lens: fisheye", "pinhole", FIVE, {}),
+        (PLAIN + RADIAL + "model: none", "pinhole", FOUR, {}),
+        (
+            PLAIN + "coeffs: [0, 0, 0, 0, 0]\nmodel: distortion.inverse_brown_conrady",
+            "pinhole",
+            [],
+            {},
+        ),
+        (prefixed("cam_", "model: EquidistantCamera\n" + PLAIN) + ANGULAR, "fisheye", FOUR, {}),
+        (prefixed("Camera.", PLAIN) + f"dist: {FIVE}", "pinhole", FIVE, {}),
+        (
+            nested("camera", nested("intrinsics", PLAIN) + nested("distortion", RADIAL)),
+            "pinhole",
+            FOUR,
+            {},
+        ),
+        (nested("driver", nested("ros__parameters", FIVE_TERMS)), "pinhole", FIVE, {}),
+        (
+            f"('D = ', {FIVE})\nNone\n# oST\n[image]\n[front]\ncamera matrix\n"
+            f"{' '.join(map(str, K.ravel()))}\ndistortion\n{' '.join(map(str, FIVE))}"
+            "\n('Wrote', 'it')",
+            "pinhole",
+            FIVE,
+            {},
+        ),
         (
             vins("KANNALA_BRANDT", projection=named("k2 k3 k4 k5 mu mv u0 v0", FOUR + SENSOR)),
             "fisheye",
@@ -385,7 +438,13 @@ def test_each_dialect_puts_its_numbers_in_place(file, model, terms, shape, read)
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        (FOUR_TERMS + "camera_model: wobbly", "camera_model 'wobbly'"),
+        (FOUR_TERMS + "distortion_type: wobbly", "distortion_type 'wobbly'"),
+        (PLAIN + "camera_model: wobbly", "camera_model 'wobbly'"),
+        (PLAIN + f"coeffs: {FIVE}\nmodel: Inverse Brown Conrady", "model 'Inverse Brown"),
+        (prefixed("Camera.", PLAIN) + "radial: [0.1, 0.2]", "radial is not understood"),
+        ("Camera:\n" + prefixed(" ", PLAIN) + "StereoRectifier: {K_left: [1]}", "StereoRectifier"),
+        ("500.5 501.25 322 238", "numbers with no names"),
+        ("intrinsics: {views: 8}", "it holds the keys intrinsics"),
         (FIVE_TERMS + "camera_model: scaramuzza", "camera_model 'scaramuzza'"),
         (FOUR_TERMS + "model: THIN_PRISM_FISHEYE", "model 'THIN_PRISM_FISHEYE'"),
         (FIVE_TERMS + "camera_model: fisheye", "4 numbers for a fisheye"),
@@ -408,8 +467,9 @@ def test_each_dialect_puts_its_numbers_in_place(file, model, terms, shape, read)
         (prefixed("Camera.", PLAIN + "type: Fish9"), "Camera.type 'Fish9'"),
         (vins("SCARAMUZZA", poly="p0: 1\n"), "model_type 'SCARAMUZZA'"),
         (f"mtx: {K.tolist()}\ndist: {FIVE}\nmtx2: {K.tolist()}\ndist2: {FIVE}", "number both"),
-        (FIVE_TERMS + "image_size: HD", "image_size"),
-        (FIVE_TERMS + "frame_width: 640", "height is missing"),
+        (FIVE_TERMS + "image_size: [640.5, 480]", "image_size"),
+        (FIVE_TERMS + "frame_width: 640\nframe_height: 480.5", "frame_height is 480.5"),
+        (FIVE_TERMS + "image_width: 640", "image_height is missing"),
         (FIVE_TERMS + "binning_x: 1.5", "binning_x"),
         (FIVE_TERMS + "DIM: [640, 480]\nroi: {x_offset: 600, width: 64, height: 48}", "roi"),
         ("<calibration><f>500</f></calibration>", "<calibration>"),
@@ -422,6 +482,12 @@ def test_each_dialect_puts_its_numbers_in_place(file, model, terms, shape, read)
 )
 def test_what_cannot_be_used_is_refused_by_name(file, cause, refusal):
     assert cause in refusal(file)
+
+
+def test_cameras_under_any_keys_have_those_names(read):
+    file = nested("head", FIVE_TERMS) + nested("wrist", FOUR_TERMS + "fisheye: 1\n")
+    assert_lens(read(file, camera_id="head"))
+    assert_lens(read(file, camera_id="wrist"), "fisheye", FOUR)
 
 
 def test_the_example_in_a_refusal_works(read, refusal):
@@ -438,7 +504,7 @@ def test_a_projection_is_used_under_any_name(undistort):
     kalibr = (
         f"cam0:\n  intrinsics: {SENSOR}\n  distortion_model: radtan\n  distortion_coeffs: {FOUR}"
     )
-    for start in (f"{kalibr}\n  projection_matrix", f"{FOUR_TERMS}newcameramtx", f"{FOUR_TERMS}P"):
+    for start in (f"{kalibr}\n  projection_matrix", f"{FOUR_TERMS}projection", f"{FOUR_TERMS}P"):
         found = undistort(f"{start}: {ideal.tolist()}", points=points.tolist())
         assert found == pytest.approx(wanted, abs=0.01)
 
@@ -502,6 +568,11 @@ RIGS = {
     "nested": [
         f"left: {{K: {K.tolist()}, D: {FOUR}}}\nright: {{K: {OTHER_K.tolist()}, D: {FOUR}}}\n"
         f"R: {TURN.tolist()}\nT: {SHIFT.tolist()}"
+    ],
+    "grouped": [
+        nested("camera_0", nested("intrinsics", PLAIN + RADIAL))
+        + nested("camera_1", nested("intrinsics", OTHER_SENSOR + RADIAL))
+        + f"rotation: {TURN.tolist()}\ntranslation_m: {SHIFT.tolist()}"
     ],
     "orb-slam-2": [
         prefixed("Camera.", PLAIN + "bf: 47\n")
