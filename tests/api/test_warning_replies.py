@@ -62,7 +62,8 @@ def test_the_command_warns_beside_its_output(post, binary):
     result = subprocess.run([binary, "detect", "-"], input=NARROW, capture_output=True, check=True)
     reply = post("features", NARROW)
     assert result.stdout == reply.data
-    assert result.stderr.decode() == f"cornerd: warning: {line_of(reply.json()['warnings'][0])}\n"
+    named = line_of(reply.json()["warnings"][0]).replace(": ", ": standard input: ", 1)
+    assert result.stderr.decode() == f"cornerd: warning: {named}\n"
 
 
 def test_each_image_of_many_has_its_own_and_may_be_stored_with_them(post):

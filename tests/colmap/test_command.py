@@ -98,6 +98,16 @@ def test_bad_photos_are_reported_and_skipped(arguments, photos, workspace, capsy
     assert "4 of 10 photos" in report
 
 
+def test_a_small_file_of_a_huge_picture_is_skipped_unread(arguments, photos, workspace, capsys):
+    PIL.Image.new("L", (9, 9)).save(photos / "huge.bmp")
+    with (photos / "huge.bmp").open("r+b") as file:
+        file.seek(18)
+        file.write(np.int32([60_000, 60_000]).tobytes())
+    assert main(arguments) == 0
+    assert listed(workspace) == NAMES
+    assert "too many pixels" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("flags", [[], ["--database"], ["--detector", "orb"]], ids=str)
 def test_what_does_not_connect_is_named(flags, arguments, photos, workspace, capsys):
     strangers = [scenes.texture(7), *scenes.tilted_pair()]

@@ -30,6 +30,7 @@ from cornerd.folders import photo_names
 MAX_PHOTOS_FOR_ALL_PAIRS = 200
 DEFAULT_NEIGHBORS = 20
 INTERRUPTED = 130
+MAX_PIXELS = 256_000_000  # the engine's default
 
 
 def _count(text: str) -> int:
@@ -228,8 +229,8 @@ def _run(options: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
-    # Pillow reads only headers here, so no photo is too large for it.
-    PIL.Image.MAX_IMAGE_PIXELS = None
+    # Pillow's own limit is below the largest photos, and with none a small file could fill memory.
+    PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
     try:
         with warnings_reported():
             _run(options)
