@@ -36,8 +36,9 @@ UNDER_ASAN = UBSAN_OPTIONS=print_stacktrace=1 \
 
 # The two builds share every object but the GPU's. The second leaves out what is too slow for it: real
 # photos, and the library's tests of thousands of calls, which test-emulated runs.
-test-asan: ## the C tests, and then the emulated kernels, under AddressSanitizer and UBSan
+test-asan: ## the C tests, the commands and the emulated kernels, under AddressSanitizer and UBSan
 	+@$(UNDER_ASAN) CUDA=0 test-c
+	+@$(UNDER_ASAN) CUDA=0 test-python ARGS=tests/command
 	+@CORNERD_SEED_SCALE=0.25 CORNERD_TEST_DATA= $(UNDER_ASAN) CUDA=emulated \
 		GPU_SUITES='$(filter-out library,$(GPU_SUITES))' test-gpu
 	+@CK_RUN_CASE=inputs $(UNDER_ASAN) CUDA=emulated test-suite/library

@@ -204,9 +204,12 @@ void loop_finish(loop *self)
     self->arrivals[1] = -1;
 }
 
-bool loop_has_ended(const loop *self)
+bool loop_try_join(loop *self)
 {
-    return atomic_load(&self->ended);
+    if (!atomic_load(&self->ended)) return false;
+    if (self->started) pthread_join(self->thread, NULL);
+    self->started = false;
+    return true;
 }
 
 /* Stopping a daemon with a suspended connection would abort, but by now it has none at all. */

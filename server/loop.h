@@ -19,8 +19,8 @@ void loop_adopt(loop *self, int fd);
 /* Tells it that no more sockets come. Accepts NULL. */
 void loop_finish(loop *self);
 
-/* Whether it has finished, and its last connection has closed. */
-bool loop_has_ended(const loop *self);
+/* Joins its thread and returns true, if it has finished and its last connection has closed. */
+bool loop_try_join(loop *self);
 
 /* Waits for that. Accepts NULL. */
 void loop_destroy(loop *self);

@@ -18,7 +18,7 @@
 /* Long enough for a probe or a scrape to see the fault. */
 #define LEAST_DELAY_AFTER_FAULT SECOND
 /* For the refusals that --drain-timeout causes to reach their clients. */
-#define LAST_REPLIES_TIME (300 * MILLISECOND)
+#define LAST_REPLIES_TIME (600 * MILLISECOND)
 
 typedef struct lifecycle {
     service shared;
@@ -190,9 +190,10 @@ static void accept_until_closing_time(lifecycle *self)
 static bool has_drained(const lifecycle *self)
 {
     const service *shared = &self->shared;
+    bool have_ended = true;
     for (int i = 0; i < shared->settings.http_threads; i++)
-        if (!loop_has_ended(shared->loops[i])) return false;
-    return self->faulted || !scheduler_measure(shared->engine.scheduler).jobs;
+        have_ended &= loop_try_join(shared->loops[i]);
+    return have_ended && (self->faulted || !scheduler_measure(shared->engine.scheduler).jobs);
 }
 
 static bool drains_within(lifecycle *self, nanoseconds time)

@@ -105,10 +105,11 @@ def test_a_full_server_is_a_503(start_server):
     server = start_server("--max-connections", 1)
     # Two clients that keep sending cannot both have the one slot for long.
     with ThreadPoolExecutor(2) as clients:
-        reply = None
-        while reply is None:
+        for _ in range(1000):
             replies = clients.map(send, [server.url] * 2, ["/v1/features rocket"] * 2)
-            reply = next((each for each in list(replies) if each.status != 200), None)
+            reply = max(replies, key=lambda each: each.status)
+            if reply.status != 200:
+                break
     assert (reply.status, reply.json()["type"]) == (503, "urn:cornerd:overloaded")
     assert reply.headers["Retry-After"] == "1"
 
