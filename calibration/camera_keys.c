@@ -81,9 +81,8 @@ static const tree_node *find_projection(const camera_keys *keys, const char *nam
     const tree_node *value = camera_key(keys, name, node_is_number_list);
     if (!value || !camera_key(keys, "camera_matrix", NULL)) return value;
     problem fault = {0};
-    scope trial = keys->scopes[0];
-    trial.why = &fault;
-    field_projection(&trial, value);
+    const scope tentative = scope_reporting_to(keys->scopes, &fault);
+    field_projection(&tentative, value);
     return fault.code ? NULL : value;
 }
 

@@ -5,6 +5,7 @@
 
 enum {
     MAX_LENS_TERMS = 8,
+    FISHEYE_TERMS = 4,
     CAMERA_NAME_SIZE = 128
 };
 
@@ -20,6 +21,12 @@ typedef enum lens_kind {
     LENS_EXTENDED_UNIFIED,  /* alpha, from 0 to 1, and beta, over 0; no terms */
     LENS_DOUBLE_SPHERE      /* xi, over -1 and at most 1, and alpha, from 0 to 1; no terms */
 } lens_kind;
+
+static inline int lens_term_count(lens_kind kind)
+{
+    if (kind == LENS_RADIAL_TANGENTIAL) return MAX_LENS_TERMS;
+    return kind == LENS_FISHEYE || kind == LENS_OMNI ? FISHEYE_TERMS : 0;
+}
 
 typedef struct lens_model {
     lens_kind kind;

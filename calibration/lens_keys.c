@@ -5,8 +5,7 @@
 #include "core/text.h"
 
 enum {
-    OPENCV_TERMS = 14, /* ours, then four of a thin prism and two of a tilted sensor */
-    FISHEYE_TERMS = 4
+    OPENCV_TERMS = 14 /* ours, then four of a thin prism and two of a tilted sensor */
 };
 
 static const char MATRIX_NAMES[] =
@@ -147,17 +146,11 @@ static void read_unannounced_xi(const camera_keys *keys, const stated_model *mod
     lens->xi = xi;
 }
 
-static int term_capacity(lens_kind kind)
-{
-    if (kind == LENS_RADIAL_TANGENTIAL) return MAX_LENS_TERMS;
-    return kind == LENS_FISHEYE || kind == LENS_OMNI ? FISHEYE_TERMS : 0;
-}
-
 static void take_term_list(const scope *from, const term_list *list, lens_model *lens)
 {
     const char *key = list->value->key;
     const int count = list->count;
-    const int capacity = term_capacity(lens->kind);
+    const int capacity = lens_term_count(lens->kind);
     if (!capacity && list->used) {
         scope_fail(from, "%.40s must be empty for the eucm and ds models", key);
     } else if (capacity == FISHEYE_TERMS) {
@@ -199,7 +192,7 @@ static void read_named_terms(const camera_keys *keys, const stated_model *model,
     if (lens->kind == LENS_FISHEYE)
         names =
             FISHEYE_TERM_NAMES + (!camera_key(keys, "k1", NULL) && camera_key(keys, "k5", NULL));
-    const int count = term_capacity(lens->kind);
+    const int count = lens_term_count(lens->kind);
     for (int i = 0; i < count; i++)
         lens->terms[i] = optional_number(keys, names[i]);
     refuse_other_terms(keys, RADIAL_TERM_NAMES, ARRAY_LEN(RADIAL_TERM_NAMES), names, count);
@@ -216,7 +209,7 @@ static void check_termless(const camera_keys *keys, const lens_model *lens)
     const tree_node *hint = NULL;
     for (int i = 0; i < keys->own_count && !hint; i++)
         hint = scope_find_stem(&keys->scopes[i], DISTORTION_STEMS);
-    if (!hint && term_capacity(lens->kind)) hint = camera_key(keys, "alpha", NULL);
+    if (!hint && lens_term_count(lens->kind)) hint = camera_key(keys, "alpha", NULL);
     if (!hint) hint = camera_key(keys, TERMS_NAMES, NULL);
     double number = 0;
     if (hint && !(calibration_number(hint->text, &number) && number == 0))
@@ -251,7 +244,7 @@ static void read_terms(const camera_keys *keys, const stated_model *model, senso
     } else if (form == SENSOR_NAMED) {
         check_termless(keys, lens);
         read_named_terms(keys, model, lens);
-    } else if (term_capacity(lens->kind)) {
+    } else if (lens_term_count(lens->kind)) {
         const tree_node *value = require_list(from, TERMS_NAMES);
         if (value) scope_fail(from, "%.40s must be a list of numbers", value->key);
     }

@@ -63,6 +63,13 @@ scope scope_affixed(const scope *outer, const char *prefix, const char *suffix)
     return (scope){outer->mapping, prefix, suffix, outer, outer->file, outer->why};
 }
 
+scope scope_reporting_to(const scope *from, problem *why)
+{
+    scope same = *from;
+    same.why = why;
+    return same;
+}
+
 bool node_is_null(const tree_node *value)
 {
     const char *text = value->text;

@@ -21,6 +21,9 @@ scope scope_of_document(const tree_node *top, const char *file, problem *why);
 scope scope_within(const scope *outer, const tree_node *value);
 scope scope_affixed(const scope *outer, const char *prefix, const char *suffix);
 
+/* The same keys, for a reading whose failure need not be the file's. */
+scope scope_reporting_to(const scope *from, problem *why);
+
 /* NULL if it is absent. A key that is there twice is a failure, unless its text is the same. */
 const tree_node *scope_find(const scope *from, const char *names);
 

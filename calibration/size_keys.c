@@ -163,11 +163,10 @@ static bool holds_centre(vec2 size, const pinhole *sensor, size_trust trust)
 static bool is_garbled(const scope *from, const size_names *names, const pinhole *sensor)
 {
     problem ignored = {0};
-    scope trial = *from;
-    trial.why = &ignored;
+    const scope tentative = scope_reporting_to(from, &ignored);
     double sides[2] = {0};
-    field_list(&trial, scope_find(&trial, names->first), sides, 2);
-    if (names->second) field_list(&trial, scope_find(&trial, names->second), sides + 1, 1);
+    field_list(&tentative, scope_find(&tentative, names->first), sides, 2);
+    if (names->second) field_list(&tentative, scope_find(&tentative, names->second), sides + 1, 1);
     return sides[1] > 0 && holds_centre((vec2){sides[0], sides[1]}, sensor, SIZE_LIKELY);
 }
 
@@ -180,9 +179,8 @@ static bool read_size_in(const scope *from, size_trust at_best, camera *found)
         /* An uncertain key that is no size is about something else. */
         const bool is_uncertain = trust >= SIZE_LIKELY || found->width;
         problem fault = {0};
-        scope trial = *from;
-        trial.why = &fault;
-        const vec2 size = read_named_size(&trial, row, sensor);
+        const scope tentative = scope_reporting_to(from, &fault);
+        const vec2 size = read_named_size(&tentative, row, sensor);
         if (fault.code &&
             (!is_uncertain || (trust == SIZE_LIKELY && is_garbled(from, row, sensor)))) {
             *from->why = fault;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* OpenCV compresses a file whose name ends in .gz. */
-static const uint8_t GZIP_START[] = {0x1F, 0x8B, 0x08};
+static const char GZIP_START[] = "\x1F\x8B\x08";
 
 static void unify_line_ends(char *text)
 {
@@ -120,8 +120,7 @@ status calibration_read(calibration *set, const char *file, span content, proble
     tree_start(&parsed, file, content.size, why);
     if (looks_like_npz(content))
         tree_read_npz(&parsed, content);
-    else if (content.size >= sizeof GZIP_START &&
-             memcmp(content.data, GZIP_START, sizeof GZIP_START) == 0)
+    else if (text_starts_with(content, GZIP_START))
         problem_set(why, STATUS_BAD_REQUEST,
                     "%s is compressed with gzip; send what gunzip makes of it", file);
     else if (calibration_is_colmap_binary(content))

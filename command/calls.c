@@ -212,7 +212,8 @@ static status try_item(struct job *job, void *context, problem *why)
     show_warnings(&work->given, item, call->warnings);
     if (item->result_path) run_write_file(self->owner, item->result_path, reply.body);
     if (item->picture_path) run_write_file(self->owner, item->picture_path, picture);
-    if (!work->is_many) summarize_result(call, &self->summary);
+    if (!work->is_many && !work->given.is_quiet && isatty(STDERR_FILENO))
+        summarize_result(call, &self->summary);
     return STATUS_OK;
 }
 
@@ -222,6 +223,5 @@ void call_item(run *self, int index)
     problem why;
     const status result = run_attempt(self, try_item, &own, &why);
     run_end_item(self, index, result == STATUS_OK ? NULL : &why, own.line);
-    if (own.summary.text[0] && !self->work->given.is_quiet && isatty(STDERR_FILENO))
-        terminal_say("%s", own.summary.text);
+    if (own.summary.text[0]) terminal_say("%s", own.summary.text);
 }

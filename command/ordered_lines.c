@@ -1,28 +1,17 @@
 #include "command/ordered_lines.h"
 
 #include "command/arena.h"
+#include "scheduler/budget.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 enum {
-    MOST_WAITING_BYTES = 32 << 20,
-    KEPT_HEAP_BYTES = 2 << 20
+    MOST_WAITING_BYTES = 32 << 20
 };
-
-/* Left to itself, glibc gives a line's pages back at once, and the next line faults them in again.
- */
-static void keep_freed_lines(void)
-{
-#ifdef M_TRIM_THRESHOLD
-    (void)mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
-    (void)mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-#endif
-}
 
 status ordered_lines_open(ordered_lines *out, const char *path, int count, problem *why)
 {
-    keep_freed_lines();
+    budget_tune_heap();
     *out = (ordered_lines){.lock = PTHREAD_MUTEX_INITIALIZER,
                            .has_room = PTHREAD_COND_INITIALIZER,
                            .waiting = arena_array((size_t)count + 1, sizeof(span))};

@@ -1,10 +1,10 @@
 #include "command/output_file.h"
 
 #include "command/input_file.h"
+#include "core/write_all.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,16 +117,7 @@ status output_open(output_file *out, const char *path, problem *why)
 
 status output_write(output_file *self, span content, problem *why)
 {
-    for (size_t done = 0; done < content.size;) {
-        const ssize_t written = write(self->descriptor, content.data + done, content.size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN) /* whoever started the program may have set O_NONBLOCK */
-            (void)poll(&(struct pollfd){.fd = self->descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return cannot_write(self, why);
-    }
-    return STATUS_OK;
+    return write_all(self->descriptor, content) ? STATUS_OK : cannot_write(self, why);
 }
 
 status output_close(output_file *self, problem *why)

@@ -145,12 +145,11 @@ status warn_of_assumed_lens(const struct call *call, warning **list, problem *wh
 
 static const struct {
     const char *name;
-    int term_count;
     bool has_xi, has_alpha, has_beta;
 } MODELS[] = {
-    [LENS_RADIAL_TANGENTIAL] = {"pinhole", .term_count = MAX_LENS_TERMS},
-    [LENS_FISHEYE] = {"fisheye", .term_count = 4},
-    [LENS_OMNI] = {"omni", .term_count = 4, .has_xi = true},
+    [LENS_RADIAL_TANGENTIAL] = {.name = "pinhole"},
+    [LENS_FISHEYE] = {.name = "fisheye"},
+    [LENS_OMNI] = {"omni", .has_xi = true},
     [LENS_EXTENDED_UNIFIED] = {"eucm", .has_alpha = true, .has_beta = true},
     [LENS_DOUBLE_SPHERE] = {"ds", .has_xi = true, .has_alpha = true},
 };
@@ -174,7 +173,7 @@ static status read_camera(struct call *call, problem *why)
         .width = chosen.width,
         .height = chosen.height,
         .matrix = {{sensor->fx, sensor->skew, sensor->cx}, {0, sensor->fy, sensor->cy}, {0, 0, 1}},
-        .distortion_count = MODELS[kind].term_count,
+        .distortion_count = lens_term_count(kind),
         .xi = MODELS[kind].has_xi ? chosen.lens.xi : NAN,
         .alpha = MODELS[kind].has_alpha ? chosen.lens.alpha : NAN,
         .beta = MODELS[kind].has_beta ? chosen.lens.beta : NAN,

@@ -2,6 +2,7 @@
 
 #include "core/poison.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -58,6 +59,14 @@ status budget_pin(budget *pool, size_t bytes, backend *device, problem *why)
     const status result = device->pin(device, pool->base, count * BUDGET_GRANULE, why);
     if (result == STATUS_OK) pool->pinned = count;
     return result;
+}
+
+void budget_tune_heap(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    (void)mallopt(M_MMAP_THRESHOLD, BUDGET_NOTICED_BYTES);
+    (void)mallopt(M_TRIM_THRESHOLD, 2 * BUDGET_NOTICED_BYTES);
+#endif
 }
 
 void budget_set_reclaimer(budget *pool, budget_reclaimer reclaimer)

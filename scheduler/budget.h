@@ -45,6 +45,11 @@ budget *budget_create(named_limit bytes);
 /* Pins the first `bytes`. Call it at most once, before any block is taken. */
 status budget_pin(budget *pool, size_t bytes, backend *device, problem *why);
 
+/* Has malloc keep freed blocks of under BUDGET_NOTICED_BYTES, and no others. Left to itself, glibc
+ * first returns small ones only to fault them in again, and later keeps a decoder's largest.
+ * It affects the whole process, so the library leaves it to programs. */
+void budget_tune_heap(void);
+
 /* Call it while there is no job. */
 void budget_set_reclaimer(budget *pool, budget_reclaimer reclaimer);
 

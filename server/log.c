@@ -3,9 +3,9 @@
 
 #include "core/clock.h"
 #include "core/threads.h"
+#include "core/write_all.h"
 #include "server/log_line.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -34,22 +34,6 @@ static bool is_writing;
 static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
 static line_batch batches[2];
 
-static bool write_all(const char *text, size_t size)
-{
-    while (size) {
-        const ssize_t written = write(STDERR_FILENO, text, size);
-        if (written >= 0) {
-            text += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) { /* whoever shares the file has made it non-blocking */
-            (void)poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* A pipe takes up to PIPE_BUF bytes in one piece, so other writers cannot split these lines. */
 static void write_batch(const line_batch *lines)
 {
@@ -57,7 +41,7 @@ static void write_batch(const line_batch *lines)
     for (const char *start = lines->text; start < end;) {
         const char *last = memrchr(start, '\n', min_size((size_t)(end - start), PIPE_BUF));
         if (!last) last = rawmemchr(start, '\n');
-        if (!write_all(start, (size_t)(last + 1 - start)))
+        if (!write_all(STDERR_FILENO, (span){(const uint8_t *)start, (size_t)(last + 1 - start)}))
             for (; start <= last; start++)
                 dropped += *start == '\n';
         start = last + 1;
@@ -87,7 +71,8 @@ static bool report_gap(uint64_t lines)
 {
     char line[LOG_LINE_BYTES];
     const log_field fields[] = {LOG_NUMBER("lines", lines), {0}};
-    return write_all(line, compose(line, LEVEL_WARN, "log lines were dropped", fields));
+    const size_t size = compose(line, LEVEL_WARN, "log lines were dropped", fields);
+    return write_all(STDERR_FILENO, (span){(const uint8_t *)line, size});
 }
 
 static void *run_writer(void *unused)

@@ -6,7 +6,6 @@
 #include "server/sockets.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -50,15 +49,6 @@ static int catch_signals(void)
     return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-/* Left to itself, glibc lets each worker keep the largest buffers that a decoder has freed. */
-static void bound_idle_heaps(void)
-{
-#ifdef M_MMAP_THRESHOLD
-    (void)mallopt(M_MMAP_THRESHOLD, BUDGET_NOTICED_BYTES);
-    (void)mallopt(M_TRIM_THRESHOLD, 2 * BUDGET_NOTICED_BYTES);
-#endif
-}
-
 static status start_loops(service *shared, problem *why)
 {
     const int count = shared->settings.http_threads;
@@ -88,7 +78,7 @@ static status load_tokens(service *shared, problem *why)
 static status start_engine(service *shared, backend_opener *open_device, problem *why)
 {
     struct engine *engine = &shared->engine;
-    bound_idle_heaps();
+    budget_tune_heap();
     settings_complete(&shared->settings);
     if (engine_open(engine, &shared->settings.engine, open_device, why)) return why->code;
     settings_follow_engine(&shared->settings, engine);
