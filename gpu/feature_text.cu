@@ -147,25 +147,27 @@ DEVICE_INLINE void put_rows(block_text &text, PutRow put_row)
     }
 }
 
-/* Rows have one length, so a warp takes each, and a lane every 32nd byte of it. */
+/* Rows have one length, so a thread can take any word of any of them. */
 DEVICE_INLINE void put_descriptors(block_text &text)
 {
-    const int bytes = text.record.descriptor_bytes;
-    const int row_size = 2 * bytes + 3;
+    const int words = text.record.descriptor_bytes / 4;
+    const int row_size = 8 * words + 3;
     char *start = text.count ? extend(text, text.count * row_size - 1) : nullptr;
-    const auto *rows = reinterpret_cast<const uint8_t *>(text.record.found.descriptors);
-    const auto hex = [](int digit) {
-        return static_cast<char>(digit + (digit > 9 ? 'a' - 10 : '0'));
-    };
-    for (int row = warp_index(); start && row < text.count; row += THREADS / WARP) {
-        char *to = start + row * row_size;
-        for (int i = warp_lane(); i < bytes; i += WARP) {
-            const int byte = __ldg(rows + row * bytes + i);
-            to[1 + 2 * i] = hex(byte >> 4);
-            to[2 + 2 * i] = hex(byte & 15);
+    if (!start) return;
+    const uint32_t *rows = text.record.found.descriptors;
+    for (int index = thread_index(); index < text.count * words; index += THREADS) {
+        const uint32_t word = __ldg(rows + index);
+        char *to = start + index / words * 3 + index * 8 + 1;
+        UNROLL
+        for (int i = 0; i < 8; i++) {
+            const uint32_t digit = word >> 4 * (i ^ 1) & 15;
+            to[i] = static_cast<char>(digit + (digit > 9 ? 'a' - 10 : '0'));
         }
-        if (warp_lane() < 2) to[warp_lane() * (row_size - 2)] = '"';
-        if (warp_lane() == 2 && row) to[-1] = ',';
+    }
+    for (int row = thread_index(); row < text.count; row += THREADS) {
+        char *to = start + row * row_size;
+        if (row) to[-1] = ',';
+        to[0] = to[row_size - 2] = '"';
     }
 }
 
