@@ -48,14 +48,15 @@
     extern const uint8_t name##_end[] __attribute__((visibility("hidden")));
 EACH_FILE(EMBED)
 
-#define ROW(name, path, content_type, source) {path, content_type, name##_start, name##_end},
+#define ROW(name, path, content_type, source) {path, content_type, name##_start, name##_end, false},
 static const struct {
     const char *path, *content_type;
     const uint8_t *start, *end;
+    bool is_converted;
 } files[] = {
     EACH_FILE(ROW)
-    /* pages.c converts this one. */
-    {"/openapi.json", "application/json", specification_start, specification_end},
+    /* Browsers cannot read YAML. */
+    {"/openapi.json", "application/json", specification_start, specification_end, true},
 };
 
 bool embedded_file_find(const char *path, embedded_file *out)
@@ -63,7 +64,8 @@ bool embedded_file_find(const char *path, embedded_file *out)
     for (size_t i = 0; i < ARRAY_LEN(files); i++) {
         if (strcmp(path, files[i].path) != 0) continue;
         *out = (embedded_file){files[i].content_type,
-                               {files[i].start, (size_t)(files[i].end - files[i].start)}};
+                               {files[i].start, (size_t)(files[i].end - files[i].start)},
+                               files[i].is_converted};
         return true;
     }
     return false;

@@ -48,7 +48,7 @@ static char *write_info(const service *owner)
     return info_to_text(info);
 }
 
-/* Browsers cannot read YAML. The conversion is kept, as it holds up an HTTP thread. */
+/* The conversion is kept, as it holds up an HTTP thread. */
 static const char *specification_as_json(span yaml)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -62,7 +62,7 @@ static const char *specification_as_json(span yaml)
 
 static enum MHD_Result respond_with_file(connection *self, embedded_file file)
 {
-    if (!strcmp(self->current.path, "/openapi.json")) {
+    if (file.is_converted) {
         const char *text = specification_as_json(file.body);
         if (!text) return respond_out_of_memory(self);
         file.body = (span){(const uint8_t *)text, strlen(text)};

@@ -29,6 +29,7 @@ static inline bool route_makes_jobs(int route)
 typedef struct embedded_file {
     const char *content_type;
     span body;
+    bool is_converted; /* `body` is YAML, to be sent as JSON */
 } embedded_file;
 
 /* embedded.c. Finds a file by its path: /openapi.yaml, / and whatever that loads. */
