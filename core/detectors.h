@@ -76,3 +76,8 @@ extern const descriptor_traits DESCRIPTORS[DESCRIPTOR_COUNT];
 /* Each returns NULL past the last. */
 const char *detector_name(int index);
 const char *descriptor_name(int index);
+
+/* Which of a keypoint's optional fields hold something. */
+typedef struct keypoint_fields {
+    bool angle, level, size;
+} keypoint_fields;

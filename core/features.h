@@ -48,7 +48,7 @@ enum {
 /* The arrays of detected features as members of a JSON reply, each after its comma. A device that
  * writes them spares the host its largest cost, and then gives no corners or descriptors. */
 typedef struct feature_text {
-    bool has_angles, has_levels, has_sizes;
+    keypoint_fields fields;
     char *start; /* FEATURE_TEXT_MARGIN bytes before it and after its room are free */
     int room;
     int size; /* 0 unless it was written */

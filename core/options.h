@@ -170,3 +170,16 @@ static inline bool corners_are_oriented(const options *settings)
 {
     return detector_of(settings)->measures_angles || descriptor_of(settings)->is_steered;
 }
+
+static inline keypoint_fields detected_fields(const options *settings)
+{
+    return (keypoint_fields){corners_are_oriented(settings), detector_of(settings)->has_pyramid,
+                             detector_of(settings)->measures_sizes};
+}
+
+/* Of points that were supplied. */
+static inline keypoint_fields described_fields(const options *settings)
+{
+    return (keypoint_fields){descriptor_of(settings)->is_steered, false,
+                             descriptor_of(settings)->needs_sizes};
+}

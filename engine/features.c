@@ -24,10 +24,8 @@ static status ask_for_text(struct call *call, feature_buffer *found, problem *wh
     if (!call->takes_text || !call->engine->device || call->frames->has_points ||
         settings->undistort_points)
         return STATUS_OK;
-    feature_text text = {.has_angles = corners_are_oriented(settings),
-                         .has_levels = detector_of(settings)->has_pyramid,
-                         .has_sizes = detector_of(settings)->measures_sizes};
-    text.room = feature_text_room(&text, found->capacity, found->descriptor_bytes);
+    feature_text text = {.fields = detected_fields(settings)};
+    text.room = feature_text_room(text.fields, found->capacity, found->descriptor_bytes);
     if (text.room > MOST_TEXT_BYTES) return STATUS_OK;
     found->text = job_alloc(call->job, sizeof text, why);
     char *room =

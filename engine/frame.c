@@ -397,6 +397,8 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
     }
     const options *settings = &self->call->settings;
     const bool detected = !self->has_points;
+    const keypoint_fields fields =
+        detected ? detected_fields(settings) : described_fields(settings);
     const feature_text *text = self->found->result.features.text;
     *out = (feature_set){
         .width = self->prepared->result.picture.width / settings->upsample,
@@ -407,11 +409,9 @@ status frame_collect_features(const frame *self, feature_set *out, problem *why)
         .descriptor_bytes = settings->descriptor_bytes,
         .found = self->found->result.features.found,
         .has_scores = detected,
-        .has_angles =
-            detected ? corners_are_oriented(settings) : descriptor_of(settings)->is_steered,
-        .has_levels = detected && detector_of(settings)->has_pyramid,
-        .has_sizes =
-            detected ? detector_of(settings)->measures_sizes : descriptor_of(settings)->needs_sizes,
+        .has_angles = fields.angle,
+        .has_levels = fields.level,
+        .has_sizes = fields.size,
         .text = text && text->size ? text : NULL,
         .id = self->found->result.features.id,
     };

@@ -30,4 +30,4 @@ status features_check(const feature_set *set, problem *why);
 void features_write(document *doc, const feature_set *set);
 
 /* Room enough for the text of that many usual corners, of an image of usual size. */
-int feature_text_room(const feature_text *members, int corners, int descriptor_bytes);
+int feature_text_room(keypoint_fields fields, int corners, int descriptor_bytes);

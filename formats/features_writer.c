@@ -63,12 +63,12 @@ void features_write(document *doc, const feature_set *set)
     document_warnings(doc, set->warnings);
 }
 
-int feature_text_room(const feature_text *members, int corners, int descriptor_bytes)
+int feature_text_room(keypoint_fields fields, int corners, int descriptor_bytes)
 {
     size_t row = sizeof "[1234.567,1234.567]" + sizeof "0.000123456";
     if (descriptor_bytes) row += 2 * (size_t)descriptor_bytes + sizeof "\"\"";
-    if (members->has_angles) row += sizeof "123.456";
-    if (members->has_levels) row += sizeof "12";
-    if (members->has_sizes) row += sizeof "123.456";
+    if (fields.angle) row += sizeof "123.456";
+    if (fields.level) row += sizeof "12";
+    if (fields.size) row += sizeof "123.456";
     return corners * (int)row + MAX_MEMBER_PATH * 2;
 }

@@ -184,15 +184,15 @@ __global__ void __launch_bounds__(THREADS, 1) feature_text_kernel(tile_list list
         put_words(text, "],\"descriptors\":[");
         put_descriptors(text);
     }
-    if (record.has_angles) {
+    if (record.fields.angle) {
         put_words(text, "],\"angles\":[");
         put_rows(text, [](printer &out, const keypoint &one) { put_decimal(out, one.angle); });
     }
-    if (record.has_levels) {
+    if (record.fields.level) {
         put_words(text, "],\"levels\":[");
         put_rows(text, [](printer &out, const keypoint &one) { put_natural(out, one.level); });
     }
-    if (record.has_sizes) {
+    if (record.fields.size) {
         put_words(text, "],\"sizes\":[");
         put_rows(text, [](printer &out, const keypoint &one) {
             put_decimal(out, unpack_size(one.size));

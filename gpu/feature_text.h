@@ -6,7 +6,7 @@
 typedef struct feature_text_record {
     device_features found;
     int descriptor_bytes;
-    bool has_angles, has_levels, has_sizes;
+    keypoint_fields fields;
     int room;
     char *text;
     int *size; /* gets 0 if the text does not fit, or needs a form that only the host writes */

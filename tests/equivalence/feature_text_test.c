@@ -27,9 +27,9 @@ static void assert_hosts_text(const fixture *self, const feature_text *text)
                              .descriptor_bytes = self->settings.descriptor_bytes,
                              .found = self->inputs[0].found,
                              .has_scores = true,
-                             .has_angles = text->has_angles,
-                             .has_levels = text->has_levels,
-                             .has_sizes = text->has_sizes};
+                             .has_angles = text->fields.angle,
+                             .has_levels = text->fields.level,
+                             .has_sizes = text->fields.size};
     document doc;
     document_begin(&doc, FORMAT_JSON, host_text);
     features_write(&doc, &set);
@@ -54,9 +54,8 @@ START_TEST(every_detectors_text_is_the_hosts)
     fixture *got = detection(_i);
     fixture_run_at(want, SIMD_NONE);
     const options *settings = &want->settings;
-    feature_text text = {corners_are_oriented(settings), detector_of(settings)->has_pyramid,
-                         detector_of(settings)->measures_sizes, .start = device_text};
-    text.room = feature_text_room(&text, settings->max_corners, settings->descriptor_bytes);
+    feature_text text = {detected_fields(settings), .start = device_text};
+    text.room = feature_text_room(text.fields, settings->max_corners, settings->descriptor_bytes);
     run_with_text(got, &text);
     ck_assert_int_eq(got->inputs[0].found.count, want->inputs[0].found.count);
     assert_hosts_text(want, &text);
@@ -96,7 +95,7 @@ START_TEST(numbers_of_every_size_are_the_hosts)
 {
     static const int counts[] = {1, 511, 512, 513, 2500};
     fixture *self = invented_points(_i, counts[_i]);
-    feature_text text = {true, true, true, .start = device_text, .room = ROOM - 1};
+    feature_text text = {{true, true, true}, .start = device_text, .room = ROOM - 1};
     run_with_text(self, &text);
     assert_hosts_text(self, &text);
     fixture_destroy(self);
