@@ -23,6 +23,7 @@ struct budget {
     uint8_t *base;
     const char *name;
     size_t capacity, pinned, used, peak;
+    size_t rover; /* where next_fit() goes on */
     atomic_int jobs;
     budget_reclaimer reclaimer;
     uint64_t taken[]; /* a bit for each granule */
@@ -151,6 +152,17 @@ static size_t place(const budget *pool, size_t count, bool large)
                  : lowest_fit(pool, pool->pinned, pool->capacity, count);
 }
 
+/* On a busy server the lowest fit lies past hundreds of gaps, and the search holds the lock. So a
+ * block follows the last one, as long as that keeps it within twice what is in use. */
+static size_t next_fit(budget *pool, size_t count)
+{
+    const size_t end = min_size(2 * pool->used, pool->pinned);
+    size_t start = pool->rover < end ? lowest_fit(pool, pool->rover, end, count) : NOWHERE;
+    if (start == NOWHERE) start = place(pool, count, false);
+    if (start != NOWHERE) pool->rover = start + count;
+    return start;
+}
+
 static size_t ceiling(const budget *pool, budget_use use)
 {
     if (use == BUDGET_FOR_NEW_WORK) return pool->capacity - pool->capacity / 4;
@@ -187,13 +199,14 @@ static void occupy(budget *pool, size_t start, size_t count)
     pool->peak = max_size(pool->peak, pool->used);
 }
 
-void *budget_take_free(budget *pool, budget_claim claim, problem *why)
+static void *take(budget *pool, budget_claim claim, bool must_pack, problem *why)
 {
     const size_t count = granules(claim.bytes);
     const bool large = claim.bytes >= (claim.stands_in ? BUDGET_NOTICED_BYTES : LARGE_BYTES);
     size_t start = NOWHERE;
     pthread_mutex_lock(&pool->lock);
-    if (pool->used + count <= ceiling(pool, claim.use)) start = place(pool, count, large);
+    if (pool->used + count <= ceiling(pool, claim.use))
+        start = large || must_pack ? place(pool, count, large) : next_fit(pool, count);
     if (start != NOWHERE) occupy(pool, start, count);
     const bool is_alone = atomic_load(&pool->jobs) <= 1;
     pthread_mutex_unlock(&pool->lock);
@@ -213,10 +226,15 @@ void *budget_take_free(budget *pool, budget_claim claim, problem *why)
     return block;
 }
 
+void *budget_take_free(budget *pool, budget_claim claim, problem *why)
+{
+    return take(pool, claim, true, why);
+}
+
 void *budget_take(budget *pool, budget_claim claim, problem *why)
 {
     const budget_reclaimer *helper = &pool->reclaimer;
-    void *block = budget_take_free(pool, claim, why);
+    void *block = take(pool, claim, false, why);
     while (!block && why->code == STATUS_OVERLOADED && helper->reclaim &&
            helper->reclaim(helper->context))
         block = budget_take_free(pool, claim, why);

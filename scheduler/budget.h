@@ -65,7 +65,8 @@ void budget_leave(budget *pool);
  * jobs are to blame, so that a retry can cure it, and otherwise STATUS_TOO_LARGE. */
 void *budget_take(budget *pool, budget_claim claim, problem *why);
 
-/* Likewise, but takes only what is free, without asking the reclaimer. */
+/* Likewise, but takes only what is free, without asking the reclaimer, and fills the first gap that
+ * fits. */
 void *budget_take_free(budget *pool, budget_claim claim, problem *why);
 
 /* Lengthens a block of `bytes` to the claim's where it lies, if what follows it is free. */

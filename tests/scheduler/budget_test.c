@@ -78,6 +78,30 @@ START_TEST(blocks_never_overlap_or_cross_the_pinned_end)
     budget_destroy(pool);
 }
 
+START_TEST(small_blocks_stay_within_twice_what_is_in_use)
+{
+    backend *device = NULL;
+    problem why;
+    fake_backend_reset();
+    fake_backend_open(&(gpu_config){0}, &device, &why);
+    budget *pool = pool_of(200 * MIB);
+    ck_assert_int_eq(budget_pin(pool, 100 * MIB, device, &why), STATUS_OK);
+    const uint8_t *base = take(pool, 1, BUDGET_FOR_PROGRESS);
+
+    rng random = {2};
+    block blocks[SLOTS] = {0};
+    for (int step = 0; step < 5000; step++) {
+        block *slot = &blocks[rng_between(&random, 0, SLOTS - 1)];
+        budget_give(pool, slot->data, slot->size);
+        slot->size = (size_t)rng_between(&random, 1, MIB / 8);
+        slot->data = take(pool, slot->size, BUDGET_FOR_PROGRESS);
+        expect_apart(blocks, slot);
+        ck_assert_uint_le((size_t)(slot->data - base) + slot->size, 2 * budget_measure(pool).peak);
+    }
+    device->destroy(device);
+    budget_destroy(pool);
+}
+
 START_TEST(each_use_leaves_room_for_the_next)
 {
     budget *pool = pool_of(16 * MIB);
@@ -250,6 +274,7 @@ SUITE(budget)
 {
     TCase *cases = suite_case(suite, "memory");
     tcase_add_test(cases, blocks_never_overlap_or_cross_the_pinned_end);
+    tcase_add_test(cases, small_blocks_stay_within_twice_what_is_in_use);
     tcase_add_test(cases, each_use_leaves_room_for_the_next);
     tcase_add_test(cases, only_other_jobs_make_a_refusal_worth_a_retry);
     tcase_add_test(cases, a_large_block_goes_back_to_the_system);
