@@ -1,6 +1,8 @@
 #include "scheduler/queue.h"
 
+#include <errno.h>
 #include <stddef.h>
+#include <unistd.h>
 
 void item_list_add(item_list *list, queue_item *item)
 {
@@ -86,22 +88,25 @@ void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out
 
 void queue_init(queue *self, queue_kind kind)
 {
-    *self =
-        (queue){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .filled = PTHREAD_COND_INITIALIZER};
+    *self = (queue){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    sem_init(&self->bell, 0, 0);
     round_robin_init(&self->waiting, kind);
 }
 
-/* One sleeper is woken, and wakes the next if it leaves anything. Signalling after the unlock
- * spares it a second sleep on the lock. */
+/* One sleeper is woken, unless enough are waking already, and it wakes the next if need be. Ringing
+ * after the unlock spares it a second sleep on the lock. */
 static void unlock_and_wake(queue *self, int taken)
 {
     const round_robin *waiting = &self->waiting;
     const nanoseconds each = service_rate_update(&self->rate, taken, waiting->items, clock_now());
     atomic_store_explicit(&self->round_time, each * waiting->jobs, memory_order_relaxed);
     atomic_store_explicit(&self->backlog_time, each * waiting->items, memory_order_relaxed);
-    const bool wanted = self->sleepers && waiting->items;
+    const bool rings =
+        self->sleepers && (self->closed || waiting->items > self->waking * self->most_at_once);
+    self->sleepers -= rings;
+    self->waking += rings;
     pthread_mutex_unlock(&self->lock);
-    if (wanted) pthread_cond_signal(&self->filled);
+    if (rings) sem_post(&self->bell);
 }
 
 void queue_put(queue *self, item_list items)
@@ -135,10 +140,14 @@ void queue_put_back(queue *self, item_list items)
 int queue_take(queue *self, queue_item **out, int most)
 {
     pthread_mutex_lock(&self->lock);
-    self->sleepers++;
-    while (!self->waiting.items && !self->closed)
-        pthread_cond_wait(&self->filled, &self->lock);
-    self->sleepers--;
+    while (!self->waiting.items && !self->closed) {
+        self->sleepers++;
+        self->most_at_once = most;
+        pthread_mutex_unlock(&self->lock);
+        (void)TEMP_FAILURE_RETRY(sem_wait(&self->bell));
+        pthread_mutex_lock(&self->lock);
+        self->waking--;
+    }
     int count = 0;
     while (count < most && self->waiting.items)
         out[count++] = round_robin_take(&self->waiting);
@@ -171,12 +180,11 @@ void queue_close(queue *self)
 {
     pthread_mutex_lock(&self->lock);
     self->closed = true;
-    pthread_mutex_unlock(&self->lock);
-    pthread_cond_broadcast(&self->filled);
+    unlock_and_wake(self, 0);
 }
 
 void queue_destroy(queue *self)
 {
-    pthread_cond_destroy(&self->filled);
+    sem_destroy(&self->bell);
     pthread_mutex_destroy(&self->lock);
 }

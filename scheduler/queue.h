@@ -4,6 +4,7 @@
 #include "scheduler/service_rate.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/queue.h>
@@ -67,9 +68,12 @@ void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out
 /* One that threads sleep on. */
 typedef struct queue {
     pthread_mutex_t lock;
-    pthread_cond_t filled;
+    /* A condition variable would not do: before glibc 2.41, a signal may wait until threads that
+     * were woken earlier have run, which on a busy machine stalls the HTTP threads. */
+    sem_t bell;
     round_robin waiting;
-    int sleepers;
+    int sleepers, waking; /* the second have been rung for, and will soon take items */
+    int most_at_once;     /* that a sleeper takes */
     bool closed;
     service_rate rate;
     /* These may be read without the lock: how long a turn of all jobs takes, and all items. */
