@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static locale_t c_locale;
@@ -42,6 +43,23 @@ bool thread_start(pthread_t *out, const char *name, void *(*run)(void *), void *
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) (void)pthread_setname_np(*out, name);
     return started;
+}
+
+nanoseconds set_time_slice(nanoseconds slice)
+{
+    /* The kernel's sched_attr, which glibc declares only from 2.41. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } own = {0};
+    if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) || own.policy != SCHED_OTHER) return 0;
+    const nanoseconds before = (nanoseconds)own.runtime;
+    own.runtime = (uint64_t)slice;
+    (void)syscall(SYS_sched_setattr, 0, &own, 0); /* only a hint */
+    return before;
 }
 
 /* The file holds a quota and a period, or "max" and a period. */

@@ -1,6 +1,8 @@
 /* Threads that behave the same in any program that holds the library. */
 #pragma once
 
+#include "core/clock.h"
+
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
@@ -16,6 +18,13 @@ sigset_t block_signals(void);
 
 /* Starts such a thread. `name` shows in top. */
 bool thread_start(pthread_t *out, const char *name, void *(*run)(void *), void *argument);
+
+/* From Linux 6.12, a thread that wakes goes before those with longer time slices, though it gets no
+ * more time than they do. This is the shortest slice. */
+#define PROMPT_TIME_SLICE (MILLISECOND / 10)
+
+/* Asks for that slice for this thread and those that it starts, and returns the one that it had. */
+nanoseconds set_time_slice(nanoseconds slice);
 
 /* The cores that the process may run on, or fewer under a container's CPU quota. */
 int usable_cores(void);
