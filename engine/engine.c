@@ -25,8 +25,11 @@ static status choose_backend(struct engine *engine, backend_opener *open_device,
                                .host_bytes = settings->host_memory / 8,
                                .memory_names = "--gpu-memory or --host-memory"};
     problem *failure = settings->backend == BACKEND_CUDA ? why : &engine->why_no_gpu;
-    if (open_device(&config, &engine->device, failure) == STATUS_OK) return STATUS_OK;
-    return settings->backend == BACKEND_CUDA ? why->code : STATUS_OK;
+    /* The driver starts a thread of its own, through which every lane is woken. */
+    const nanoseconds usual_slice = set_time_slice(PROMPT_TIME_SLICE);
+    const status result = open_device(&config, &engine->device, failure);
+    set_time_slice(usual_slice);
+    return settings->backend == BACKEND_CUDA ? result : STATUS_OK;
 }
 
 static void choose_the_rest(struct engine *engine)
@@ -41,7 +44,7 @@ static void choose_the_rest(struct engine *engine)
 /* Jobs get what is left of the host's budget after the parts that live elsewhere. */
 static status map_pool(struct engine *engine, problem *why)
 {
-    const engine_settings *settings = &engine->settings;
+    engine_settings *settings = &engine->settings;
     const size_t elsewhere = settings->connection_bytes + settings->map_cache_memory +
                              (engine->device ? engine->device->host_bytes : 0);
     if (elsewhere + LEAST_POOL_BYTES > settings->host_memory) {
@@ -52,12 +55,17 @@ static status map_pool(struct engine *engine, problem *why)
                            serves ? "connections, " : "", elsewhere / MEBIBYTE,
                            serves ? "--max-connections, --connection-memory or " : "");
     }
-    const size_t bytes = settings->host_memory - elsewhere;
+    /* Wider connections are paid for by the pinned part, so they refuse no large request. */
+    const size_t left = settings->host_memory - elsewhere;
+    if (!engine->device || settings->pinned_memory || settings->widening_bytes > left / 12)
+        settings->widening_bytes = 0;
+    const size_t bytes = left - settings->widening_bytes;
     engine->memory = budget_create((named_limit){bytes, "--host-memory"});
     if (!engine->memory)
         return problem_set(why, STATUS_INTERNAL, "cannot map %zu MiB; lower --host-memory",
                            bytes / MEBIBYTE);
-    const size_t pinned = settings->pinned_memory ? settings->pinned_memory : bytes / 3;
+    const size_t pinned =
+        settings->pinned_memory ? settings->pinned_memory : left / 3 - settings->widening_bytes;
     if (engine->device)
         (void)budget_pin(engine->memory, pinned, engine->device, &engine->why_not_pinned);
     return STATUS_OK;

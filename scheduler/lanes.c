@@ -2,6 +2,10 @@
 #include "core/threads.h"
 #include "scheduler/state.h"
 
+enum {
+    EFFICIENT_BATCH_TASKS = 32 /* more save little for each */
+};
+
 /* The items that are offered to a lane for one batch. */
 typedef struct offer {
     queue_item *items[MAX_BATCH_TASKS];
@@ -116,19 +120,26 @@ bool lane_try_urgently(scheduler *self, job_task *entry)
     return true;
 }
 
+/* A lane that took all of a burst would keep it waiting, while the others ran a few tasks each. */
+static int fair_share(scheduler *self)
+{
+    const int share = queue_depth(&self->for_lanes) / self->config.device->lane_count;
+    return min_int(max_int(share, EFFICIENT_BATCH_TASKS), self->config.max_batch);
+}
+
 void *lane_main(void *own_feeder)
 {
     lane_feeder *own = own_feeder;
     scheduler *self = own->owner;
     use_c_locale();
+    set_time_slice(PROMPT_TIME_SLICE);
     offer offered = {0};
-    while ((offered.count = queue_take(&self->for_lanes, offered.items, self->config.max_batch))) {
+    while ((offered.count = queue_take(&self->for_lanes, offered.items, fair_share(self)))) {
         drop_unwanted(self, &offered);
         ring_inboxes(&offered);
         if (!offered.count) continue;
         pthread_mutex_lock(&own->in_use);
-        /* With nothing else to do, the core may as well spin, and save a wake-up. */
-        run_batch_and_unlock(own, &offered, offered.count == 1 && atomic_load(&self->jobs) == 1);
+        run_batch_and_unlock(own, &offered, offered.count == 1 && scheduler_has_lone_job(self));
     }
     return NULL;
 }

@@ -132,6 +132,11 @@ const scheduler_counters *scheduler_count(const scheduler *self)
     return &self->counters;
 }
 
+bool scheduler_has_lone_job(scheduler *self)
+{
+    return self->config.device && atomic_load(&self->jobs) == 1;
+}
+
 scheduler_load scheduler_measure(scheduler *self)
 {
     return (scheduler_load){min_int(atomic_load(&self->jobs), (int)self->config.max_jobs.most),

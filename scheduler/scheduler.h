@@ -106,6 +106,9 @@ const scheduler_counters *scheduler_count(const scheduler *self);
 /* Call it only while there is no job. */
 void scheduler_reset_counters(scheduler *self);
 
+/* Whether there is a device and just one job, so that a thread may as well spin as sleep. */
+bool scheduler_has_lone_job(scheduler *self);
+
 scheduler_load scheduler_measure(scheduler *self);
 
 /* Waits for the work that is left. Accepts NULL. */

@@ -38,7 +38,8 @@ typedef struct connection_group {
     nanoseconds last_check, next_check;
     uint64_t round;
     nanoseconds round_started, lagging_until;
-    int turns_left; /* in this round */
+    nanoseconds awake_until; /* while a lone job is on the device, or 0 */
+    int turns_left;          /* in this round */
     STAILQ_HEAD(, connection) deferred;
     uint64_t id_prefix, id_count;
     log_quota successes, failures;

@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+/* Waking takes a tenth of a lone request's time, so a loop spins for as long as most of them take.
+ */
+#define LONE_JOB_SPIN MILLISECOND
+
 static void copy_text(char *out, size_t room, const char *text)
 {
     *(char *)mempcpy(out, text, strnlen(text, room - 1)) = '\0';
@@ -117,11 +121,12 @@ static enum MHD_Result submit(connection *self)
     request *current = &self->current;
     const nanoseconds now = clock_now();
     current->phases[PHASE_UPLOAD] = now - current->started;
+    scheduler *jobs = self->group->owner->engine.scheduler;
     const job_recipient recipient = {.inbox = self->group->inbox, .tag = self};
     if (connection_take_slot(self, &current->failure) ||
-        scheduler_submit(self->group->owner->engine.scheduler, current->job, recipient, START_HERE,
-                         &current->failure) != STATUS_OK)
+        scheduler_submit(jobs, current->job, recipient, START_HERE, &current->failure) != STATUS_OK)
         return respond_failure(self);
+    self->group->awake_until = scheduler_has_lone_job(jobs) ? now + LONE_JOB_SPIN : 0;
     connection_enter(self, CONNECTION_WAITING, now);
     connection_suspend(self);
     return MHD_YES;

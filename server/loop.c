@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -100,6 +101,7 @@ static void resume_answered(loop *self)
 {
     for (struct job *ended; (ended = mailbox_collect(self->group.inbox));) {
         connection *waiting = job_tag(ended);
+        self->group.awake_until = 0;
         waiting->state = CONNECTION_COLLECTED;
         MHD_resume_connection(waiting->handle);
     }
@@ -113,7 +115,9 @@ static void wait_for_events(loop *self, int epoll)
                       (MHD_get_timeout(self->daemon, &timeout) == MHD_YES && !timeout);
     struct pollfd watched[] = {{.fd = epoll, .events = POLLIN},
                                {.fd = self->finishing ? -1 : self->arrivals[0], .events = POLLIN}};
-    if (!busy)
+    if (!busy && clock_now() < self->group.awake_until)
+        sched_yield(); /* the lane may need this core */
+    else if (!busy)
         mailbox_wait(self->group.inbox, watched, ARRAY_LEN(watched),
                      self->group.first ? self->group.next_check : NEVER);
     if (watched[1].revents || atomic_load(&self->on_the_way)) take_arrivals(self);

@@ -326,6 +326,31 @@ static order *next_to_end(mailbox *inbox, status wanted)
     return asked;
 }
 
+START_TEST(a_lane_takes_more_than_32_only_as_its_share)
+{
+    static const struct {
+        int lanes, largest;
+    } cases[] = {{1, MAX_FILES}, {2, 32}};
+    order blocking[] = {order_of(1, 64, 64, false), order_of(1, 64, 64, false)};
+    order burst = order_of(MAX_FILES, 64, 64, false);
+    rig lanes = rig_open(cases[_i].lanes, 64 * MIB, 0);
+    mailbox *inbox = scheduler_open_mailbox(lanes.jobs);
+    lanes.controls->hold = true;
+    for (int i = 0; i < cases[_i].lanes; i++) {
+        submit(&lanes, &blocking[i], inbox, START_HERE);
+        WAIT_UNTIL(lanes.controls->held == i + 1);
+    }
+    submit(&lanes, &burst, inbox, START_HERE);
+    lanes.controls->hold = false;
+    for (int i = 0; i <= cases[_i].lanes; i++)
+        next_to_end(inbox, STATUS_OK);
+    ck_assert_int_eq(lanes.controls->largest_batch, cases[_i].largest);
+    rig_close(&lanes);
+    order_free(&blocking[0]);
+    order_free(&blocking[1]);
+    order_free(&burst);
+}
+
 START_TEST(a_small_job_takes_turns_with_a_large_one)
 {
     order large = order_of(MAX_FILES, 64, 64, false);
@@ -470,6 +495,7 @@ SUITE(scheduler)
     tcase_add_loop_test(cases, every_path_gives_the_same_result, 0, 16);
     tcase_add_loop_test(cases, a_bad_image_costs_the_others_nothing, 0, 2);
     tcase_add_loop_test(cases, a_free_lane_takes_what_waits_up_to_the_cap_and_what_fits, 0, 3);
+    tcase_add_loop_test(cases, a_lane_takes_more_than_32_only_as_its_share, 0, 2);
     tcase_add_loop_test(cases, a_tight_budget_makes_tasks_wait_or_fail_but_never_hang, 0, 3);
     tcase_add_loop_test(cases, a_job_is_posted_once_however_its_abort_races_its_end, 0, 3);
     tcase_add_test(cases, after_a_fault_every_job_is_unavailable);
