@@ -5,8 +5,7 @@
 
 #include <inttypes.h>
 
-/* Waking takes a tenth of a lone request's time, so a loop spins for as long as most of them take.
- */
+/* Waking takes a tenth of a lone request's time. Most end within this, so a loop spins first. */
 #define LONE_JOB_SPIN MILLISECOND
 
 static void copy_text(char *out, size_t room, const char *text)

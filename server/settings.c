@@ -133,8 +133,8 @@ static size_t connections_share(const settings *self)
     return self->engine.host_memory / 8;
 }
 
-/* Larger buffers take an upload in fewer reads, but
- * leave the cache, and libmicrohttpd clears them after each request. */
+/* Larger buffers take an upload in fewer reads, but leave the cache, and libmicrohttpd clears them
+ * after each request. */
 static void choose_connections(settings *self)
 {
     const size_t share = connections_share(self);
