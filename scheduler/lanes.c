@@ -112,7 +112,7 @@ static void run_batch_and_unlock(lane_feeder *own, offer *offered, bool is_urgen
 /* Waking a lane, and being woken by it, takes longer than a small frame's kernels do. */
 bool lane_try_urgently(scheduler *self, job_task *entry)
 {
-    if (!self->lane_count || atomic_load(&self->jobs) > 1 || !task_is_ready(entry, LOAD_FOR_LANE) ||
+    if (!scheduler_has_lone_job(self) || !task_is_ready(entry, LOAD_FOR_LANE) ||
         pthread_mutex_trylock(&self->lanes[0].in_use))
         return false;
     offer offered = {.items = {&entry->state->item}, .count = 1};

@@ -22,6 +22,16 @@ static budget *pool_of(size_t bytes)
     return budget_create((named_limit){bytes, "the budget"});
 }
 
+static backend *pin_on_new_device(budget *pool, size_t bytes)
+{
+    backend *device = NULL;
+    problem why;
+    fake_backend_reset();
+    fake_backend_open(&(gpu_config){0}, &device, &why);
+    ck_assert_int_eq(budget_pin(pool, bytes, device, &why), STATUS_OK);
+    return device;
+}
+
 static void *take(budget *pool, size_t bytes, budget_use use)
 {
     return budget_take(pool, (budget_claim){.bytes = bytes, .use = use}, &refusal);
@@ -43,12 +53,8 @@ static void expect_apart(const block *blocks, const block *added)
 
 START_TEST(blocks_never_overlap_or_cross_the_pinned_end)
 {
-    backend *device = NULL;
-    problem why;
-    fake_backend_reset();
-    fake_backend_open(&(gpu_config){0}, &device, &why);
     budget *pool = pool_of(200 * MIB + 12345);
-    ck_assert_int_eq(budget_pin(pool, 50 * MIB, device, &why), STATUS_OK);
+    backend *device = pin_on_new_device(pool, 50 * MIB);
     uint8_t *base = take(pool, 1, BUDGET_FOR_PROGRESS);
     budget_give(pool, base, 1);
 
@@ -80,12 +86,8 @@ START_TEST(blocks_never_overlap_or_cross_the_pinned_end)
 
 START_TEST(small_blocks_stay_within_twice_what_is_in_use)
 {
-    backend *device = NULL;
-    problem why;
-    fake_backend_reset();
-    fake_backend_open(&(gpu_config){0}, &device, &why);
     budget *pool = pool_of(200 * MIB);
-    ck_assert_int_eq(budget_pin(pool, 100 * MIB, device, &why), STATUS_OK);
+    backend *device = pin_on_new_device(pool, 100 * MIB);
     const uint8_t *base = take(pool, 1, BUDGET_FOR_PROGRESS);
 
     rng random = {2};
