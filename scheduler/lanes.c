@@ -2,10 +2,6 @@
 #include "core/threads.h"
 #include "scheduler/state.h"
 
-enum {
-    EFFICIENT_BATCH_TASKS = 32 /* more save little for each */
-};
-
 /* The items that are offered to a lane for one batch. */
 typedef struct offer {
     queue_item *items[MAX_BATCH_TASKS];
@@ -120,13 +116,6 @@ bool lane_try_urgently(scheduler *self, job_task *entry)
     return true;
 }
 
-/* A lane that took all of a burst would keep it waiting, while the others ran a few tasks each. */
-static int fair_share(scheduler *self)
-{
-    const int share = queue_depth(&self->for_lanes) / self->config.device->lane_count;
-    return min_int(max_int(share, EFFICIENT_BATCH_TASKS), self->config.max_batch);
-}
-
 void *lane_main(void *own_feeder)
 {
     lane_feeder *own = own_feeder;
@@ -134,7 +123,7 @@ void *lane_main(void *own_feeder)
     use_c_locale();
     set_time_slice(PROMPT_TIME_SLICE);
     offer offered = {0};
-    while ((offered.count = queue_take(&self->for_lanes, offered.items, fair_share(self)))) {
+    while ((offered.count = queue_take(&self->for_lanes, offered.items))) {
         drop_unwanted(self, &offered);
         ring_inboxes(&offered);
         if (!offered.count) continue;

@@ -1,5 +1,7 @@
 #include "scheduler/queue.h"
 
+#include "core/portable.h"
+
 #include <errno.h>
 #include <stddef.h>
 #include <unistd.h>
@@ -86,9 +88,9 @@ void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out
         item_list_add(out, item);
 }
 
-void queue_init(queue *self, queue_kind kind)
+void queue_init(queue *self, queue_kind kind, portion_rule portion)
 {
-    *self = (queue){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    *self = (queue){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .portion = portion};
     sem_init(&self->bell, 0, 0);
     round_robin_init(&self->waiting, kind);
 }
@@ -102,7 +104,7 @@ static void unlock_and_wake(queue *self, int taken)
     atomic_store_explicit(&self->round_time, each * waiting->jobs, memory_order_relaxed);
     atomic_store_explicit(&self->backlog_time, each * waiting->items, memory_order_relaxed);
     const bool rings =
-        self->sleepers && (self->closed || waiting->items > self->waking * self->most_at_once);
+        self->sleepers && (self->closed || waiting->items > self->waking * self->portion.least);
     self->sleepers -= rings;
     self->waking += rings;
     pthread_mutex_unlock(&self->lock);
@@ -137,19 +139,20 @@ void queue_put_back(queue *self, item_list items)
     unlock_and_wake(self, 0);
 }
 
-int queue_take(queue *self, queue_item **out, int most)
+int queue_take(queue *self, queue_item **out)
 {
     pthread_mutex_lock(&self->lock);
     while (!self->waiting.items && !self->closed) {
         self->sleepers++;
-        self->most_at_once = most;
         pthread_mutex_unlock(&self->lock);
         (void)TEMP_FAILURE_RETRY(sem_wait(&self->bell));
         pthread_mutex_lock(&self->lock);
         self->waking--;
     }
+    const portion_rule *rule = &self->portion;
+    const int portion = clamp_int(self->waiting.items / rule->threads, rule->least, rule->most);
     int count = 0;
-    while (count < most && self->waiting.items)
+    while (count < portion && self->waiting.items)
         out[count++] = round_robin_take(&self->waiting);
     unlock_and_wake(self, count);
     return count;

@@ -65,6 +65,14 @@ queue_item *round_robin_take(round_robin *self);
 /* Moves all of one job's items to `out`. */
 void round_robin_withdraw(round_robin *self, queue_share *shares, item_list *out);
 
+/* How many items a thread takes at once: an equal part of what waits, within these bounds. One that
+ * took all of a burst would keep it waiting, while the others ran a few items each. */
+typedef struct portion_rule {
+    int threads;
+    int least; /* if as many wait */
+    int most;
+} portion_rule;
+
 /* One that threads sleep on. */
 typedef struct queue {
     pthread_mutex_t lock;
@@ -73,14 +81,14 @@ typedef struct queue {
     sem_t bell;
     round_robin waiting;
     int sleepers, waking; /* the second have been rung for, and will soon take items */
-    int most_at_once;     /* that a sleeper takes */
+    portion_rule portion;
     bool closed;
     service_rate rate;
     /* These may be read without the lock: how long a turn of all jobs takes, and all items. */
     _Atomic nanoseconds round_time, backlog_time;
 } queue;
 
-void queue_init(queue *self, queue_kind kind);
+void queue_init(queue *self, queue_kind kind, portion_rule portion);
 
 void queue_put(queue *self, item_list items);
 void queue_put_one(queue *self, queue_item *item);
@@ -88,8 +96,8 @@ void queue_put_one(queue *self, queue_item *item);
 /* For items that have had their turn but could not use it: they come next, in this order. */
 void queue_put_back(queue *self, item_list items);
 
-/* Sleeps until something waits, and takes up to `most`. Returns 0 once closed and empty. */
-int queue_take(queue *self, queue_item **out, int most);
+/* Sleeps until something waits, and takes a portion. Returns 0 once closed and empty. */
+int queue_take(queue *self, queue_item **out);
 
 void queue_withdraw(queue *self, queue_share *shares, item_list *out);
 

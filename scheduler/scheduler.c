@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+enum {
+    EFFICIENT_BATCH_TASKS = 32 /* more save little for each */
+};
+
 static scheduler_config with_defaults(scheduler_config config)
 {
     config.workers = max_int(config.workers, 1);
@@ -32,6 +36,12 @@ static bool start_threads(scheduler *self)
     return true;
 }
 
+static portion_rule lane_portion(const scheduler_config *config)
+{
+    return (portion_rule){config->device ? config->device->lane_count : 0,
+                          min_int(EFFICIENT_BATCH_TASKS, config->max_batch), config->max_batch};
+}
+
 status scheduler_create(const scheduler_config *config, scheduler **out, problem *why)
 {
     scheduler *self = aligned_alloc(CACHE_LINE, sizeof *self);
@@ -40,8 +50,9 @@ status scheduler_create(const scheduler_config *config, scheduler **out, problem
                             .workspaces = {.lock = PTHREAD_MUTEX_INITIALIZER},
                             .lock = PTHREAD_MUTEX_INITIALIZER};
         round_robin_init(&self->workspaces.waiting, QUEUE_FOR_MEMORY);
-        queue_init(&self->for_lanes, QUEUE_FOR_LANES);
-        queue_init(&self->for_workers, QUEUE_FOR_WORKERS);
+        queue_init(&self->for_lanes, QUEUE_FOR_LANES, lane_portion(&self->config));
+        queue_init(&self->for_workers, QUEUE_FOR_WORKERS,
+                   (portion_rule){self->config.workers, 1, 1});
     }
     *out = self && start_threads(self) ? self : NULL;
     if (*out) return STATUS_OK;

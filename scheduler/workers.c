@@ -101,7 +101,7 @@ void *worker_main(void *owner)
 {
     scheduler *self = owner;
     use_c_locale();
-    for (queue_item *item; queue_take(&self->for_workers, &item, 1);) {
+    for (queue_item *item; queue_take(&self->for_workers, &item);) {
         mailbox *inbox = work_on(self, item);
         if (inbox) mailbox_ring(inbox);
     }
