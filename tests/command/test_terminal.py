@@ -19,6 +19,13 @@ from processes import BINARY, HANG_SECONDS, wait_until
 
 ERASE_LINE = "\r\x1b[K"
 COLUMNS = 50
+ENDINGS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+
+
+def restore_endings():
+    """Tests that run in the background or under nohup would hand down an ignored signal."""
+    for ending in ENDINGS:
+        signal.signal(ending, signal.SIG_DFL)
 
 
 class Terminal:
@@ -33,7 +40,7 @@ class Terminal:
             stdout=own,
             stderr=own,
             env=os.environ | {"TERM": "xterm"},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=restore_endings,
         )
         os.close(own)
 
@@ -97,7 +104,7 @@ def test_no_bar_breaks_into_results():
     assert [json.loads(line)["count"] for line in shown.splitlines()] == [3, 3, 3]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_an_interrupted_run_leaves_only_whole_files(crowd, ending):
     crowd(3000)
     Path("out.jsonl").write_text("earlier")
