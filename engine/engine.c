@@ -44,7 +44,7 @@ static void choose_the_rest(struct engine *engine)
 /* Jobs get what is left of the host's budget after the parts that live elsewhere. */
 static status map_pool(struct engine *engine, problem *why)
 {
-    engine_settings *settings = &engine->settings;
+    const engine_settings *settings = &engine->settings;
     const size_t elsewhere = settings->connection_bytes + settings->map_cache_memory +
                              (engine->device ? engine->device->host_bytes : 0);
     if (elsewhere + LEAST_POOL_BYTES > settings->host_memory) {
@@ -55,17 +55,12 @@ static status map_pool(struct engine *engine, problem *why)
                            serves ? "connections, " : "", elsewhere / MEBIBYTE,
                            serves ? "--max-connections, --connection-memory or " : "");
     }
-    /* Wider connections are paid for by the pinned part, so they refuse no large request. */
-    const size_t left = settings->host_memory - elsewhere;
-    if (!engine->device || settings->pinned_memory || settings->widening_bytes > left / 12)
-        settings->widening_bytes = 0;
-    const size_t bytes = left - settings->widening_bytes;
+    const size_t bytes = settings->host_memory - elsewhere;
     engine->memory = budget_create((named_limit){bytes, "--host-memory"});
     if (!engine->memory)
         return problem_set(why, STATUS_INTERNAL, "cannot map %zu MiB; lower --host-memory",
                            bytes / MEBIBYTE);
-    const size_t pinned =
-        settings->pinned_memory ? settings->pinned_memory : left / 3 - settings->widening_bytes;
+    const size_t pinned = settings->pinned_memory ? settings->pinned_memory : bytes / 3;
     if (engine->device)
         (void)budget_pin(engine->memory, pinned, engine->device, &engine->why_not_pinned);
     return STATUS_OK;

@@ -31,7 +31,6 @@ typedef struct engine_settings {
 
     /* Only a server has these. */
     size_t connection_bytes; /* the part of host_memory that it keeps for itself */
-    size_t widening_bytes; /* what it would add beside a device; set to 0 if that is not granted */
     nanoseconds max_queue_wait;
 } engine_settings;
 

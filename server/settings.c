@@ -9,7 +9,6 @@
 enum {
     SMALL_CONNECTION_BYTES = 32 << 10,
     LARGE_CONNECTION_BYTES = 48 << 10,
-    WIDE_CONNECTION_BYTES = 80 << 10, /* beside a GPU, where reading uploads sets the pace */
     MOST_CONNECTIONS = 2048
 };
 
@@ -128,16 +127,11 @@ status settings_read(settings *out, char **arguments, int *count, problem *why)
     return origins_read(&out->origins, out->cors_origin, why);
 }
 
-static size_t connections_share(const settings *self)
-{
-    return self->engine.host_memory / 8;
-}
-
-/* Larger buffers take an upload in fewer reads, but leave the cache, and libmicrohttpd clears them
- * after each request. */
+/* Connections get an eighth of the memory. Larger buffers take an upload in fewer reads, but
+ * leave the cache, and libmicrohttpd clears them after each request. */
 static void choose_connections(settings *self)
 {
-    const size_t share = connections_share(self);
+    const size_t share = self->engine.host_memory / 8;
     const size_t least = self->connection_memory ? self->connection_memory : SMALL_CONNECTION_BYTES;
     if (!self->max_connections)
         self->max_connections = (int)max_size(min_size(share / least, MOST_CONNECTIONS), 1);
@@ -148,20 +142,15 @@ static void choose_connections(settings *self)
 
 void settings_complete(settings *self)
 {
-    const bool is_given = self->connection_memory;
     choose_connections(self);
     const size_t connections = (size_t)self->max_connections + SPARE_CONNECTIONS;
     self->engine.connection_bytes = connections * self->connection_memory;
-    if (!is_given && connections * WIDE_CONNECTION_BYTES <= connections_share(self))
-        self->engine.widening_bytes =
-            connections * (WIDE_CONNECTION_BYTES - self->connection_memory);
     self->engine.max_queue_wait = self->max_queue_wait;
 }
 
 void settings_follow_engine(settings *self, const struct engine *engine)
 {
     self->engine = engine->settings;
-    if (self->engine.widening_bytes) self->connection_memory = WIDE_CONNECTION_BYTES;
     /* Beside a GPU, moving bodies and writing replies is most of the host's work. */
     const int cores = usable_cores();
     if (!self->http_threads)

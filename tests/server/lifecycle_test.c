@@ -43,21 +43,6 @@ START_TEST(the_port_opens_only_after_real_work_has_succeeded)
     ck_assert_int_eq(server_wait(&server), 1);
 }
 
-START_TEST(wider_connections_take_only_from_the_pinned_memory)
-{
-    static const char *const flags[] = {"", "--connection-memory 48KiB"};
-    double pools[2], unpinned[2];
-    for (int i = 0; i < 2; i++) {
-        fake_backend_reset();
-        test_server server = server_start_with(fake_backend_open, flags[i]);
-        pools[i] = server_metric(&server, "cornerd_host_memory_limit_bytes");
-        unpinned[i] = pools[i] - server_metric(&server, "cornerd_host_memory_pinned_bytes");
-        server_stop(&server);
-    }
-    ck_assert_double_lt(pools[0], pools[1]);
-    ck_assert_double_eq_tol(unpinned[0], unpinned[1], 1 << 20);
-}
-
 START_TEST(bodies_reach_the_lane_in_pinned_memory_or_else_work_without)
 {
     fake_controls *device = fake_backend_reset();
@@ -206,7 +191,6 @@ SUITE(lifecycle)
     TCase *cases = suite_case(suite, "life");
     tcase_add_test(cases, without_a_gpu_auto_says_why_and_cuda_exits);
     tcase_add_loop_test(cases, the_port_opens_only_after_real_work_has_succeeded, 0, 2);
-    tcase_add_test(cases, wider_connections_take_only_from_the_pinned_memory);
     tcase_add_loop_test(cases, bodies_reach_the_lane_in_pinned_memory_or_else_work_without, 0, 2);
     tcase_add_loop_test(cases, a_fault_answers_everyone_fails_the_probes_and_exits, 0, 2);
     tcase_add_test(cases, sigterm_lets_every_accepted_request_finish);
