@@ -14,13 +14,17 @@ static inline void streaming_copy(uint8_t *to, const uint8_t *from, size_t bytes
     size_t done = 0;
 #ifdef __SSE2__
     enum {
-        LINE = 64
+        LINE = 64,
+        PAGE = 4096
     };
     done = min_size(bytes, -(uintptr_t)to % LINE);
     memcpy(to, from, done);
-    for (; bytes - done >= LINE; done += LINE)
+    for (; bytes - done >= LINE; done += LINE) {
+        /* The processor's own prefetching stops at the end of each page. */
+        _mm_prefetch((const char *)from + min_size(done + PAGE, bytes), _MM_HINT_T1);
         for (size_t at = done; at < done + LINE; at += sizeof(__m128i))
             _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+    }
     _mm_sfence();
 #endif
     memcpy(to + done, from + done, bytes - done);
