@@ -38,8 +38,9 @@ typedef struct connection_group {
     nanoseconds last_check, next_check;
     uint64_t round;
     nanoseconds round_started, lagging_until;
-    nanoseconds awake_until; /* while a lone job is on the device, or 0 */
-    int turns_left;          /* in this round */
+    nanoseconds awake_until;  /* while a lone job is on the device, or 0 */
+    int turns_left;           /* in this round */
+    nanoseconds storing_time; /* that bodies have taken in this round */
     STAILQ_HEAD(, connection) deferred;
     uint64_t id_prefix, id_count;
     log_quota successes, failures;
@@ -107,8 +108,9 @@ void connection_suspend(connection *self);
 void connection_note_resumed(connection *self);
 
 /* Whether it may take a costly step now. If not, it is deferred, and its callback is repeated in a
- * later round. */
+ * later round, which must first call turn_end_waiting(). */
 bool turn_take(connection *self);
+void turn_end_waiting(connection *self);
 void turns_begin_round(connection_group *group);
 
 /* exchange.c: a request's way through libmicrohttpd's callbacks. */

@@ -183,10 +183,7 @@ enum MHD_Result exchange_advance(connection *self, const char *path, const char 
                                  const char *version, span piece)
 {
     const bool was_listed = connection_wake(self);
-    if (self->state == CONNECTION_DEFERRED) {
-        connection_note_resumed(self);
-        connection_enter(self, CONNECTION_UPLOADING, clock_now());
-    }
+    if (self->state == CONNECTION_DEFERRED) turn_end_waiting(self);
     const enum MHD_Result result = advance(self, path, method, version, piece);
     /* A trickle must not keep a client off the list. */
     if (was_listed && piece.size) connection_list_if_idle(self, clock_now());

@@ -12,9 +12,14 @@ enum {
     EARNEST_BYTES = 64 << 10,
     /* One read may hold thousands of tiny chunks, and each is a callback. */
     SMALL_PIECE_BYTES = 256,
-    SMALL_PIECES_A_TURN = 64
+    SMALL_PIECES_A_TURN = 64,
+    /* A client cannot be evicted while it waits for a turn, so a trickle must not have to. */
+    LARGE_PIECE_BYTES = 8 << 10
 };
 
+/* Once bodies have taken this long to store, large pieces need turns. It is time that counts, not
+ * bytes, because the first touch of the pool's memory costs far more than the copy. */
+#define STORING_A_ROUND MILLISECOND
 #define LONG_ROUND (50 * MILLISECOND)
 
 void upload_refuse(connection *self, const problem *why)
@@ -62,10 +67,16 @@ static status store(connection *self, span piece, nanoseconds now, problem *why)
     return crossed ? probe_early(self, why) : STATUS_OK;
 }
 
+static bool needs_turn(connection *self, span piece)
+{
+    if (piece.size < SMALL_PIECE_BYTES) return ++self->current.small_pieces >= SMALL_PIECES_A_TURN;
+    return piece.size >= LARGE_PIECE_BYTES && self->group->storing_time > STORING_A_ROUND;
+}
+
 void upload_take_piece(connection *self, span piece)
 {
     request *current = &self->current;
-    if (piece.size < SMALL_PIECE_BYTES && ++current->small_pieces >= SMALL_PIECES_A_TURN) {
+    if (needs_turn(self, piece)) {
         if (!turn_take(self)) return;
         current->small_pieces = 0;
     }
@@ -75,6 +86,7 @@ void upload_take_piece(connection *self, span piece)
     problem why;
     if (current->job) {
         if (store(self, piece, now, &why) != STATUS_OK) upload_refuse(self, &why);
+        self->group->storing_time += clock_now() - now;
     } else if (current->received > MAX_DISCARDED_BYTES) {
         if (current->failure.code == STATUS_OK)
             problem_set(&current->failure, STATUS_BAD_REQUEST, "%s takes no body", current->path);

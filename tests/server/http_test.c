@@ -232,6 +232,25 @@ START_TEST(pages_and_tiny_chunks_that_come_together_are_all_served)
     http_free(&page);
 }
 
+/* More than a round has time for, so most wait for turns, half of them with their input ended. */
+START_TEST(large_uploads_that_come_together_are_all_served)
+{
+    static int sockets[600];
+    const made_file large = padded_photo(60 << 10);
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
+        sockets[i] = http_connect(server.port);
+    WAIT_UNTIL(server_metric(&server, "cornerd_connections") > 600);
+    kill(server.pid, SIGSTOP);
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++) {
+        ck_assert(http_send_request(sockets[i], FEATURES, "", file_span(large)));
+        if (i % 4 < 2) shutdown(sockets[i], SHUT_WR);
+    }
+    kill(server.pid, SIGCONT);
+    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
+        http_expect_same(receive_and_close(sockets[i]), &wanted);
+    free(large.data);
+}
+
 /* With two HTTP threads, each has 128 or 256 sockets that become ready together. */
 START_TEST(connections_that_all_send_at_once_are_all_answered)
 {
@@ -269,5 +288,6 @@ SUITE(http)
     tcase_add_test(cases, a_flood_of_parameters_is_refused);
     tcase_add_test(cases, a_request_id_is_taken_or_made);
     tcase_add_test(cases, pages_and_tiny_chunks_that_come_together_are_all_served);
+    tcase_add_test(cases, large_uploads_that_come_together_are_all_served);
     tcase_add_loop_test(cases, connections_that_all_send_at_once_are_all_answered, 0, 4);
 }
