@@ -210,15 +210,21 @@ START_TEST(a_request_id_is_taken_or_made)
     http_free(&odd);
 }
 
+/* What is then sent reaches the server all at once, on SIGCONT. */
+static void connect_and_pause_server(int *sockets, int count)
+{
+    for (int i = 0; i < count; i++)
+        sockets[i] = http_connect(server.port);
+    WAIT_UNTIL(server_metric(&server, "cornerd_connections") > count);
+    kill(server.pid, SIGSTOP);
+}
+
 /* More than a round serves, so most wait their turn, some of them after their input has ended. */
 START_TEST(pages_and_tiny_chunks_that_come_together_are_all_served)
 {
     int sockets[200];
     http_reply page = http_get(server.port, "/v1/options");
-    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
-        sockets[i] = http_connect(server.port);
-    WAIT_UNTIL(server_metric(&server, "cornerd_connections") > 200);
-    kill(server.pid, SIGSTOP);
+    connect_and_pause_server(sockets, ARRAY_LEN(sockets));
     for (size_t i = 0; i < ARRAY_LEN(sockets); i++) {
         if (i % 4 < 2)
             http_send_head(sockets[i], "GET /v1/options", "", 0);
@@ -237,10 +243,7 @@ START_TEST(large_uploads_that_come_together_are_all_served)
 {
     static int sockets[600];
     const made_file large = padded_photo(60 << 10);
-    for (size_t i = 0; i < ARRAY_LEN(sockets); i++)
-        sockets[i] = http_connect(server.port);
-    WAIT_UNTIL(server_metric(&server, "cornerd_connections") > 600);
-    kill(server.pid, SIGSTOP);
+    connect_and_pause_server(sockets, ARRAY_LEN(sockets));
     for (size_t i = 0; i < ARRAY_LEN(sockets); i++) {
         ck_assert(http_send_request(sockets[i], FEATURES, "", file_span(large)));
         if (i % 4 < 2) shutdown(sockets[i], SHUT_WR);
