@@ -113,11 +113,15 @@ def test_a_photo_past_the_limit_fails_alone(connect, start_server, photos):
     ],
     ids=str,
 )
-def test_photos_go_alone_where_batches_fail(connect, relay, client, photos, route, answer):
+def test_photos_go_alone_where_batches_fail(
+    connect, relay, client, photos, monkeypatch, route, answer
+):
+    monkeypatch.setattr(batches, "MOST_PHOTOS", 4)
     relay.intercept = lambda asked: answer if asked == route else None
     with connect(relay.url, connections=2, retries=1) as tested:
         assert_as_alone(tested.folder(photos[0].parent), client, photos)
-    assert 0 < relay.routes.count(route) < 10
+    # At worst each connection fails with four photos and then with two, and tries each twice.
+    assert 0 < relay.routes.count(route) <= 2 * 2 * 2
 
 
 def test_a_slow_server_gets_single_photos(connect, relay, photos, monkeypatch):
