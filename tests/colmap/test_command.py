@@ -18,7 +18,7 @@ import scenes
 from cornerd.colmap.command import main
 from cornerd.colmap.photos import DETECTION
 from cornerd.colmap.store import FORMAT_VERSION
-from processes import ROOT
+from processes import ROOT, restore_endings
 from workspaces import NAMES, keypoint_table, listed, match_list, matrices, pairs_matched, query
 
 SIFT = DETECTION["sift"] | {"max_corners": 1000}
@@ -192,8 +192,7 @@ def test_an_interrupted_run_resumes(arguments, relay, workspace):
         env={**os.environ, "PYTHONPATH": str(ROOT / "python")},
         stderr=subprocess.PIPE,
         text=True,
-        # Background jobs ignore the signal.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=restore_endings,
     )
     assert process.communicate()[1].endswith("again to resume.\n")
     assert process.returncode == 130

@@ -15,17 +15,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from processes import BINARY, HANG_SECONDS, wait_until
+from processes import BINARY, ENDINGS, HANG_SECONDS, restore_endings, wait_until
 
 ERASE_LINE = "\r\x1b[K"
 COLUMNS = 50
-ENDINGS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-
-
-def restore_endings():
-    """Tests that run in the background or under nohup would hand down an ignored signal."""
-    for ending in ENDINGS:
-        signal.signal(ending, signal.SIG_DFL)
 
 
 class Terminal:

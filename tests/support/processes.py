@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CORNERD_BINARY", ROOT / "build/cornerd")).resolve()
 SAMPLE_PHOTO = ROOT / "docs/samples/rocket.jpg"
 HANG_SECONDS = 120
+ENDINGS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 NO_GPU = "has no CUDA support|no NVIDIA driver|driver is too old|driver sees no device"
 
 
@@ -45,6 +47,12 @@ def require_gpu():
     complaint = subprocess.run(command, capture_output=True, text=True).stderr
     if re.search(NO_GPU, complaint):
         pytest.skip(complaint.strip())
+
+
+def restore_endings():
+    """Tests that run in the background or under nohup would hand down an ignored signal."""
+    for ending in ENDINGS:
+        signal.signal(ending, signal.SIG_DFL)
 
 
 def free_port():
