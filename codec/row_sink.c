@@ -6,8 +6,7 @@
 
 enum {
     TILE = 8,
-    TRANSPOSED_ROWS = 64, /* so that each destination row gets a whole cache line at a time */
-    CACHE_LINE = 64
+    TRANSPOSED_ROWS = 64 /* so that each destination row gets a whole cache line at a time */
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tiles are transposed inside words");

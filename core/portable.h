@@ -21,6 +21,10 @@
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 
+enum {
+    CACHE_LINE = 64
+};
+
 SHARED_INLINE int min_int(int a, int b)
 {
     return a < b ? a : b;

@@ -3,10 +3,6 @@
 
 #include "scheduler/job_state.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 /* The thread that feeds one of the back end's lanes. */
 typedef struct lane_feeder {
     scheduler *owner;
