@@ -57,14 +57,18 @@ START_TEST(every_way_to_upload_gives_one_reply)
     free(large.data);
 }
 
+/* Behind a large body, the next request fills the memory that a reply's head also needs. */
 START_TEST(pipelined_requests_are_answered_in_order)
 {
-    const int fd = send_photo(&server, FEATURES);
-    http_send_request(fd, FEATURES "?quality=7", "", photo());
-    http_send_request(fd, FEATURES, "", photo());
+    const made_file body = padded_photo(_i ? 600000 : photo().size);
+    const int fd = http_connect(server.port);
+    http_send_request(fd, FEATURES, "", file_span(body));
+    http_send_request(fd, FEATURES "?quality=7", "", file_span(body));
+    http_send_request(fd, FEATURES, "", file_span(body));
     http_expect_same(http_receive(fd), &wanted);
     http_expect_problem(http_receive(fd), 400, "quality");
     http_expect_same(receive_and_close(fd), &wanted);
+    free(body.data);
 }
 
 START_TEST(a_refused_upload_is_read_out_and_keeps_its_connection)
@@ -276,7 +280,7 @@ SUITE(http)
     TCase *cases = suite_case(suite, "clients");
     tcase_add_checked_fixture(cases, start, stop);
     tcase_add_test(cases, every_way_to_upload_gives_one_reply);
-    tcase_add_test(cases, pipelined_requests_are_answered_in_order);
+    tcase_add_loop_test(cases, pipelined_requests_are_answered_in_order, 0, 2);
     tcase_add_test(cases, a_refused_upload_is_read_out_and_keeps_its_connection);
     tcase_add_loop_test(cases, a_body_past_the_limit_is_refused_before_it_is_sent, 0, 2);
     tcase_add_test(cases, a_client_that_sends_everything_first_still_reads_its_refusal);
