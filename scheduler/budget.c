@@ -11,7 +11,8 @@
 enum {
     WORD_BITS = 64,
     MEBIBYTE = 1 << 20,
-    /* Blocks this large come from the high end, and their pages go back to the system. */
+    /* Blocks this large come from a high end. Unless they are pinned, their pages go back to the
+     * system. */
     LARGE_BYTES = 32 * MEBIBYTE
 };
 
@@ -163,6 +164,15 @@ static size_t next_fit(budget *pool, size_t count)
     return start;
 }
 
+/* In pinned memory a large block needs no fresh pages, and the GPU copies it directly. The lower
+ * half stays for small ones, and a block that only stands in must not take resident memory. */
+static size_t large_fit(const budget *pool, size_t count, bool stands_in)
+{
+    const size_t start =
+        stands_in ? NOWHERE : highest_fit(pool, pool->pinned / 2, pool->pinned, count);
+    return start != NOWHERE ? start : place(pool, count, true);
+}
+
 static size_t ceiling(const budget *pool, budget_use use)
 {
     if (use == BUDGET_FOR_NEW_WORK) return pool->capacity - pool->capacity / 4;
@@ -206,7 +216,9 @@ static void *take(budget *pool, budget_claim claim, bool must_pack, problem *why
     size_t start = NOWHERE;
     pthread_mutex_lock(&pool->lock);
     if (pool->used + count <= ceiling(pool, claim.use))
-        start = large || must_pack ? place(pool, count, large) : next_fit(pool, count);
+        start = large       ? large_fit(pool, count, claim.stands_in)
+                : must_pack ? place(pool, count, false)
+                            : next_fit(pool, count);
     if (start != NOWHERE) occupy(pool, start, count);
     const bool is_alone = atomic_load(&pool->jobs) <= 1;
     pthread_mutex_unlock(&pool->lock);

@@ -144,6 +144,20 @@ START_TEST(a_large_block_goes_back_to_the_system)
     budget_destroy(pool);
 }
 
+START_TEST(large_blocks_get_only_the_upper_half_of_pinned_memory)
+{
+    budget *pool = pool_of(600 * MIB);
+    backend *device = pin_on_new_device(pool, 200 * MIB);
+    const uint8_t *base = take(pool, 1, BUDGET_FOR_PROGRESS);
+    const budget_claim stand_in = {40 * MIB, .use = BUDGET_FOR_PROGRESS, .stands_in = true};
+    ck_assert_ptr_eq(budget_take(pool, stand_in, &refusal), base + 560 * MIB);
+    static const size_t starts[] = {160, 120, 520};
+    for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+        ck_assert_ptr_eq(take(pool, 40 * MIB, BUDGET_FOR_NEW_WORK), base + starts[i] * MIB);
+    device->destroy(device);
+    budget_destroy(pool);
+}
+
 START_TEST(a_job_frees_all_that_it_took)
 {
     budget *pool = pool_of(16 * MIB);
@@ -280,6 +294,7 @@ SUITE(budget)
     tcase_add_test(cases, each_use_leaves_room_for_the_next);
     tcase_add_test(cases, only_other_jobs_make_a_refusal_worth_a_retry);
     tcase_add_test(cases, a_large_block_goes_back_to_the_system);
+    tcase_add_test(cases, large_blocks_get_only_the_upper_half_of_pinned_memory);
     tcase_add_test(cases, a_job_frees_all_that_it_took);
     tcase_add_loop_test(cases, an_announced_size_is_only_a_hint, 0, 4);
     tcase_add_loop_test(cases, a_photo_is_never_moved_but_for_a_small_opening, 0, 2);
