@@ -150,8 +150,6 @@ static struct MHD_Daemon *start_daemon(loop *self, const settings *chosen)
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, self,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, self,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, chosen->connection_memory,
-        /* Without this, versions before 1.0 read an upload into only half of that memory. */
-        MHD_OPTION_CONNECTION_MEMORY_INCREMENT, chosen->connection_memory,
         MHD_OPTION_CONNECTION_LIMIT, no_limit,
         MHD_OPTION_END);
     /* clang-format on */
