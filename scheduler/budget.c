@@ -144,13 +144,10 @@ static void toggle(budget *pool, size_t from, size_t count)
 }
 
 /* No block lies across the end of the pinned part. */
-static size_t place(const budget *pool, size_t count, bool large)
+static size_t packed_fit(const budget *pool, size_t count)
 {
-    const size_t start = large ? highest_fit(pool, pool->pinned, pool->capacity, count)
-                               : lowest_fit(pool, 0, pool->pinned, count);
-    if (start != NOWHERE) return start;
-    return large ? highest_fit(pool, 0, pool->pinned, count)
-                 : lowest_fit(pool, pool->pinned, pool->capacity, count);
+    const size_t start = lowest_fit(pool, 0, pool->pinned, count);
+    return start != NOWHERE ? start : lowest_fit(pool, pool->pinned, pool->capacity, count);
 }
 
 /* On a busy server the lowest fit lies past hundreds of gaps, and the search holds the lock. So a
@@ -159,18 +156,18 @@ static size_t next_fit(budget *pool, size_t count)
 {
     const size_t end = min_size(2 * pool->used, pool->pinned);
     size_t start = pool->rover < end ? lowest_fit(pool, pool->rover, end, count) : NOWHERE;
-    if (start == NOWHERE) start = place(pool, count, false);
+    if (start == NOWHERE) start = packed_fit(pool, count);
     if (start != NOWHERE) pool->rover = start + count;
     return start;
 }
 
 /* In pinned memory a large block needs no fresh pages, and the GPU copies it directly. The lower
- * half stays for small ones, and a block that only stands in must not take resident memory. */
+ * half is its last resort, and a block that only stands in should not take resident memory. */
 static size_t large_fit(const budget *pool, size_t count, bool stands_in)
 {
-    const size_t start =
-        stands_in ? NOWHERE : highest_fit(pool, pool->pinned / 2, pool->pinned, count);
-    return start != NOWHERE ? start : place(pool, count, true);
+    size_t start = stands_in ? NOWHERE : highest_fit(pool, pool->pinned / 2, pool->pinned, count);
+    if (start == NOWHERE) start = highest_fit(pool, pool->pinned, pool->capacity, count);
+    return start != NOWHERE ? start : highest_fit(pool, 0, pool->pinned, count);
 }
 
 static size_t ceiling(const budget *pool, budget_use use)
@@ -217,7 +214,7 @@ static void *take(budget *pool, budget_claim claim, bool must_pack, problem *why
     pthread_mutex_lock(&pool->lock);
     if (pool->used + count <= ceiling(pool, claim.use))
         start = large       ? large_fit(pool, count, claim.stands_in)
-                : must_pack ? place(pool, count, false)
+                : must_pack ? packed_fit(pool, count)
                             : next_fit(pool, count);
     if (start != NOWHERE) occupy(pool, start, count);
     const bool is_alone = atomic_load(&pool->jobs) <= 1;
